@@ -176,7 +176,7 @@ def _from_sequence(items: Sequence[Any], nulls: str) -> NDArray[Any]:
         return _from_objects(items, nulls)
     try:
         values = np.array(items)
-    except (ValueError, RuntimeError):  # the latter is PyTorch's, for a tensor that NumPy cannot take
+    except (ValueError, TypeError, RuntimeError):  # ragged, or with a tensor that NumPy cannot take
         return _from_objects(items, nulls)
     if values.dtype.kind in "OSU":
         return _from_objects(items, nulls)

@@ -48,15 +48,18 @@ def test_views_and_layouts(device, view, values):
     assert_reads(view(torch.tensor(COMPLEX, device=device)), values, device)
 
 
-def test_a_list_of_tensors():
-    assert_reads(list(torch.tensor(features())), features())
+@pytest.mark.parametrize("dtype", [torch.float64, torch.bfloat16])
+def test_a_list_of_tensors(device, dtype):
+    assert_reads(list(torch.tensor(features(), dtype=dtype, device=device)), features(), device)
 
 
 def test_unusable_tensors(device):
     tensor = torch.ones(2, 2, device=device, requires_grad=True)
     for data in (tensor, list(tensor), [list(row) for row in tensor], [None, tensor]):
         refusal(ValueError, "qdp.torch.encode", qdp.encode, data)
-    refusal(TypeError, "meta", qdp.encode, torch.ones(2, 2, device="meta"))
+    empty = torch.ones(2, 2, device="meta")
+    for data in (empty, list(empty)):
+        refusal(TypeError, "meta", qdp.encode, data)
 
 
 def test_states_become_tensors_without_a_copy(device):
