@@ -360,3 +360,24 @@ def test_snappy_against_pyarrow(path, seed):
         data_page_size=pick(rng, [3000, 1 << 20]),
     )
     assert_matrix(path, want, rng)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_snappy_pages_of_noise_with_calm_stretches(path, seed):
+    """Snappy stores 64 KiB of noise as one literal, which is read without decoding."""
+    rng = np.random.default_rng(seed)
+    want = np.frombuffer(rng.bytes(3_200_000), "int64").reshape(-1, 100).copy()
+    for row in rng.integers(len(want), size=pick(rng, [0, 3, 30])):
+        want[row : row + pick(rng, [2, 20, 200])] = 0
+    table = pa.table({"x": as_lists(pa.array(want.ravel()), 100)})
+    if seed % 3 == 0:
+        want = want.reshape(-1, 2)
+        table = pa.table({"a": want[:, 0], "b": want[:, 1]})
+    pq.write_table(
+        table,
+        path,
+        use_dictionary=False,
+        data_page_size=pick(rng, [140_000, 1 << 20, 1 << 22]),
+        write_page_checksum=pick(rng, [False, True]),
+    )
+    assert_matrix(path, want, rng)

@@ -111,14 +111,31 @@ static qdp_status peek_snappy_window(qdp_pq_stream *s, int64_t wanted, bool *is_
     return QDP_OK;
 }
 
+/* Reads windows that are one literal each, as noise is, straight to their place. Each read also takes the
+ * next window's header, where there is room for that window. */
+static qdp_status read_literals(qdp_pq_stream *s, uint8_t *out, int64_t room, int64_t *made, qdp_error *err) {
+    for (bool goes_on = true; goes_on; goes_on = goes_on && qdp_snappy_window_is_literal(out + *made)) {
+        goes_on = room - *made >= 2 * WINDOW && s->page_bytes - s->used >= 2 * QDP_SNAPPY_LITERAL_INPUT;
+        QDP_TRY(qdp_pq_input_read(s->input, s->page_offset + s->used + QDP_SNAPPY_LITERAL_HEADER,
+                                  goes_on ? QDP_SNAPPY_LITERAL_INPUT : WINDOW, out + *made, err));
+        pass_snappy_window(s, QDP_SNAPPY_LITERAL_INPUT, WINDOW);
+        *made += WINDOW;
+    }
+    return QDP_OK;
+}
+
 /* A window that does not stand alone sends us to the whole page, which also tells if the data is corrupt. */
 static qdp_status make_snappy(qdp_pq_stream *s, uint8_t *out, int64_t room, int64_t *made, qdp_error *err) {
     int64_t bytes = qdp_min(WINDOW, s->size - s->made);
-    int64_t wanted =
-        room > WINDOW || s->own == s->work ? READ_AHEAD : QDP_SNAPPY_WINDOW_INPUT + QDP_SNAPPY_PREAMBLE;
-    bool is_literal;
+    bool is_noise = s->size > WINDOW && s->page_bytes - s->body > s->size - s->size / 32, is_literal;
+    int64_t wanted = !is_noise && (room > WINDOW || s->own == s->work)
+                         ? READ_AHEAD
+                         : QDP_SNAPPY_WINDOW_INPUT + QDP_SNAPPY_PREAMBLE;
     qdp_bytes stored;
-    QDP_TRY(peek_snappy_window(s, wanted, &is_literal, err));
+    QDP_TRY(peek_snappy_window(s, is_noise ? QDP_SNAPPY_PREAMBLE + QDP_SNAPPY_LITERAL_HEADER : wanted,
+                               &is_literal, err));
+    if (is_literal && bytes == WINDOW && s->used + QDP_SNAPPY_LITERAL_INPUT > s->held_to)
+        return read_literals(s, out, room, made, err);
     QDP_TRY(borrow_stored(s, s->used, is_literal ? QDP_SNAPPY_LITERAL_INPUT : QDP_SNAPPY_WINDOW_INPUT, wanted,
                           &stored, err));
     size_t used = qdp_snappy_decode(stored.at, (size_t)qdp_bytes_left(&stored), out, (size_t)bytes);
