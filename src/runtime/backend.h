@@ -10,7 +10,13 @@
 
 typedef enum { QDP_MEM_DEVICE, QDP_MEM_PINNED, QDP_MEM_HOST, QDP_MEM_KINDS } qdp_mem;
 
-enum { QDP_MAX_BINDINGS = 5 };
+enum { QDP_MAX_BINDINGS = 5, QDP_MAX_TRANSFERS = 16 };
+
+typedef struct {
+    void *to;
+    const void *from;
+    size_t bytes;
+} qdp_transfer;
 
 typedef struct qdp_backend qdp_backend;
 
@@ -32,7 +38,8 @@ typedef struct {
     /* Optional: checks a caller's stream, which then serves as a lane. *id is never used for another. */
     qdp_status (*stream_identify)(qdp_backend *, void *stream, uint64_t *id, qdp_error *);
 
-    qdp_status (*copy)(qdp_backend *, void *lane, void *to, const void *from, size_t bytes, qdp_error *);
+    /* Up to QDP_MAX_TRANSFERS, in any order among themselves. */
+    qdp_status (*copy)(qdp_backend *, void *lane, const qdp_transfer *, size_t count, qdp_error *);
     qdp_status (*fill)(qdp_backend *, void *lane, void *to, uint8_t value, size_t bytes, qdp_error *);
     size_t (*scratch_bytes)(qdp_backend *, const void *kernel);
     /* The memory is that of the bindings, and then the scratch. Both arguments outlive the kernel. */

@@ -58,27 +58,33 @@ static qdp_status find_lane(qdp_queue *queue, qdp_lane_id id, qdp_lane **lane, q
 }
 
 /* Puts the lane behind all that was needed, and gives the mark of what it runs next. */
-static qdp_status enter_lane(qdp_batch *batch, qdp_lane_id id, qdp_lane *lane, qdp_mark *mark,
+static qdp_status enter_lane(qdp_batch *batch, qdp_lane_id id, qdp_lane *lane, bool is_copy, qdp_mark *mark,
                              qdp_error *err) {
     qdp_queue *queue = batch->queue;
+    if (!is_copy || !qdp_lane_may_gather(lane)) qdp_lane_flush(queue->runtime, lane);
     qdp_lane_need(queue->runtime, queue->barrier);
     QDP_TRY(qdp_lane_settle(queue->runtime, lane, err));
+    if (queue->failure.status) return qdp_fail_with(err, &queue->failure); /* as by a gathered copy */
     QDP_TRY(qdp_lane_open_span(queue->runtime, lane, batch, err));
     *mark = queue->latest[id] = qdp_lane_last_mark(lane);
     return QDP_OK;
 }
 
-static qdp_status run(qdp_backend *backend, void *lane, qdp_entry *entry, qdp_error *err) {
+static qdp_status run(qdp_backend *backend, qdp_lane *lane, qdp_entry *entry, qdp_error *err) {
     const qdp_command *command = &entry->command;
     size_t bytes = (size_t)command->bindings[0].range.bytes;
     bool is_kernel = command->kind == QDP_COMMAND_KERNEL;
+    if (command->kind == QDP_COMMAND_COPY) {
+        if (bytes)
+            lane->gathered[lane->gathered_count++] =
+                (qdp_transfer){entry->memory[0], entry->memory[1], bytes};
+        return QDP_OK;
+    }
     if (qdp_fault_due(is_kernel ? QDP_FAULT_LAUNCH : QDP_FAULT_COPY))
-        return qdp_fail(err, QDP_ERR_DEVICE, "cannot queue a %s", is_kernel ? "kernel" : "copy");
-    if (is_kernel) return backend->ops->launch(backend, lane, entry->kernel, entry->memory, err);
+        return qdp_fail(err, QDP_ERR_DEVICE, "cannot queue a %s", is_kernel ? "kernel" : "fill");
+    if (is_kernel) return backend->ops->launch(backend, lane->handle, entry->kernel, entry->memory, err);
     if (bytes == 0) return QDP_OK;
-    if (command->kind == QDP_COMMAND_FILL)
-        return backend->ops->fill(backend, lane, entry->memory[0], (uint8_t)command->value, bytes, err);
-    return backend->ops->copy(backend, lane, entry->memory[0], entry->memory[1], bytes, err);
+    return backend->ops->fill(backend, lane->handle, entry->memory[0], (uint8_t)command->value, bytes, err);
 }
 
 static qdp_status issue_work(qdp_batch *batch, qdp_entry *entry, qdp_error *err) {
@@ -90,7 +96,8 @@ static qdp_status issue_work(qdp_batch *batch, qdp_entry *entry, qdp_error *err)
     QDP_TRY(find_lane(batch->queue, entry->command.lane, &lane, err));
     for (int i = 0; binding_at(entry, i, &binding); i++)
         if (binding.range.buffer) qdp_hazards_find(runtime, &binding);
-    QDP_TRY(enter_lane(batch, entry->command.lane, lane, &mark, err));
+    QDP_TRY(
+        enter_lane(batch, entry->command.lane, lane, entry->command.kind == QDP_COMMAND_COPY, &mark, err));
     for (int i = 0; binding_at(entry, i, &binding); i++) {
         qdp_buffer *buffer = binding.range.buffer;
         if (!buffer) continue;
@@ -105,7 +112,7 @@ static qdp_status issue_work(qdp_batch *batch, qdp_entry *entry, qdp_error *err)
         mark.span->is_copy = entry->command.lane != QDP_LANE_COMPUTE;
     }
     runtime->stats.commands++;
-    return run(backend, lane->handle, entry, err);
+    return run(backend, lane, entry, err);
 }
 
 /* Barriers, signals and waits all meet on the compute lane, so that one mark stands for each. */
@@ -118,7 +125,7 @@ static qdp_status issue_order(qdp_batch *batch, const qdp_command *command, qdp_
     qdp_lane_need(queue->runtime, awaited);
     for (int id = 0; id < QDP_LANES && command->kind != QDP_COMMAND_WAIT; id++)
         qdp_lane_need(queue->runtime, queue->latest[id]);
-    QDP_TRY(enter_lane(batch, QDP_LANE_COMPUTE, lane, &mark, err));
+    QDP_TRY(enter_lane(batch, QDP_LANE_COMPUTE, lane, false, &mark, err));
     qdp_lane_close_span(queue->runtime, lane);
     if (command->kind == QDP_COMMAND_SIGNAL)
         return qdp_event_add_signal(command->event, command->value, mark, err);

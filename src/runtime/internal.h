@@ -44,6 +44,8 @@ struct qdp_lane {
     qdp_mark needed;                   /* the latest of its spans that the command at hand must follow */
     qdp_mark follows[QDP_LANE_MEMORY]; /* the latest waits, which need not be repeated */
     unsigned next_follows;
+    qdp_transfer gathered[QDP_MAX_TRANSFERS]; /* copies of the open span that the back end has yet to get */
+    size_t gathered_count;
 };
 
 static inline bool qdp_mark_is_pending(qdp_mark mark) {
@@ -60,6 +62,10 @@ qdp_status qdp_lane_settle(qdp_runtime *runtime, qdp_lane *lane, qdp_error *err)
 /* Makes sure that the lane has an open span. */
 qdp_status qdp_lane_open_span(qdp_runtime *runtime, qdp_lane *lane, qdp_batch *batch, qdp_error *err);
 void qdp_lane_close_span(qdp_runtime *runtime, qdp_lane *lane);
+/* Whether a copy with the present needs may run in any order with those that the lane has gathered. */
+bool qdp_lane_may_gather(const qdp_lane *lane);
+/* Hands the gathered copies to the back end, or fails their queue. Closing the span does that too. */
+void qdp_lane_flush(qdp_runtime *runtime, qdp_lane *lane);
 /* Retires the spans that have finished. */
 void qdp_lane_poll(qdp_runtime *runtime, qdp_lane *lane);
 void qdp_lanes_poll(qdp_runtime *runtime);

@@ -118,12 +118,28 @@ qdp_status qdp_lane_open_span(qdp_runtime *runtime, qdp_lane *lane, qdp_batch *b
     return QDP_OK;
 }
 
+bool qdp_lane_may_gather(const qdp_lane *lane) {
+    return lane->gathered_count < QDP_MAX_TRANSFERS && lane->needed.number < lane->opened;
+}
+
+void qdp_lane_flush(qdp_runtime *runtime, qdp_lane *lane) {
+    if (!lane->gathered_count) return;
+    qdp_backend *backend = runtime->backend;
+    qdp_error err;
+    qdp_status rc = qdp_fault_due(QDP_FAULT_COPY) ? qdp_fail(&err, QDP_ERR_DEVICE, "cannot queue a copy")
+                                                  : backend->ops->copy(backend, lane->handle, lane->gathered,
+                                                                       lane->gathered_count, &err);
+    lane->gathered_count = 0;
+    if (rc) qdp_queue_fail(lane->last->batch->queue, &err);
+}
+
 void qdp_lane_close_span(qdp_runtime *runtime, qdp_lane *lane) {
     qdp_backend *backend = runtime->backend;
     qdp_span *span = lane->last;
     if (!span || !span->is_open) return;
     qdp_error err;
     span->is_open = false;
+    qdp_lane_flush(runtime, lane);
     if (!backend->ops->fence_record(backend, lane->handle, span->fence, &err)) return;
     /* Nothing could tell us when these commands end, and their memory must outlive them. */
     backend->ops->lane_drain(backend, lane->handle);

@@ -235,7 +235,7 @@ qdp_status qdp_queue_finish(qdp_queue *queue, qdp_error *err) { return commit_an
 
 void qdp_queue_keep_busy(qdp_queue *queue) {
     qdp_runtime *runtime = queue->runtime;
-    int64_t enough = 4 * runtime->options.commit_bytes;
+    int64_t enough = 2 * runtime->options.commit_bytes;
     qdp_mutex_lock(&runtime->lock);
     if (queue->open && queue->flying_bytes >= enough) qdp_lanes_poll(runtime);
     if (queue->flying_bytes < enough) qdp_batch_commit(queue);

@@ -95,6 +95,42 @@ static void test_one_wait_per_producer(void **state) {
     close_bench(&t);
 }
 
+/* A back end may run copies that it gets together in any order. */
+static void test_copies_on_one_lane_keep_the_order_that_they_need(void **state) {
+    bench t = open_bench(state, NULL);
+    uint8_t *host = qdp_buffer_data(t.host.buffer);
+    for (qdp_lane_id lane = 0; lane < QDP_LANES; lane++) {
+        memset(host, 7, BYTES);
+        WAITS(&t, FILL(lane, t.a), COPY(lane, t.a, t.host), COPY(lane, t.b, t.a));
+        assert_int_equal(last_byte(&t, t.b), 7);
+        WAITS(&t, FILL(lane, t.a), COPY(lane, t.b, t.a), COPY(lane, t.a, t.host));
+        assert_int_equal(last_byte(&t, t.b), 1);
+        memset(host, 9, BYTES);
+        WAITS(&t, COPY(lane, t.b, t.a), COPY(lane, t.b, t.host));
+        assert_int_equal(last_byte(&t, t.b), 9);
+        WAITS(&t, COPY(lane, t.b, t.a), FILL(lane, t.a));
+        assert_int_equal(last_byte(&t, t.b), 7);
+    }
+    close_bench(&t);
+}
+
+static void test_more_copies_than_a_back_end_takes_at_once(void **state) {
+    _Static_assert(+BYTES > QDP_MAX_TRANSFERS, "a copy for each byte is too many");
+    bench t = open_bench(state, NULL);
+    uint8_t *host = qdp_buffer_data(t.host.buffer);
+    qdp_scope scope = qdp_scope_open(t.runtime);
+    qdp_command reversal[BYTES];
+    for (int i = 0; i < BYTES; i++) {
+        host[i] = (uint8_t)i;
+        qdp_range to = {t.a.buffer, BYTES - 1 - i, 1}, from = {t.host.buffer, i, 1};
+        reversal[i] = in_scope(COPY(QDP_LANE_COPY, to, from), scope);
+    }
+    assert_int_equal(waits_for(&t, reversal, BYTES), 0);
+    assert_int_equal(last_byte(&t, t.a), 0);
+    for (int i = 0; i < BYTES; i++) assert_int_equal(host[i], BYTES - 1 - i);
+    close_bench(&t);
+}
+
 static void test_foreign_memory_counts_as_read_and_written(void **state) {
     qdp_error err;
     bench t = open_bench(state, NULL);
@@ -296,7 +332,7 @@ static void test_a_failure_travels_along_events(void **state) {
     submit_one(t.q, (qdp_command){QDP_COMMAND_SIGNAL, .event = onward, .value = 1});
 
     qdp_fault_arm(QDP_FAULT_COPY, 0);
-    submit_one(t.p, FILL(0, t.a));
+    submit_one(t.p, COPY(QDP_LANE_COPY, t.a, t.host));
     submit_one(t.p, signal_of(&t, 1));
     for (size_t i = 0; i < QDP_COUNTOF(waiters); i++) {
         assert_int_equal(pthread_join(waiters[i].thread, NULL), 0);
@@ -330,6 +366,8 @@ static void test_destroying_a_queue_drains_it(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_BOTH(test_one_wait_per_producer),
+        ON_BOTH(test_copies_on_one_lane_keep_the_order_that_they_need),
+        ON_BOTH(test_more_copies_than_a_back_end_takes_at_once),
         ON_BOTH(test_foreign_memory_counts_as_read_and_written),
         ON_BOTH(test_malformed_commands_are_refused),
         ON_BOTH(test_a_finished_writer_leaves_the_newer_record),

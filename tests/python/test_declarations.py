@@ -33,6 +33,11 @@ def test_cuda_constants(cuda_header):
         #include "backends/cuda/driver.h"
         #define SAME(ours, theirs, value) _Static_assert((int)theirs == QDP_CU_##ours, #theirs);
         QDP_CUDA_CONSTANTS(SAME)
+        #if CUDA_VERSION >= 12080
+        SAME(SOURCE_IN_STREAM_ORDER, CU_MEMCPY_SRC_ACCESS_ORDER_STREAM, 1)
+        _Static_assert(sizeof(CUmemcpyAttributes) == sizeof(qdp_cuda_copy_attributes), "size");
+        _Static_assert(offsetof(CUmemcpyAttributes, srcAccessOrder) == 0, "source_order");
+        #endif
     """
     assert_compiles(source)
 
@@ -44,7 +49,10 @@ def test_cuda_functions(cuda_header):
     real = re.sub(r"/\*.*?\*/", "", cuda_header.read_text(), flags=re.S)
     assert len(functions) > 30
     source = f'#include "{cuda_header}"\n#include <stdint.h>\n'
+    version = int(re.search(r"#define CUDA_VERSION (\d+)", real)[1])
     for name, ours in functions:
+        if version < {"cuCtxRecordEvent": 12050, "cuMemcpyBatchAsync_v2": 13000}.get(name, 0):
+            continue
         theirs = re.search(rf"CUresult CUDAAPI {name.removesuffix('_v2')}\s*\((.*?)\)", real, re.S)[1]
         for our, their in zip(ours.split(","), theirs.split(","), strict=True):
             a, b = (re.sub(r"\w+\s*$", "", parameter) for parameter in (our, their))

@@ -78,10 +78,16 @@ static qdp_status lane_wait(qdp_backend *backend, void *lane, void *fence, qdp_e
     return qdp_cpu_lane_push(lane, &(qdp_cpu_task){run_wait, .point = ((cpu_fence *)fence)->point}, err);
 }
 
-static qdp_status copy(qdp_backend *backend, void *lane, void *to, const void *from, size_t bytes,
+/* Last first, so that copies that need their order go wrong without a GPU too. */
+static qdp_status copy(qdp_backend *backend, void *lane, const qdp_transfer *transfers, size_t count,
                        qdp_error *err) {
     (void)backend;
-    return qdp_cpu_lane_push(lane, &(qdp_cpu_task){run_copy, to, from, .bytes = bytes}, err);
+    while (count--) {
+        const qdp_transfer *t = &transfers[count];
+        qdp_cpu_task task = {run_copy, t->to, t->from, .bytes = t->bytes};
+        QDP_TRY(qdp_cpu_lane_push(lane, &task, err));
+    }
+    return QDP_OK;
 }
 
 static qdp_status fill(qdp_backend *backend, void *lane, void *to, uint8_t value, size_t bytes,

@@ -104,10 +104,32 @@ static qdp_status stream_identify(qdp_backend *backend, void *stream, uint64_t *
     return QDP_OK;
 }
 
-static qdp_status copy(qdp_backend *backend, void *lane, void *to, const void *from, size_t bytes,
+/* The link idles for some microseconds between separate copies, but not within a batch. */
+static int copy_as_batch(void *stream, const qdp_transfer *transfers, size_t count) {
+    uint64_t to[QDP_MAX_TRANSFERS], from[QDP_MAX_TRANSFERS];
+    size_t bytes[QDP_MAX_TRANSFERS], first = 0;
+    qdp_cuda_copy_attributes attributes = {.source_order = QDP_CU_SOURCE_IN_STREAM_ORDER};
+    for (size_t i = 0; i < count; i++) {
+        to[i] = (uintptr_t)transfers[i].to;
+        from[i] = (uintptr_t)transfers[i].from;
+        bytes[i] = transfers[i].bytes;
+    }
+    return qdp_cu.cuMemcpyBatchAsync_v2(to, from, bytes, count, &attributes, &first, 1, stream);
+}
+
+static int copy_singly(void *stream, const qdp_transfer *transfers, size_t count) {
+    int result = 0;
+    for (const qdp_transfer *t = transfers; t < transfers + count && !result; t++)
+        result = qdp_cu.cuMemcpyAsync((uintptr_t)t->to, (uintptr_t)t->from, t->bytes, stream);
+    return result;
+}
+
+/* Batches need a driver for CUDA 13, and are refused on the legacy stream. */
+static qdp_status copy(qdp_backend *backend, void *lane, const qdp_transfer *transfers, size_t count,
                        qdp_error *err) {
+    bool as_batch = count > 1 && qdp_cu.cuMemcpyBatchAsync_v2 && lane != QDP_CU_STREAM_LEGACY;
     qdp_cuda_visit visit = enter(backend);
-    return leave(backend, visit, qdp_cu.cuMemcpyAsync((uintptr_t)to, (uintptr_t)from, bytes, lane),
+    return leave(backend, visit, (as_batch ? copy_as_batch : copy_singly)(lane, transfers, count),
                  "queue a copy", err);
 }
 

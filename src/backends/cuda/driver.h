@@ -39,6 +39,16 @@
 #define QDP_CUDA_ENUMERATOR(ours, theirs, value) QDP_CU_##ours = (value),
 enum { QDP_CUDA_CONSTANTS(QDP_CUDA_ENUMERATOR) };
 
+#define QDP_CU_STREAM_LEGACY ((void *)1)
+
+/* CUmemcpyAttributes, of CUDA 12.8 and later. */
+typedef struct {
+    int source_order;
+    int source_hint[2], destination_hint[2];
+    unsigned flags;
+} qdp_cuda_copy_attributes;
+enum { QDP_CU_SOURCE_IN_STREAM_ORDER = 1 };
+
 /* X(the exported symbol, is optional, parameters) */
 #define QDP_CUDA_FUNCTIONS(X)                                                                                \
     X(cuDriverGetVersion, false, (int *version))                                                             \
@@ -69,6 +79,9 @@ enum { QDP_CUDA_CONSTANTS(QDP_CUDA_ENUMERATOR) };
     X(cuMemHostAlloc, false, (void **memory, size_t bytes, unsigned flags))                                  \
     X(cuMemFreeHost, false, (void *memory))                                                                  \
     X(cuMemcpyAsync, false, (uint64_t to, uint64_t from, size_t bytes, void *stream))                        \
+    X(cuMemcpyBatchAsync_v2, true,                                                                           \
+      (uint64_t * to, uint64_t * from, size_t * bytes, size_t count, void *attributes,                       \
+       size_t *attribute_starts, size_t attribute_count, void *stream))                                      \
     X(cuMemsetD8Async, false, (uint64_t to, unsigned char value, size_t bytes, void *stream))                \
     X(cuPointerGetAttributes, false, (unsigned count, int *attributes, void **values, uint64_t address))     \
     X(cuStreamCreate, false, (void **stream, unsigned flags))                                                \
