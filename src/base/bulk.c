@@ -3,13 +3,12 @@
 #include <sys/mman.h>
 
 #include "base/alloc.h"
+#include "base/size.h"
 #include "base/system.h"
-
-enum { CACHE_LINE = 64 };
 
 static void *take_from_heap(size_t bytes) {
     void *memory;
-    return posix_memalign(&memory, CACHE_LINE, bytes ? bytes : 1) ? NULL : memory;
+    return posix_memalign(&memory, QDP_CACHE_LINE, bytes ? bytes : 1) ? NULL : memory;
 }
 
 #if !QDP_BULK_IS_MAPPED
@@ -69,10 +68,10 @@ static char *take_kept(int64_t capacity) {
     return memory;
 }
 
-static mapping *header_of(void *memory) { return (mapping *)((char *)memory - CACHE_LINE); }
+static mapping *header_of(void *memory) { return (mapping *)((char *)memory - QDP_CACHE_LINE); }
 
 static char *map(int64_t capacity) {
-    int64_t alignment = capacity >= 2 * HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
+    int64_t alignment = capacity >= 2 * HUGE_PAGE ? HUGE_PAGE : QDP_CACHE_LINE;
     int64_t length = capacity + alignment; /* what aligning leaves over is never touched */
     char *start = mmap(NULL, (size_t)length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) return NULL;
@@ -112,9 +111,9 @@ void *qdp_bulk_alloc(size_t bytes) {
     if (qdp_fault_due(QDP_FAULT_ALLOC) || bytes > INT64_MAX / 2) return NULL;
     char *memory;
     if (bytes < SMALLEST_MAPPED) {
-        if (!(memory = take_from_heap(CACHE_LINE + bytes))) return NULL;
+        if (!(memory = take_from_heap(QDP_CACHE_LINE + bytes))) return NULL;
         *(mapping *)memory = (mapping){.start = memory};
-        return memory + CACHE_LINE;
+        return memory + QDP_CACHE_LINE;
     }
     int64_t capacity = qdp_size_class((int64_t)bytes);
     if ((memory = take_kept(capacity)) || (memory = map(capacity))) return memory;

@@ -9,6 +9,8 @@
 #define QDP_MIB (INT64_C(1) << 20)
 #define QDP_GIB (INT64_C(1) << 30)
 
+enum { QDP_CACHE_LINE = 64 };
+
 /* These return false on overflow. */
 static inline bool qdp_checked_add(int64_t a, int64_t b, int64_t *sum) {
     return !__builtin_add_overflow(a, b, sum);

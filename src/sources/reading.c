@@ -85,7 +85,7 @@ static qdp_status commit(qdp_sink *base, const void *values, int64_t count, qdp_
 /* Returns the piece's number, or -1 if there are no more. */
 static int64_t take_piece(qdp_reading *reading, qdp_piece *piece) {
     int64_t index = -1;
-    pthread_mutex_lock(&reading->order);
+    qdp_mutex_lock(&reading->order);
     if (!reading->closed) {
         qdp_error err;
         bool done = false;

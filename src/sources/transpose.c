@@ -2,13 +2,14 @@
 
 #include <string.h>
 
+#include "base/copy.h"
 #include "base/size.h"
 #include "sources/narrow.h"
 
 /* Each function is inlined with a constant size, so that its loops unroll into registers. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
-enum { VECTOR = 16, CACHE_LINE = 64, STRIP_ROWS = 256 };
+enum { VECTOR = 16, STRIP_ROWS = 256 };
 
 SPECIALISED void move_values(int size, const void *const *columns, int64_t count, int64_t first, int64_t rows,
                              char *out, int64_t row_bytes) {
@@ -72,7 +73,7 @@ SPECIALISED void move_tile(int size, const void *const *columns, int64_t count, 
  * are more streams than the processor follows by itself, so the lines of the next strip are asked for. */
 SPECIALISED void move_tiles(int size, const void *const *columns, int64_t count, int64_t first, int64_t rows,
                             char *out, int64_t row_bytes) {
-    const int64_t side = CACHE_LINE / size;
+    const int64_t side = QDP_CACHE_LINE / size;
     for (int64_t top = 0; top < rows; top += STRIP_ROWS)
         for (int64_t c = 0; c < count; c += side)
             for (int64_t r = top; r < qdp_min(rows, top + STRIP_ROWS); r += side) {
@@ -81,7 +82,7 @@ SPECIALISED void move_tiles(int size, const void *const *columns, int64_t count,
                 for (int64_t i = c + side; i < qdp_min(count, c + 2 * side); i++)
                     __builtin_prefetch((const char *)columns[i] + (first + r) * size, 0, 2);
                 for (int64_t i = 0; i < height && c + side < count; i++)
-                    __builtin_prefetch(to + i * row_bytes + CACHE_LINE, 1, 2);
+                    __builtin_prefetch(to + i * row_bytes + QDP_CACHE_LINE, 1, 2);
                 if (height == side && c + side <= count)
                     move_tile(size, columns + c, side, first + r, side, to, row_bytes);
                 else
@@ -103,23 +104,27 @@ void qdp_transpose(size_t size, const void *const *columns, int64_t count, int64
 /* Narrow columns are transposed as bytes and widened last, so that rows are written from end to end. */
 static void move_narrow(qdp_dtype dtype, const void *const *columns, int64_t count, int64_t first,
                         int64_t rows, char *out, int64_t row_bytes) {
-    enum { HEIGHT = CACHE_LINE, WIDTH = 256 };
-    _Alignas(CACHE_LINE) uint8_t tile[HEIGHT][WIDTH];
+    enum {
+        HEIGHT = QDP_CACHE_LINE,
+        WIDTH = 7 * QDP_CACHE_LINE
+    }; /* the tile fits L1, and spreads over its sets */
+    _Alignas(QDP_CACHE_LINE) uint8_t tile[HEIGHT][WIDTH];
     int64_t size = (int64_t)qdp_dtype_size(dtype);
     for (int64_t top = 0; top < rows; top += HEIGHT)
         for (int64_t left = 0; left < count; left += WIDTH) {
             int64_t height = qdp_min(HEIGHT, rows - top), width = qdp_min(WIDTH, count - left);
             qdp_transpose(1, columns + left, width, first + top, height, tile, WIDTH);
             for (int64_t r = 0; r < height; r++)
-                qdp_widen(dtype, tile[r], width, out + (top + r) * row_bytes + left * size);
+                qdp_widen_streaming(dtype, tile[r], width, out + (top + r) * row_bytes + left * size);
         }
+    qdp_lines_finish();
 }
 
 /* For at most VECTOR columns. The narrow ones are widened first. */
 static void move_mixed(qdp_dtype dtype, const void *const *columns, const bool *is_narrow, int64_t count,
                        int64_t first, int64_t rows, char *out, int64_t row_bytes) {
     enum { HEIGHT = 128 };
-    _Alignas(CACHE_LINE) uint64_t tile[VECTOR][HEIGHT];
+    _Alignas(QDP_CACHE_LINE) uint64_t tile[VECTOR][HEIGHT];
     const void *wide[VECTOR];
     size_t size = qdp_dtype_size(dtype);
     for (int64_t top = first; top < first + rows; top += HEIGHT, out += HEIGHT * row_bytes) {

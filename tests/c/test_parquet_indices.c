@@ -1,6 +1,7 @@
 /* Dictionary indices that fit a byte: from their runs to values, and on into rows. */
 #include <string.h>
 
+#include "base/copy.h"
 #include "kernel_fixture.h"
 #include "sources/narrow.h"
 #include "sources/parquet/lookup.h"
@@ -52,7 +53,7 @@ static void test_look_up_by_bytes(void **state) {
 
 static void test_narrow_and_wide_columns_make_the_same_rows(void **state) {
     (void)state;
-    enum { COLUMNS = 300, ROWS = 270, FIRST = 3 };
+    enum { COLUMNS = 500, ROWS = 270, FIRST = 3 };
     uint64_t seed = 3;
     const uint8_t *bytes = random_bytes(COLUMNS * ROWS, 256, &seed);
     double *wide = test_memory(sizeof(double[COLUMNS][ROWS])),
@@ -73,11 +74,31 @@ static void test_narrow_and_wide_columns_make_the_same_rows(void **state) {
     }
 }
 
+static void test_streamed_values_start_and_end_anywhere(void **state) {
+    (void)state;
+    enum { MOST = 70, ROOM = 2 * QDP_CACHE_LINE + MOST * sizeof(double) };
+    const qdp_dtype dtypes[] = {QDP_FLOAT32, QDP_FLOAT64, QDP_INT32, QDP_UINT32, QDP_INT64, QDP_UINT64};
+    uint64_t seed = 4;
+    const uint8_t *bytes = random_bytes(MOST, 256, &seed);
+    for (size_t d = 0; d < QDP_COUNTOF(dtypes); d++)
+        for (int offset = 0; offset <= QDP_CACHE_LINE; offset++)
+            for (int count = 0; count <= MOST; count++) {
+                _Alignas(QDP_CACHE_LINE) char got[ROOM], expected[ROOM];
+                memset(got, 0xFF, ROOM);
+                memset(expected, 0xFF, ROOM);
+                qdp_widen(dtypes[d], bytes, count, expected + offset);
+                qdp_widen_streaming(dtypes[d], bytes, count, got + offset);
+                qdp_lines_finish();
+                assert_memory_equal(got, expected, ROOM);
+            }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_packed_bytes_from_any_place_in_a_run),
         cmocka_unit_test(test_look_up_by_bytes),
         cmocka_unit_test(test_narrow_and_wide_columns_make_the_same_rows),
+        cmocka_unit_test(test_streamed_values_start_and_end_anywhere),
     };
     return run_on_each_instruction_set(tests, QDP_COUNTOF(tests));
 }

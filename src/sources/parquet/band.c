@@ -146,10 +146,10 @@ qdp_status qdp_pq_reader_read(qdp_pq_reader *r, const qdp_pq_source *source, siz
 }
 
 void qdp_pq_reader_prefetch(const qdp_pq_reader *r, int64_t rows) {
-    enum { CACHE_LINE = 64, MOST = 4096 };
+    enum { MOST = 4096 };
     const qdp_bytes *ready = &r->cursor.stream.ready;
     int64_t bytes = r->next_row ? qdp_min(qdp_bytes_left(ready), qdp_min(rows, MOST)) : 0;
-    for (int64_t at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch(ready->at + at, 0, 2);
+    for (int64_t at = 0; at < bytes; at += QDP_CACHE_LINE) __builtin_prefetch(ready->at + at, 0, 2);
 }
 
 void qdp_pq_reader_clear(qdp_pq_reader *r) {

@@ -10,9 +10,9 @@
 #include "sources/parquet/band.h"
 #include "sources/parquet/seek.h"
 
-#define BAND_BYTES (8 * QDP_MIB)
+#define BAND_BYTES (16 * QDP_MIB)
 #define LARGEST_BAND (64 * QDP_MIB) /* for very many features, each of which should still get LEAST_ROWS */
-#define RING_BYTES (32 * QDP_MIB)
+#define RING_BYTES (64 * QDP_MIB)
 #define SECTION_VALUES (INT64_C(1) << 19) /* of the widest feature */
 enum { LEAST_ROWS = 256, LEAST_SLOTS = 3, MOST_SLOTS = 16 };
 
