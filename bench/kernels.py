@@ -52,7 +52,7 @@ def _time_kernel(engine: qdp.Engine, encoding: str, x: torch.Tensor, out: torch.
         return engine.encode(x, encoding, qubits=qubits, dtype=dtype, out=out)
 
     out.fill_(float("nan"))
-    return measure(work, states_of(encoding, x, qubits), seconds=0, calls=CALLS)
+    return measure(work, states_of(encoding, x, qubits), seconds=0.03, calls=CALLS)
 
 
 def _slowest(
