@@ -53,6 +53,7 @@ static qdp_status follow(qdp_runtime *runtime, qdp_lane *lane, qdp_mark mark, qd
     if (mark.span->is_drained) return QDP_OK;
     /* Time spent behind another lane is not this one's. */
     if (lane->last && lane->last->is_open && lane->last->has_started) qdp_lane_close_span(runtime, lane);
+    qdp_lane_flush(runtime, lane); /* earlier copies need not wait */
     QDP_TRY(runtime->backend->ops->lane_wait(runtime->backend, lane->handle, mark.span->fence, err));
     runtime->stats.lane_waits++;
     *(known ? known : &lane->follows[lane->next_follows++ % QDP_LANE_MEMORY]) = mark;
