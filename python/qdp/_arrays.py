@@ -68,15 +68,26 @@ def _importer(kind: type) -> _Importer | None:
     return _from_capsule if kind.__name__ == "PyCapsule" else None
 
 
+def _are_like_tensors(data: Any) -> bool:
+    """Whether this is a list that PyTorch can stack without changing a value or losing a gradient."""
+    return (
+        isinstance(data, list | tuple)
+        and all(_is_tensor(type(item)) and not item.requires_grad for item in data)
+        and len({(item.shape, item.dtype, item.device) for item in data}) == 1
+    )
+
+
 def borrow(
     data: Any, engine: _native.Engine | None = None, stream: int | None = None, nulls: str = "reject"
 ) -> _native.Array:
     """An array to read. If it is on a GPU that the engine is not on, this is a copy on the host."""
     kind: type = type(data)
     importer = _importer(kind)
-    if importer is None:
-        return _host.borrow(data, nulls)
     try:
+        if importer is None:
+            if not _are_like_tensors(data):
+                return _host.borrow(data, nulls)
+            data, importer = sys.modules["torch"].stack(data), _from_tensor
         array = importer(data, engine, stream)
         if engine is None or array.device in (HOST, engine.device):
             return array

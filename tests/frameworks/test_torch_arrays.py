@@ -48,9 +48,18 @@ def test_views_and_layouts(device, view, values):
     assert_reads(view(torch.tensor(COMPLEX, device=device)), values, device)
 
 
-@pytest.mark.parametrize("dtype", [torch.float64, torch.bfloat16])
-def test_a_list_of_tensors(device, dtype):
-    assert_reads(list(torch.tensor(features(), dtype=dtype, device=device)), features(), device)
+@pytest.mark.parametrize("dtype", [torch.float64, torch.float32, torch.bfloat16, torch.uint8])
+def test_a_list_of_tensors_is_like_their_stack(device, dtype):
+    tensor = torch.tensor(np.abs(features()), device=device).to(dtype)
+    for data in (list(tensor), tuple(tensor)):
+        assert_reads(data, qdp.read(tensor), device)
+    assert_reads(list(tensor[0]), qdp.read(tensor[0]), device)
+
+
+def test_a_list_of_unlike_tensors(device):
+    first, *rest = torch.tensor(features(), device=device)
+    assert_reads([first.bfloat16(), *rest], features(), device)
+    assert refusal(ValueError, "row 1 has", qdp.encode, [first, first[1:]]).row == 1
 
 
 def test_unusable_tensors(device):
