@@ -92,7 +92,7 @@ static qdp_status issue_work(qdp_batch *batch, qdp_entry *entry, qdp_error *err)
     qdp_backend *backend = runtime->backend;
     qdp_binding binding;
     qdp_lane *lane;
-    qdp_mark mark;
+    qdp_mark mark = {0};
     QDP_TRY(find_lane(batch->queue, entry->command.lane, &lane, err));
     for (int i = 0; binding_at(entry, i, &binding); i++)
         if (binding.range.buffer) qdp_hazards_find(runtime, &binding);
@@ -120,7 +120,7 @@ static qdp_status issue_order(qdp_batch *batch, const qdp_command *command, qdp_
                               qdp_error *err) {
     qdp_queue *queue = batch->queue;
     qdp_lane *lane;
-    qdp_mark mark;
+    qdp_mark mark = {0};
     QDP_TRY(find_lane(queue, QDP_LANE_COMPUTE, &lane, err));
     qdp_lane_need(queue->runtime, awaited);
     for (int id = 0; id < QDP_LANES && command->kind != QDP_COMMAND_WAIT; id++)
