@@ -5,6 +5,7 @@ nothing between batches, so Ray can replace one that dies without changing the r
 """
 
 import itertools
+import threading
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -30,6 +31,7 @@ else:
 __all__ = ["encode", "kernel"]
 
 _RETRIES = 5  # of a block whose actor died
+_GRACE_SECONDS = 2.0  # for a failed actor's error to reach the driver
 
 
 def _plan(device: str | None, concurrency: int | None) -> tuple[str, int, dict[str, Any]]:
@@ -125,8 +127,38 @@ class _Actor:
         self._encoding, self._keywords = encoding, keywords
 
 
+def _an_error_ends_the_job() -> bool:
+    context = ray.data.DataContext.get_current()
+    retried = context.actor_task_retry_on_errors or getattr(context, "retried_map_errors", False)
+    return context.max_errored_blocks == 0 and not retried
+
+
+def _retire() -> None:
+    """Ends this actor soon, and so frees its GPU or core.
+
+    Ray Data would keep it until the driver has dropped and collected the error, whose traceback holds the
+    actor. A job that is started meanwhile, from an `except` block or a notebook, could wait for ever.
+    """
+    timer = threading.Timer(_GRACE_SECONDS, ray.kill, [ray.get_runtime_context().current_actor])
+    timer.daemon = True
+    timer.start()
+
+
 class _Encoder(_Actor):
+    _failure: Exception | None = None
+
     def __call__(self, batch: Any, features: _Features, keep: list[str], output: str) -> Any:
+        if self._failure is not None:  # so that queued batches end with the cause, not with the actor's death
+            raise self._failure
+        try:
+            return self._encode(batch, features, keep, output)
+        except Exception as error:
+            if _an_error_ends_the_job():
+                self._failure = error
+                _retire()
+            raise
+
+    def _encode(self, batch: Any, features: _Features, keep: list[str], output: str) -> Any:
         try:
             table = features.hold(_without(batch, keep, self._keywords.get("columns")))
             states = self._engine.encode(table, self._encoding, **self._keywords).numpy()

@@ -4,6 +4,7 @@ import importlib.util
 import os
 import runpy
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
@@ -152,6 +153,39 @@ def test_a_bad_row_is_named(ray):
     assert caught.value.row == 130
     with pytest.raises(Exception, match="'id': 130"):
         qdp.ray.encode(dataset_of(ray, bad), keep=["id"], concurrency=1).materialize()
+
+
+def with_a_bad_row(ray):
+    bad = X.copy()
+    bad[30, 2] = np.nan
+    return dataset_of(ray, bad)
+
+
+def test_a_failed_job_frees_its_actor_while_its_error_is_held(ray):
+    with pytest.raises(Exception, match="'id': 30") as held:
+        qdp.ray.encode(with_a_bad_row(ray), keep="id", batch_size=20, concurrency=1).materialize()
+    # A task that needs every core and GPU starts only when no actor is left.
+    whole = ray.cluster_resources()
+    task = ray.remote(num_cpus=whole["CPU"], num_gpus=whole.get("GPU", 0))(lambda: "started")
+    assert ray.get(task.remote(), timeout=60) == "started", held
+
+
+def test_a_slow_consumer_gets_the_cause_of_a_failure(ray):
+    dataset = with_a_bad_row(ray)
+    dataset.context.execution_options.resource_limits = ray.data.ExecutionResources.for_limits(
+        object_store_memory=1
+    )
+    encoded = qdp.ray.encode(dataset, keep="id", batch_size=5, concurrency=1)
+    with pytest.raises(Exception, match="'id': 30"):
+        for _ in encoded.iter_batches(batch_size=None, prefetch_batches=0):
+            time.sleep(2 * qdp.ray._GRACE_SECONDS)
+
+
+def test_an_actor_goes_on_where_ray_is_told_to_skip_bad_blocks(ray):
+    dataset = with_a_bad_row(ray)
+    dataset.context.max_errored_blocks = 1
+    encoded = qdp.ray.encode(dataset, keep="id", batch_size=20, concurrency=1)
+    assert sorted(encoded.take_batch(len(X))["id"]) == [*range(20), *range(40, len(X))]
 
 
 @pytest.mark.parametrize(
