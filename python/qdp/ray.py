@@ -4,6 +4,7 @@ The work is done by actors that each hold one engine, on a GPU of their own or o
 nothing between batches, so Ray can replace one that dies without changing the result.
 """
 
+import gc
 import itertools
 import threading
 from collections.abc import Iterator, Sequence
@@ -40,6 +41,7 @@ def _plan(device: str | None, concurrency: int | None) -> tuple[str, int, dict[s
         raise ArgumentError(f"device is {device!r}; expected 'cpu' or 'cuda', since Ray assigns the GPUs")
     if not ray.is_initialized():
         ray.init()
+    gc.collect()  # an earlier job's errors lie in reference cycles, which hold its actors and their GPUs
     resources = ray.cluster_resources()
     device = device or ("cuda" if resources.get("GPU") else "cpu")
     if device == "cuda" and not resources.get("GPU") and concurrency is None:

@@ -1,5 +1,6 @@
 """qdp.ray, on a real cluster that stays on the loopback address."""
 
+import gc
 import importlib.util
 import os
 import runpy
@@ -161,13 +162,18 @@ def with_a_bad_row(ray):
     return dataset_of(ray, bad)
 
 
+def assert_no_actor_is_left(ray):
+    """A task that needs every core and GPU starts only then."""
+    whole = ray.cluster_resources()
+    task = ray.remote(num_cpus=whole["CPU"], num_gpus=whole.get("GPU", 0))(lambda: "started")
+    assert ray.get(task.remote(), timeout=60) == "started"
+
+
 def test_a_failed_job_frees_its_actor_while_its_error_is_held(ray):
     with pytest.raises(Exception, match="'id': 30") as held:
         qdp.ray.encode(with_a_bad_row(ray), keep="id", batch_size=20, concurrency=1).materialize()
-    # A task that needs every core and GPU starts only when no actor is left.
-    whole = ray.cluster_resources()
-    task = ray.remote(num_cpus=whole["CPU"], num_gpus=whole.get("GPU", 0))(lambda: "started")
-    assert ray.get(task.remote(), timeout=60) == "started", held
+    assert_no_actor_is_left(ray)
+    assert held.tb is not None
 
 
 def test_a_slow_consumer_gets_the_cause_of_a_failure(ray):
@@ -181,11 +187,17 @@ def test_a_slow_consumer_gets_the_cause_of_a_failure(ray):
             time.sleep(2 * qdp.ray._GRACE_SECONDS)
 
 
-def test_an_actor_goes_on_where_ray_is_told_to_skip_bad_blocks(ray):
+def test_an_actor_that_may_skip_bad_blocks_goes_on_and_is_freed_for_the_next_job(ray, request, caplog):
+    caplog.set_level("CRITICAL", "ray.data")  # pytest would keep the logged error, which holds the actor
+    gc.disable()
+    request.addfinalizer(gc.enable)
     dataset = with_a_bad_row(ray)
     dataset.context.max_errored_blocks = 1
     encoded = qdp.ray.encode(dataset, keep="id", batch_size=20, concurrency=1)
     assert sorted(encoded.take_batch(len(X))["id"]) == [*range(20), *range(40, len(X))]
+    del encoded
+    qdp.ray.encode(dataset_of(ray, X), keep="id")
+    assert_no_actor_is_left(ray)
 
 
 @pytest.mark.parametrize(
