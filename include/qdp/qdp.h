@@ -8,7 +8,7 @@
  * - Structs that begin with struct_size only ever grow at the end. Fill them with their _init function
  *   where there is one, and otherwise zero them and set struct_size. NULL options mean the defaults.
  * - A stream is a CUstream or cudaStream_t of the GPU's primary context.
- * - Engines, sources and states may be shared between threads. A loader is for one thread at a time.
+ * - A loader is for one thread at a time. Every other handle may be shared between threads.
  *
  * SPDX-License-Identifier: Apache-2.0 */
 #ifndef QDP_QDP_H
@@ -36,6 +36,8 @@ typedef struct qdp_engine qdp_engine;
 typedef struct qdp_source qdp_source;
 typedef struct qdp_states qdp_states;
 typedef struct qdp_loader qdp_loader;
+typedef struct qdp_circuit qdp_circuit;
+typedef struct qdp_readout qdp_readout;
 
 /* The version of the library in use, which may be newer than QDP_VERSION. */
 QDP_API const char *qdp_version(void);
@@ -172,6 +174,7 @@ typedef int (*qdp_progress_fn)(void *arg, int64_t rows_done, int64_t rows_total)
 /* ---- Sources: a matrix of rows x width values, wherever it lies ---- */
 
 typedef enum { QDP_NULLS_REJECT = 0, QDP_NULLS_ZERO = 1 } qdp_nulls;
+typedef enum { QDP_HEADER_GUESS = 0, QDP_HEADER_PRESENT = 1, QDP_HEADER_ABSENT = 2 } qdp_header;
 
 typedef struct {
     size_t struct_size;
@@ -179,6 +182,17 @@ typedef struct {
     size_t column_count;
     const char *labels; /* a column that a loader yields beside the states; never a feature by default */
     qdp_nulls nulls;
+    const char *const *exclude; /* columns that are no features */
+    size_t exclude_count;
+    /* The text of each class, in the order of its number; any other label is an error. NULL: those that the
+     * labels hold, sorted. */
+    const char *const *classes;
+    size_t class_count;
+    /* The rest are for text files. */
+    const char *delimiter; /* one character, where " " is any run of blanks; NULL: guess */
+    qdp_header header;
+    int has_skip; /* 0: guess which lines stand above the table */
+    int64_t skip; /* lines above the header, or above the first row if there is none */
 } qdp_source_options;
 
 QDP_API void qdp_source_options_init(qdp_source_options *opt, size_t struct_size);
@@ -290,6 +304,7 @@ typedef struct {
     qdp_dtype dtype; /* the features' own type if they share one, else float64 */
     int seekable;    /* 0 for a stream that can be read only once */
     size_t column_count, note_count;
+    size_t warning_count;
 } qdp_source_info;
 
 typedef struct {
@@ -305,6 +320,9 @@ QDP_API qdp_status qdp_source_describe_column(const qdp_source *source, size_t i
 /* Something that the reader decided and a person may want to check, such as a title line that it skipped.
  * NULL past the last. */
 QDP_API const char *qdp_source_borrow_note(const qdp_source *source, size_t index);
+/* Those of the notes that are guesses which may be wrong. Each names its column or line, and the option that
+ * settles it. Counting the source may add more. NULL past the last. */
+QDP_API const char *qdp_source_borrow_warning(const qdp_source *source, size_t index);
 
 typedef struct {
     size_t struct_size;
@@ -322,6 +340,38 @@ QDP_API qdp_status qdp_source_count(qdp_engine *engine, qdp_source *source, cons
 /* Counts the source, and writes its rows x width values of its dtype to host memory, row-major. */
 QDP_API qdp_status qdp_source_read(qdp_engine *engine, qdp_source *source, const qdp_read_options *opt,
                                    void *values, size_t bytes, qdp_error *err);
+
+/* ---- Circuits: gates whose angles are expressions of a row's features and of shared weights ---- */
+
+/* Parses `length` bytes of OpenQASM 3, or of OpenQASM 2 with gates alone. The inputs named in `weights` are
+ * the weights, in that order. The others are the features, in the order of their declaration. */
+QDP_API qdp_status qdp_circuit_from_qasm(const char *text, size_t length, const char *const *weights,
+                                         size_t weight_count, qdp_circuit **out, qdp_error *err);
+/* Queued work and loaders keep what they need. */
+QDP_API void qdp_circuit_destroy(qdp_circuit *circuit);
+
+typedef struct {
+    size_t struct_size;
+    int qubits;
+    int64_t features, weights;
+    int64_t gates;     /* as the text applies them, before definitions are expanded */
+    int is_big_endian; /* qubit 0 is the highest bit of a state's index */
+    const char *qasm;  /* text that gives the same circuit, weights included; valid while the circuit lives */
+} qdp_circuit_info;
+
+QDP_API void qdp_circuit_describe(const qdp_circuit *circuit, qdp_circuit_info *info);
+
+/* ---- Read-outs: what to measure of each state ---- */
+
+/* One value for each observable, which is a real sum of Paulis such as "0.5 Z0 Z1 - X1". */
+QDP_API qdp_status qdp_readout_from_observables(const char *const *observables, size_t count,
+                                                qdp_readout **out, qdp_error *err);
+/* The probabilities of these qubits, or with NULL of all. They form the result's index in the call's bit
+ * order, as if they were qubits 0, 1 and so on. */
+QDP_API qdp_status qdp_readout_from_probabilities(const int *qubits, size_t count, qdp_readout **out,
+                                                  qdp_error *err);
+/* Queued work and loaders keep what they need. */
+QDP_API void qdp_readout_destroy(qdp_readout *readout);
 
 /* ---- Encoding ---- */
 
@@ -357,6 +407,16 @@ typedef struct {
     int wait;
     qdp_progress_fn progress;
     void *progress_arg;
+    qdp_circuit *circuit; /* the encoding, in place of a named one */
+    qdp_circuit *then;    /* runs after the encoding, and sees the same row's features if it has any */
+    /* Real numbers of any shape, read row-major: those of `circuit`, and then those of `then`. They lie in
+     * host memory, which is copied at once, or on the engine's GPU. */
+    const qdp_array *weights;
+    /* The result is then rows x outputs real values in place of the states, float32 for QDP_COMPLEX64 and
+     * float64 for QDP_COMPLEX128. So is `out`. */
+    qdp_readout *readout;
+    int64_t shots; /* estimates the read-out from this many samples; 0: exact values */
+    uint64_t seed; /* of the samples, which depend on it and on the row's number alone */
 } qdp_encode_options;
 
 QDP_API void qdp_encode_options_init(qdp_encode_options *opt, size_t struct_size);
@@ -370,7 +430,8 @@ typedef struct {
     int64_t rows;         /* -1 if the source is not counted */
     int64_t width;
     int qubits;
-    int is_product; /* qdp_encode_factors applies */
+    int is_product;  /* qdp_encode_factors applies */
+    int64_t outputs; /* values in a row of the result; -1 if they are too many to count */
 } qdp_layout;
 
 /* What qdp_encode would make of the source. It reads values only to fit the qubits to basis indices, and
@@ -386,6 +447,14 @@ QDP_API qdp_status qdp_encode_layout(qdp_engine *engine, qdp_source *source, con
 QDP_API qdp_status qdp_encode_vjp(qdp_engine *engine, const qdp_array *input, const qdp_encode_options *opt,
                                   const qdp_array *cotangent, const qdp_array *gradient, qdp_error *err);
 
+/* The same by the input, by the weights or by both: either gradient may be NULL. That of the weights is one
+ * float32 or float64 for each, summed over the rows in a fixed order; or, if it has room for rows x weights,
+ * each row's own. With a read-out the cotangent is real. */
+QDP_API qdp_status qdp_encode_gradients(qdp_engine *engine, const qdp_array *input,
+                                        const qdp_encode_options *opt, const qdp_array *cotangent,
+                                        const qdp_array *input_gradient, const qdp_array *weights_gradient,
+                                        qdp_error *err);
+
 /* For an encoding that makes product states, of any number of qubits: writes to host memory, for each row
  * and each bit of the state's index from the lowest, that qubit's two amplitudes as four doubles. The
  * options' `out` must be NULL. */
@@ -396,7 +465,7 @@ QDP_API qdp_status qdp_encode_factors(qdp_engine *engine, qdp_source *source, co
 QDP_API qdp_status qdp_factors_fidelity(qdp_engine *engine, const double *x, int64_t x_rows, const double *y,
                                         int64_t y_rows, int qubits, double *fidelity, qdp_error *err);
 
-/* ---- States: rows x 2^qubits complex values, row-major ---- */
+/* ---- States: rows x 2^qubits complex values, row-major; or the real values of a read-out ---- */
 
 typedef struct {
     size_t struct_size;
@@ -405,6 +474,7 @@ typedef struct {
     qdp_dtype dtype;
     qdp_place place;
     int device;
+    int64_t width; /* values in a row */
 } qdp_states_info;
 
 QDP_API void qdp_states_describe(const qdp_states *states, qdp_states_info *info);

@@ -1,0 +1,54 @@
+/* A parsed circuit: a flat list of two kinds of gate, whose angles are nodes of one graph of expressions.
+ * It never changes once it is built. */
+#ifndef QDP_CIRCUITS_CIRCUIT_H
+#define QDP_CIRCUITS_CIRCUIT_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "circuits/node.h"
+
+enum { QDP_CIRCUIT_MAX_QUBITS = 35, QDP_CIRCUIT_MAX_GATES = 1 << 20 };
+
+typedef enum {
+    /* exp(-i angle P / 2), where P has X on the qubits of `x` alone, Z on those of `z` alone, and Y on those
+     * of both. With neither it is a phase. */
+    QDP_CIRCUIT_ROTATION,
+    /* P itself, on one qubit. */
+    QDP_CIRCUIT_PAULI
+} qdp_circuit_gate_kind;
+
+/* Bit k of a mask is qubit k. */
+typedef struct {
+    qdp_circuit_gate_kind kind;
+    uint64_t x, z;
+    uint64_t controls; /* the gate acts where all of these are 1; none is in x or z */
+    int32_t angle;     /* a rotation's node */
+    int32_t origin;    /* the statement that it came from */
+} qdp_circuit_gate;
+
+/* A statement that applies a gate, for messages. */
+typedef struct {
+    char *name;
+    int64_t line;
+} qdp_circuit_origin;
+
+struct qdp_circuit {
+    atomic_int references;
+    uint64_t id; /* no other circuit of this process has it */
+    int qubits;
+    int32_t features, weights;
+    bool is_big_endian;
+    qdp_node
+        *nodes; /* operands come first; those without a feature or weight below are folded to constants */
+    size_t node_count;
+    qdp_circuit_gate *gates;
+    size_t gate_count;
+    qdp_circuit_origin *origins; /* at most QDP_CIRCUIT_MAX_GATES */
+    size_t origin_count;
+    char *qasm;
+};
+
+qdp_circuit *qdp_circuit_retain(qdp_circuit *circuit);
+
+#endif
