@@ -123,7 +123,8 @@ qdp_status qdp_encode_layout(qdp_engine *engine, qdp_source *source, const qdp_e
                        job.source->rows,
                        job.source->width,
                        job.plan.qubits,
-                       job.plan.primitive == QDP_PRODUCT};
+                       job.plan.primitive == QDP_PRODUCT,
+                       job.plan.qubits < 63 ? INT64_C(1) << job.plan.qubits : -1};
     qdp_struct_write(layout, &full, sizeof full);
     qdp_job_clear(&job);
     return QDP_OK;

@@ -51,7 +51,8 @@ void qdp_states_describe(const qdp_states *states, qdp_states_info *info) {
                             states->result.qubits,
                             states->result.dtype,
                             is_on_gpu ? QDP_PLACE_CUDA : QDP_PLACE_HOST,
-                            is_on_gpu ? states->device : 0};
+                            is_on_gpu ? states->device : 0,
+                            INT64_C(1) << states->result.qubits};
     qdp_struct_write(info, &full, sizeof full);
 }
 
