@@ -37,17 +37,16 @@ if(kernel_sources)
   if(QDP_WERROR)
     set(nvcc_werror -Werror all-warnings)
   endif()
-  file(GLOB kernel_headers CONFIGURE_DEPENDS src/backends/cuda/kernels/*.cuh src/backends/cuda/kernels/*.h)
-  list(APPEND kernel_headers src/base/view.h src/encodings/formulas.h src/encodings/kernel.h
-       src/encodings/plan.h)
   foreach(source IN LISTS kernel_sources)
     get_filename_component(name ${source} NAME_WE)
     set(fatbin ${PROJECT_BINARY_DIR}/${name}.fatbin)
     add_custom_command(
       OUTPUT ${fatbin}
       COMMAND ${QDP_NVCC} -fatbin -std=c++17 -O3 -Xfatbin -compress-all ${gencode} ${nvcc_werror}
-              -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src -o ${fatbin} ${source}
-      DEPENDS ${source} ${kernel_headers})
+              -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src -MD -MF ${fatbin}.d
+              -o ${fatbin} ${source}
+      DEPENDS ${source}
+      DEPFILE ${fatbin}.d)
     list(APPEND fatbins ${fatbin})
     string(APPEND embedded "EMBED(qdp_fatbin_${name}, \"${fatbin}\");\n")
     string(APPEND rows "    {\"${name}\", qdp_fatbin_${name}},\n")

@@ -12,7 +12,8 @@ set_target_properties(qdp_python PROPERTIES OUTPUT_NAME _native PREFIX "" SUFFIX
 
 # Links to the sources make the build folder an importable package.
 file(MAKE_DIRECTORY ${package})
-file(GLOB modules CONFIGURE_DEPENDS qdp/*.py qdp/*.pyi qdp/py.typed qdp/_sources)
+# The patterns take every module and subpackage, and leave out __pycache__.
+file(GLOB modules CONFIGURE_DEPENDS qdp/__init__.py qdp/[a-z]* qdp/_[a-z]*)
 foreach(module IN LISTS modules)
   get_filename_component(name ${module} NAME)
   file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
