@@ -6,6 +6,7 @@
 #include "sources/arrow/abi.h"
 #include "sources/formats.h"
 #include "sources/limits.h"
+#include "sources/notes.h"
 #include "sources/reading.h"
 
 void qdp_source_options_init(qdp_source_options *opt, size_t struct_size) {
@@ -148,7 +149,8 @@ void qdp_source_describe(const qdp_source *source, qdp_source_info *info) {
                             .dtype = source->dtype,
                             .seekable = !source->one_shot,
                             .column_count = source->columns.count,
-                            .note_count = source->note_count};
+                            .note_count = qdp_source_count_notes(source),
+                            .warning_count = qdp_source_count_warnings(source)};
     qdp_struct_write(info, &full, sizeof full);
 }
 
@@ -162,10 +164,6 @@ qdp_status qdp_source_describe_column(const qdp_source *source, size_t index, qd
     qdp_column_info full = {0, column->name, column->type, column->feature, column == source->columns.labels};
     qdp_struct_write(info, &full, sizeof full);
     return QDP_OK;
-}
-
-const char *qdp_source_borrow_note(const qdp_source *source, size_t index) {
-    return source && index < source->note_count ? source->notes[index] : NULL;
 }
 
 qdp_status qdp_source_on_host(qdp_core *core, qdp_source *source, void *stream, qdp_progress *progress,

@@ -116,8 +116,11 @@ static qdp_status take_named(qdp_columns *columns, const qdp_source_options *opt
         if (column->kind != QDP_COLUMN_NUMBER && column->kind != QDP_COLUMN_TEXT)
             rc = fail_kind(column, "a label must be one number or text", err);
     }
+    for (size_t i = 0; !rc && i < opt->exclude_count; i++)
+        if (!(rc = find(columns, sorted, opt->exclude[i], &column, err))) column->is_excluded = true;
     for (size_t i = 0; !rc && opt->columns && i < opt->column_count; i++) {
         if ((rc = find(columns, sorted, opt->columns[i], &column, err))) break;
+        if (column->is_excluded) continue;
         if (column->kind == QDP_COLUMN_NUMBER || column->kind == QDP_COLUMN_LIST)
             take(columns, column);
         else if (column->kind == QDP_COLUMN_UNREADABLE)
@@ -126,19 +129,21 @@ static qdp_status take_named(qdp_columns *columns, const qdp_source_options *opt
             rc = fail_kind(column, "features must be numeric: numbers, or lists of numbers", err);
     }
     free(sorted);
+    if (!rc && opt->columns && columns->feature_count == 0)
+        return qdp_fail(err, QDP_ERR_ARGUMENT, "`exclude` leaves none of `columns`");
     return rc;
 }
 
 static void take_all(qdp_columns *columns, qdp_column_kind kind) {
     for (qdp_column *column = columns->items; column < columns->items + columns->count; column++)
-        if (column->kind == kind && !column->is_index && column != columns->labels) take(columns, column);
+        if (column->kind == kind && !column->is_index && !column->is_excluded && column != columns->labels) take(columns, column);
 }
 
 /* Passing over such a column could leave an id or a label as the only feature. A list column settles it, but
  * not against a vector, which has the same claim. */
 static qdp_status refuse_unreadable(const qdp_columns *columns, bool has_list, qdp_error *err) {
     for (const qdp_column *column = columns->items; column < columns->items + columns->count; column++)
-        if (column->kind == QDP_COLUMN_UNREADABLE && !column->is_index &&
+        if (column->kind == QDP_COLUMN_UNREADABLE && !column->is_index && !column->is_excluded &&
             (!has_list || column->form == QDP_FORM_SPARK_VECTOR))
             return fail_unreadable(column, err);
     return QDP_OK;
@@ -169,14 +174,49 @@ qdp_status qdp_columns_select(qdp_columns *columns, const qdp_source_options *op
                         QDP_LIMIT_COLUMNS);
     if (!(columns->features = qdp_calloc(most, sizeof *columns->features)))
         return qdp_fail_alloc(err, most * sizeof *columns->features);
-    if (opt->columns || opt->labels) QDP_TRY(take_named(columns, opt, err));
+    if (opt->columns || opt->labels || opt->exclude_count) QDP_TRY(take_named(columns, opt, err));
+    QDP_TRY(qdp_columns_set_classes(columns, opt->classes, opt->class_count, err));
     return opt->columns ? QDP_OK : take_defaults(columns, err);
 }
 
+qdp_status qdp_refuse_text_options(const qdp_source_options *opt, const char *what, qdp_error *err) {
+    const char *name = NULL;
+    if (opt->has_skip) name = "skip";
+    if (opt->header != QDP_HEADER_GUESS) name = "header";
+    if (opt->delimiter) name = "delimiter";
+    if (!name) return QDP_OK;
+    return qdp_fail(err, QDP_ERR_ARGUMENT, "`%s` (--%s) is for text files such as CSV, and this is %s", name,
+                    name, what);
+}
+
 qdp_status qdp_columns_refuse(const qdp_source_options *opt, const char *what, qdp_error *err) {
-    if (!opt->columns && !opt->labels) return QDP_OK;
-    return qdp_fail(err, QDP_ERR_ARGUMENT, "%s has no named columns, so `%s` cannot name one", what,
-                    opt->columns ? "columns" : "labels");
+    const char *name = NULL;
+    if (opt->exclude_count) name = "exclude";
+    if (opt->labels) name = "labels";
+    if (opt->columns) name = "columns";
+    if (!name) return qdp_refuse_text_options(opt, what, err);
+    return qdp_fail(err, QDP_ERR_ARGUMENT, "%s has no named columns, so `%s` cannot name one", what, name);
+}
+
+static void clear_classes(qdp_columns *columns) {
+    for (size_t i = 0; i < columns->class_count; i++) free(columns->classes[i]);
+    free(columns->classes);
+    columns->classes = NULL;
+    columns->class_count = 0;
+}
+
+qdp_status qdp_columns_set_classes(qdp_columns *columns, const char *const *classes, size_t count,
+                                   qdp_error *err) {
+    clear_classes(columns);
+    if (!classes) return QDP_OK;
+    columns->classes = qdp_calloc(count, sizeof *columns->classes);
+    if (!columns->classes) return qdp_fail_alloc(err, count * sizeof *columns->classes);
+    columns->class_count = count;
+    for (size_t i = 0; i < count; i++) {
+        columns->classes[i] = qdp_strdup(classes[i]);
+        if (!columns->classes[i]) return qdp_fail_alloc(err, strlen(classes[i]) + 1);
+    }
+    return QDP_OK;
 }
 
 const qdp_column *qdp_columns_find(const qdp_columns *columns, const char *name) {
@@ -186,13 +226,15 @@ const qdp_column *qdp_columns_find(const qdp_columns *columns, const char *name)
 }
 
 qdp_status qdp_columns_copy(qdp_columns *to, const qdp_columns *from, qdp_error *err) {
+    QDP_TRY(qdp_columns_set_classes(to, (const char *const *)from->classes, from->class_count, err));
     if (from->count == 0) return QDP_OK;
     for (size_t i = 0; i < from->count; i++) {
         const qdp_column *c = &from->items[i];
         QDP_TRY(qdp_columns_add(to, c->name, strlen(c->name), c->type, c->kind, c->dtype, err));
-        to->items[i].is_index = c->is_index;
-        to->items[i].feature = c->feature;
-        to->items[i].form = c->form;
+        qdp_column copy = *c;
+        copy.name = to->items[i].name;
+        copy.type = to->items[i].type;
+        to->items[i] = copy;
     }
     size_t bytes = from->feature_count * sizeof *from->features;
     if (!(to->features = qdp_malloc(bytes))) return qdp_fail_alloc(err, bytes);
@@ -210,5 +252,6 @@ void qdp_columns_clear(qdp_columns *columns) {
     }
     free(columns->items);
     free(columns->features);
+    clear_classes(columns);
     *columns = (qdp_columns){0};
 }

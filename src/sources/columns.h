@@ -11,6 +11,8 @@ typedef enum {
     QDP_COLUMN_LIST,       /* a list, tensor or vector of numbers, nested or not */
     QDP_COLUMN_TEXT,       /* may be the labels */
     QDP_COLUMN_UNREADABLE, /* holds numbers in a form that is not read */
+    QDP_COLUMN_BLOB,       /* images, sound or packed bytes, which may well be the data */
+    QDP_COLUMN_NULL,       /* has no type, and so nothing but nulls; it is read as numbers if it is named */
     QDP_COLUMN_OTHER
 } qdp_column_kind;
 
@@ -24,12 +26,26 @@ typedef enum {
     QDP_FORM_SPARK_VECTOR
 } qdp_column_form;
 
+/* What a sample of a text column holds. Only the proportions matter, so the counts may be estimates. */
+typedef struct {
+    float numbers;     /* also those that are never read, such as 12% */
+    float vectors;     /* such as [1, 2] */
+    float decorated;   /* such as 5 kg or tensor(0.5) */
+    float words;       /* all else but nulls */
+    float binary;      /* bytes that are not text */
+    char null_word[8]; /* the first cell that spells a null, such as NA, or "" */
+} qdp_column_cells;
+
 typedef struct {
     char *name;
     char *type; /* for people, such as "list<float32>" */
     qdp_column_kind kind;
     qdp_dtype dtype;      /* of the numbers; float64 for decimals */
     bool is_index;        /* a pandas index or the like: a feature only if it is asked for */
+    bool is_category;     /* its numbers may be names of classes: a feature only if it is asked for */
+    bool is_empty;        /* the table has rows, and this column is null in all of them */
+    bool is_excluded;     /* by the options; set by qdp_columns_select */
+    qdp_column_cells cells; /* if it is text */
     int feature;          /* its first place in the selection, or -1 */
     qdp_column_form form; /* if it is unreadable */
 } qdp_column;
@@ -42,6 +58,8 @@ typedef struct {
     size_t feature_count;
     qdp_dtype dtype;
     const qdp_column *labels; /* or NULL */
+    char **classes;           /* those of the options, or NULL */
+    size_t class_count;
 } qdp_columns;                /* zeroed is empty */
 
 qdp_status qdp_columns_add(qdp_columns *columns, const char *name, size_t name_length, const char *type,
@@ -58,6 +76,20 @@ void qdp_columns_mark_pandas_index(qdp_columns *columns, const char *json, size_
 
 /* Applies the options, after the last column is added. */
 qdp_status qdp_columns_select(qdp_columns *columns, const qdp_source_options *opt, qdp_error *err);
+
+/* What a format calls once it has described its columns: qdp_columns_select, and then the notes and warnings
+ * on what was taken and left out. */
+qdp_status qdp_source_choose_columns(qdp_source *source, const qdp_source_options *opt, qdp_error *err);
+
+/* Warns if a class of the text labels spells a null, unless the options gave the classes. */
+qdp_status qdp_source_check_class(qdp_source *source, const char *text, size_t length, qdp_error *err);
+
+/* Keeps a copy of the classes, in place of any that it has. */
+qdp_status qdp_columns_set_classes(qdp_columns *columns, const char *const *classes, size_t count,
+                                   qdp_error *err);
+
+/* For any format but text, where `what` is such as "a Parquet file": refuses the options of text files. */
+qdp_status qdp_refuse_text_options(const qdp_source_options *opt, const char *what, qdp_error *err);
 
 /* For a format without columns: refuses options that name any. */
 qdp_status qdp_columns_refuse(const qdp_source_options *opt, const char *what, qdp_error *err);

@@ -1,9 +1,7 @@
 #include "sources/source.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "base/alloc.h"
+#include "sources/notes.h"
 
 qdp_status qdp_source_create(const qdp_source_ops *ops, size_t bytes, const char *format, const char *name,
                              qdp_source **out, qdp_error *err) {
@@ -30,27 +28,13 @@ void qdp_source_destroy(qdp_source *source) {
     if (!source || --source->references > 0) return;
     source->ops->destroy(source);
     qdp_columns_clear(&source->columns);
-    for (size_t i = 0; i < source->note_count; i++) free(source->notes[i]);
-    free(source->notes);
+    qdp_source_clear_notes(source);
     free(source->name);
     pthread_mutex_destroy(&source->counting);
     free(source);
 }
 
 void qdp_source_release_owner(void *source) { qdp_source_destroy(source); }
-
-qdp_status qdp_source_add_note(qdp_source *source, qdp_error *err, const char *format, ...) {
-    char text[512];
-    va_list args;
-    va_start(args, format);
-    (void)vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    if (!qdp_grow(&source->notes, &source->note_capacity, source->note_count + 1, sizeof *source->notes) ||
-        !(source->notes[source->note_count] = qdp_strdup(text)))
-        return qdp_fail_alloc(err, sizeof text);
-    source->note_count++;
-    return QDP_OK;
-}
 
 qdp_status qdp_source_ensure_counted(qdp_source *source, qdp_workers *workers, qdp_progress *progress,
                                      qdp_error *err) {

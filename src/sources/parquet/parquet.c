@@ -148,7 +148,7 @@ static bool is_stored_as_rows(const qdp_pq_source *source) {
 static qdp_status prepare(qdp_pq_source *source, const qdp_source_options *opt, qdp_scratch *scratch,
                           qdp_error *err) {
     QDP_TRY(read_metadata(source, err));
-    QDP_TRY(qdp_columns_select(&source->base.columns, opt, err));
+    QDP_TRY(qdp_source_choose_columns(&source->base, opt, err));
     source->base.dtype = source->base.columns.dtype;
     QDP_TRY(select_chunks(source, opt->nulls == QDP_NULLS_ZERO, err));
     QDP_TRY(find_width(source, scratch, err));
