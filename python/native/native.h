@@ -60,6 +60,13 @@ const char **qdp_py_strings(PyObject *tuple, size_t *count);
 PyObject *qdp_py_none_if(bool succeeded);
 PyObject *qdp_py_from_stream(void *stream); /* NULL is None */
 
+/* ---- selection.c ---- */
+
+/* The options' text is valid while the tuple lives. On success, free them with qdp_py_selection_free. */
+bool qdp_py_selection_read(PyObject *selection, qdp_source_options *opt);
+void qdp_py_selection_free(const qdp_source_options *opt);
+PyObject *qdp_py_selection_write(const qdp_source_options *opt);
+
 /* ---- Types. Only the module's functions make their instances. ---- */
 
 #define QDP_PY_TYPE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE)

@@ -21,18 +21,6 @@ static PyObject *adopt(PyThreadState *paused, qdp_status status, qdp_source *han
     return (PyObject *)self;
 }
 
-/* Reads (columns, labels, whether nulls are zero). On success, free opt->columns with PyMem_Free. */
-static bool read_selection(PyObject *selection, qdp_source_options *opt) {
-    PyObject *columns, *labels;
-    int zero;
-    qdp_source_options_init(opt, sizeof *opt);
-    if (!PyArg_ParseTuple(selection, "OOp", &columns, &labels, &zero)) return false;
-    opt->nulls = zero ? QDP_NULLS_ZERO : QDP_NULLS_REJECT;
-    if (labels != Py_None && !PyArg_Parse(labels, "y", &opt->labels)) return false;
-    if (columns != Py_None) opt->columns = qdp_py_strings(columns, &opt->column_count);
-    return columns == Py_None || opt->columns;
-}
-
 static PyObject *source_from_array(PyObject *Py_UNUSED(module), PyObject *array) {
     qdp_array lent;
     if (!qdp_py_array_lend(array, &lent)) return NULL;
@@ -46,7 +34,8 @@ static PyObject *source_from_array(PyObject *Py_UNUSED(module), PyObject *array)
 static PyObject *source_from_paths(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *names, *selection, *result = NULL;
     qdp_source_options opt;
-    if (!PyArg_ParseTuple(args, "OO", &names, &selection) || !read_selection(selection, &opt)) return NULL;
+    if (!PyArg_ParseTuple(args, "OO", &names, &selection) || !qdp_py_selection_read(selection, &opt))
+        return NULL;
     size_t count;
     const char **paths = qdp_py_strings(names, &count);
     if (paths) {
@@ -57,7 +46,7 @@ static PyObject *source_from_paths(PyObject *Py_UNUSED(module), PyObject *args) 
         result = adopt(paused, status, handle, &err);
     }
     PyMem_Free(paths);
-    PyMem_Free((void *)opt.columns);
+    qdp_py_selection_free(&opt);
     return result;
 }
 
@@ -66,33 +55,23 @@ static PyObject *source_from_arrow(PyObject *Py_UNUSED(module), PyObject *args) 
     if (!PyArg_ParseTuple(args, "OO", &capsule, &selection)) return NULL;
     struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
     qdp_source_options opt;
-    if (!stream || !read_selection(selection, &opt)) return NULL;
+    if (!stream || !qdp_py_selection_read(selection, &opt)) return NULL;
     qdp_source *handle;
     qdp_error err;
     PyThreadState *paused = qdp_py_pause();
     qdp_status status = qdp_source_from_arrow(stream, &opt, &handle, &err);
     PyObject *result = adopt(paused, status, handle, &err);
-    PyMem_Free((void *)opt.columns);
+    qdp_py_selection_free(&opt);
     return result;
 }
 
 /* ---- Files that open(index, selection) makes sources of ---- */
 
-/* The reverse of read_selection. */
-static PyObject *write_selection(const qdp_source_options *opt) {
-    PyObject *columns = opt->columns ? PyTuple_New((Py_ssize_t)opt->column_count) : Py_NewRef(Py_None);
-    for (size_t i = 0; columns && opt->columns && i < opt->column_count; i++) {
-        PyObject *name = PyBytes_FromString(opt->columns[i]);
-        if (!name || PyTuple_SetItem(columns, (Py_ssize_t)i, name)) Py_CLEAR(columns);
-    }
-    return Py_BuildValue("NyN", columns, opt->labels, PyBool_FromLong(opt->nulls == QDP_NULLS_ZERO));
-}
-
 static qdp_status call_open(void *opener, size_t index, const qdp_source_options *opt, qdp_source **out,
                             qdp_error *err) {
     PyGILState_STATE state;
     if (!qdp_py_enter(&state)) return qdp_py_shutting_down(err);
-    PyObject *result = PyObject_CallFunction(opener, "nN", (Py_ssize_t)index, write_selection(opt));
+    PyObject *result = PyObject_CallFunction(opener, "nN", (Py_ssize_t)index, qdp_py_selection_write(opt));
     qdp_py_source *source;
     qdp_status status = QDP_ERR_INTERRUPTED; /* with the exception left for the caller */
     if (result && PyArg_Parse(result, "O!", qdp_py_types.source, &source))
@@ -109,7 +88,7 @@ static PyObject *source_from_files(PyObject *Py_UNUSED(module), PyObject *args) 
     PyObject *paths, *files, *opener, *selection, *result = NULL;
     qdp_source_options opt;
     if (!PyArg_ParseTuple(args, "OOOO", &paths, &files, &opener, &selection) ||
-        !read_selection(selection, &opt))
+        !qdp_py_selection_read(selection, &opt))
         return NULL;
     list.owner = opener;
     list.paths = qdp_py_strings(paths, &list.path_count);
@@ -123,7 +102,7 @@ static PyObject *source_from_files(PyObject *Py_UNUSED(module), PyObject *args) 
     }
     PyMem_Free((void *)list.paths);
     PyMem_Free((void *)list.files);
-    PyMem_Free((void *)opt.columns);
+    qdp_py_selection_free(&opt);
     return result;
 }
 
@@ -161,7 +140,7 @@ static PyObject *source_from_bytes(PyObject *Py_UNUSED(module), PyObject *args) 
     PyObject *fill, *selection, *result = NULL;
     qdp_source_options opt;
     if (!PyArg_ParseTuple(args, "yLOO", &reader.name, &size, &fill, &selection) ||
-        !read_selection(selection, &opt))
+        !qdp_py_selection_read(selection, &opt))
         return NULL;
     reader.size = size;
     if ((reader.owner = lend_fill(fill, 1))) {
@@ -171,7 +150,7 @@ static PyObject *source_from_bytes(PyObject *Py_UNUSED(module), PyObject *args) 
         qdp_status status = qdp_source_from_bytes(&reader, &opt, &handle, &err);
         result = adopt(paused, status, handle, &err);
     }
-    PyMem_Free((void *)opt.columns);
+    qdp_py_selection_free(&opt);
     return result;
 }
 
@@ -203,27 +182,54 @@ static PyObject *source_slice(qdp_py_source *self, PyObject *args) {
     return adopt(paused, status, handle, &err);
 }
 
-static PyObject *source_describe(qdp_py_source *self, PyObject *Py_UNUSED(args)) {
+static qdp_source_info describe(const qdp_py_source *self) {
     qdp_source_info info = {.struct_size = sizeof info};
     PyThreadState *paused = qdp_py_pause();
     qdp_source_describe(self->handle, &info);
     qdp_py_resume(paused);
-    return Py_BuildValue("{sL ss}", "width", (long long)info.width, "dtype", qdp_dtype_name(info.dtype));
+    return info;
+}
+
+static PyObject *source_describe(qdp_py_source *self, PyObject *Py_UNUSED(args)) {
+    qdp_source_info info = describe(self);
+    return Py_BuildValue("{sL ss sN}", "width", (long long)info.width, "dtype", qdp_dtype_name(info.dtype),
+                         "seekable", PyBool_FromLong(info.seekable));
+}
+
+static bool append_text(PyObject *list, const char *text, const char *errors) {
+    PyObject *item = PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), errors);
+    bool appended = item && PyList_Append(list, item) == 0;
+    Py_XDECREF(item);
+    return appended;
 }
 
 static PyObject *source_columns(qdp_py_source *self, PyObject *Py_UNUSED(args)) {
-    qdp_source_info info = {.struct_size = sizeof info};
+    size_t count = describe(self).column_count;
     qdp_column_info column = {.struct_size = sizeof column};
-    qdp_source_describe(self->handle, &info);
     PyObject *names = PyList_New(0);
-    for (size_t i = 0; names && i < info.column_count; i++) {
+    for (size_t i = 0; names && i < count; i++) {
         if (qdp_source_describe_column(self->handle, i, &column, NULL) || column.feature < 0) continue;
-        PyObject *name =
-            PyUnicode_DecodeUTF8(column.name, (Py_ssize_t)strlen(column.name), "surrogateescape");
-        if (!name || PyList_Append(names, name) < 0) Py_CLEAR(names);
-        Py_XDECREF(name);
+        if (!append_text(names, column.name, "surrogateescape")) Py_CLEAR(names);
     }
     return names;
+}
+
+static PyObject *list_texts(const qdp_source *source, const char *(*borrow)(const qdp_source *, size_t)) {
+    PyObject *texts = PyList_New(0);
+    for (size_t i = 0; texts; i++) {
+        const char *text = borrow(source, i);
+        if (!text) break;
+        if (!append_text(texts, text, "backslashreplace")) Py_CLEAR(texts);
+    }
+    return texts;
+}
+
+static PyObject *source_notes(qdp_py_source *self, PyObject *Py_UNUSED(args)) {
+    return list_texts(self->handle, qdp_source_borrow_note);
+}
+
+static PyObject *source_warnings(qdp_py_source *self, PyObject *Py_UNUSED(args)) {
+    return list_texts(self->handle, qdp_source_borrow_warning);
 }
 
 static void source_dealloc(qdp_py_source *self) {
@@ -235,6 +241,8 @@ static PyMethodDef methods[] = {
     {"slice", (PyCFunction)source_slice, METH_VARARGS, NULL},
     {"describe", (PyCFunction)source_describe, METH_NOARGS, NULL},
     {"feature_columns", (PyCFunction)source_columns, METH_NOARGS, NULL},
+    {"notes", (PyCFunction)source_notes, METH_NOARGS, NULL},
+    {"warnings", (PyCFunction)source_warnings, METH_NOARGS, NULL},
     {0},
 };
 

@@ -3,15 +3,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ._dataset import Dataset
 from ._devices import trim
 from ._encode import encode, read
 from ._engine import Engine
 from ._errors import Error
+from ._guesses import DataWarning
 from ._native import VERSION
 from ._states import States
 
 __version__ = VERSION
-__all__ = ["Engine", "Error", "Loader", "States", "encode", "kernel", "read", "trim"]
+__all__ = [
+    "DataWarning",
+    "Dataset",
+    "Engine",
+    "Error",
+    "Loader",
+    "States",
+    "encode",
+    "kernel",
+    "read",
+    "trim",
+]
 
 _LAZY_NAMES = {"Loader": "_loader", "kernel": "_kernel"}
 _LAZY_MODULES = ("mahout", "ray", "sklearn", "torch")

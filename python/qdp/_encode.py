@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _arrays, _host, _native
+from ._dataset import guesses
 from ._devices import HOST, engine_for, name_of, stream_handle
 from ._errors import ArgumentError
+from ._guesses import warn
 from ._prepare import prepare
 from ._states import States
 
@@ -42,9 +44,9 @@ def encode(
     """Encodes each row of `data` as a quantum state vector.
 
     Args:
-        data: A path, directory, glob, list of paths or URL; an array, tensor, table or Arrow stream; or a
-            nested list. One dimension is one sample (for "basis", one index per sample), and dimensions
-            after the first are flattened.
+        data: A path, directory, glob, list of paths or URL; an array, tensor, table, list of tables or
+            Arrow stream; a nested list; or a Dataset of any of those. One dimension is one sample (for
+            "basis", one index per sample), and dimensions after the first are flattened.
         encoding: Such as "amplitude", "angle", "basis", "iqp" or "zz-feature-map".
         qubits: None is the fewest that fit.
         dtype: complex64 or complex128.
@@ -63,6 +65,9 @@ def encode(
 
     Raises:
         Error: For bad data, with the first bad row in its `row`.
+
+    Warns:
+        DataWarning: Once, if the reader had to guess what the data means.
     """
     target = None
     if out is not None:
@@ -82,10 +87,13 @@ def encode(
         stream=stream,
         wait=wait,
     )
-    if not isinstance(out, States):
-        return States(engine.encode(source, settings, target))
-    out._order_before(settings.stream)
-    out._handle = engine.encode(source, settings, target)
+    if isinstance(out, States):
+        out._order_before(settings.stream)
+        out._handle = engine.encode(source, settings, target)
+    else:
+        out = States(engine.encode(source, settings, target))
+    if type(data) is not np.ndarray and (found := guesses(data, source)):
+        warn(found)
     return out
 
 
@@ -103,6 +111,7 @@ def read(
     info = source.describe()
     values = _host.allocate((rows, info["width"]), info["dtype"])
     engine.read(source, values)
+    warn(guesses(data, source))
     if info["dtype"] == "bfloat16":  # the upper half of a float32
         return (values.astype(np.uint32) << 16).view(np.float32).astype(np.float64)
     return values

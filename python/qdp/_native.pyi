@@ -6,7 +6,9 @@ from typing import Any, Protocol, TypeAlias, TypedDict, final, type_check_only
 VERSION: str
 
 _Buffer: TypeAlias = Any  # row-major without gaps, but in array_from_buffer
-_Selection: TypeAlias = tuple[tuple[bytes, ...] | None, bytes | None, bool]  # columns, labels, nulls are zero
+_Names: TypeAlias = tuple[bytes, ...] | None
+# Columns, labels, whether nulls are zero, exclude, classes, delimiter, a qdp_header, and skip or -1.
+_Selection: TypeAlias = tuple[_Names, bytes | None, bool, _Names, _Names, bytes | None, int, int]
 _Fill: TypeAlias = Callable[[int, memoryview], object]  # from a byte or a row on; runs on several threads
 
 @type_check_only
@@ -18,6 +20,7 @@ class _Tree(Protocol):
 class SourceInfo(TypedDict):
     width: int
     dtype: str
+    seekable: bool
 
 @type_check_only
 class Layout(TypedDict):
@@ -55,7 +58,9 @@ class Options:
 @final
 class Source:
     def describe(self) -> SourceInfo: ...
-    def feature_columns(self) -> list[str]: ...
+    def feature_columns(self) -> list[str]: ...  # in the source's order
+    def notes(self) -> list[str]: ...
+    def warnings(self) -> list[str]: ...
     def slice(self, first_row: int, rows: int, /) -> Source: ...
 
 @final

@@ -14,6 +14,7 @@ INT_MAX = 2**31 - 1
 SIZE_MAX = 2**63 - 1
 _DTYPES = ("complex64", "complex128")
 _ENCODE_KEYWORDS = ("columns", "key", "nulls", "out", "stream", "wait")
+_DATASET_KEYWORDS = ("exclude", "labels", "classes", "header", "delimiter", "skip")
 
 
 def whole_number(name: str, value: Any, least: int, most: int = INT_MAX) -> int:
@@ -71,6 +72,9 @@ def _option_names() -> frozenset[str]:
 
 
 def as_pairs(options: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
+    for name in options:
+        if name in _DATASET_KEYWORDS:
+            raise ArgumentError(f"{name}= is an option of qdp.Dataset; pass qdp.Dataset(data, {name}=...)")
     # None asks for an option's default. A misspelt name is passed on, to be refused.
     return tuple(
         (name, _text(name, value))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _arrays, _host, _native, _options, _sources
+from ._dataset import Dataset
 from ._devices import HOST, engine_at, engine_for, stream_handle
 from ._errors import ArgumentError
 from ._sources.nulls import open_with_nulls
@@ -30,15 +31,20 @@ def prepare(
     For input on a GPU, the stream in the result's options is one that is ordered after the producer.
     """
     plain = columns is None and key is None and labels is None and nulls == "reject"
-    selection = DEFAULT if plain else select(columns, key, nulls, labels)
+    if isinstance(data, Dataset):
+        dataset = data if plain else Dataset(data, columns=columns, key=key, nulls=nulls, labels=labels)
+        data, selection = dataset._input, dataset._selection
+        opener: _sources.Opener | None = dataset._open if _sources.opener_for(data) else None
+    else:
+        selection = DEFAULT if plain else select(columns, key, nulls, labels)
+        opener = _sources.opener_for(data)
     engine = None if device is None else engine_for(device)
     handle = None if stream is None else stream_handle(stream)
-    opener = _sources.opener_for(data)
     try:
         if opener is None:
-            if not plain:
+            if selection is not DEFAULT:
                 selection.refuse_names("an array")
-            array = _arrays.borrow(data, engine, handle, nulls)
+            array = _arrays.borrow(data, engine, handle, selection.nulls)
             engine = engine or (engine_for(None) if array.device == HOST else engine_at(array.device))
             handle = handle or array.stream
             source = _native.source_from_array(array)

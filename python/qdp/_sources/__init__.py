@@ -7,6 +7,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from .. import _native
 from .selection import Selection
 
@@ -14,6 +16,7 @@ from .selection import Selection
 Opener = Callable[[Any, Selection, _native.Engine], _native.Source]
 
 _SEQUENCES = (list, tuple)
+_TABLE_ATTRIBUTES = ("columns", "column_names", "schema", "projected_schema")
 _BY_PACKAGE = {
     "pandas": ("frames", "open_pandas"),
     "polars": ("tables", "open_polars"),
@@ -21,6 +24,13 @@ _BY_PACKAGE = {
     "scipy": ("sparse", "open_sparse"),
     "h5py": ("hdf5", "open_object"),
 }
+# By class, since that package's columns are plain sequences, and many programs have a module of its name.
+_HUGGING_FACE = (
+    "datasets.arrow_dataset.Dataset",
+    "datasets.iterable_dataset.IterableDataset",
+    "datasets.dataset_dict.DatasetDict",
+    "datasets.dataset_dict.IterableDatasetDict",
+)
 
 
 def _load(module: str, function: str) -> Opener:
@@ -35,7 +45,16 @@ def _opener_of_type(kind: type) -> Opener | None:
     for base in kind.__mro__:
         if route := _BY_PACKAGE.get(base.__module__.partition(".")[0]):
             return _load(*route)
+        if f"{base.__module__}.{base.__name__}" in _HUGGING_FACE:
+            return _load("hugging_face", "open_dataset")
     return _load("tables", "open_stream") if hasattr(kind, "__arrow_c_stream__") else None
+
+
+@functools.lru_cache(maxsize=256)
+def is_table(kind: type) -> bool:
+    """Whether the type has rows of named columns. A series has not: in a list it is a row."""
+    has_columns = any(hasattr(kind, name) for name in _TABLE_ATTRIBUTES)
+    return has_columns and _opener_of_type(kind) is not None
 
 
 def is_sparse_tensor(data: Any) -> bool:
@@ -47,11 +66,22 @@ def is_sparse_tensor(data: Any) -> bool:
     return bool(is_sparse and data.is_cpu and not data.requires_grad)
 
 
+def is_paths(data: Any) -> bool:
+    """Whether it is a path or a URL, or a list that begins with one."""
+    first = data[0] if isinstance(data, _SEQUENCES) and data else data
+    return isinstance(first, str | os.PathLike)
+
+
 def opener_for(data: Any) -> Opener | None:
     """What makes a source of the data, or None for an array or a nested list."""
+    kind: type = type(data)
+    if kind is np.ndarray:
+        return None
     if is_sparse_tensor(data):
         return _load("sparse", "open_tensor")
-    kind: type = type(data)
-    if issubclass(kind, _SEQUENCES) and data and isinstance(data[0], str | os.PathLike):
-        kind = str
+    if issubclass(kind, _SEQUENCES):
+        if is_paths(data):
+            return _opener_of_type(str)
+        if any(map(is_table, set(map(type, data)))):
+            return _load("parts", "open_parts")
     return _opener_of_type(kind)

@@ -1,0 +1,223 @@
+"""Data together with the way to read it."""
+
+import numbers
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from . import _native, _sources
+from ._errors import ArgumentError, DataError
+from ._guesses import warn
+from ._sources.selection import Selection, select
+
+if TYPE_CHECKING:
+    from ._labels import Labels
+
+_PICKLE_VERSION = 1
+
+
+class _Opened(NamedTuple):
+    source: _native.Source
+    process: int
+    is_stream: bool  # opening it again would miss the rows that have passed
+
+
+class Dataset:
+    """Data with its reading options and labels. It goes wherever `data` does.
+
+    It opens its source at first use and keeps it open, so make a new one after the data has changed.
+
+    Args:
+        source: Anything that `qdp.encode` takes. Another Dataset gains the options that it lacks.
+        columns, key, nulls: As for `qdp.encode`.
+        exclude: Columns that are no features, such as an id.
+        labels: A column's name, which is then no feature, or an array with an entry per row.
+        classes: The text of each class, in the order of its number. Any other label is an error. None is
+            the texts that the labels hold, sorted.
+        header: Whether a text file has a line of column names. None guesses, as for the next two.
+        delimiter: One character, where " " is any run of blanks.
+        skip: The lines above the header, or above the first row if there is none.
+    """
+
+    __module__ = "qdp"
+
+    def __init__(
+        self,
+        source: Any,
+        *,
+        columns: Iterable[str] | None = None,
+        exclude: Iterable[str] | None = None,
+        labels: Any = None,
+        classes: Iterable[str] | None = None,
+        key: str | None = None,
+        nulls: str = "reject",
+        header: bool | None = None,
+        delimiter: str | None = None,
+        skip: int | None = None,
+    ) -> None:
+        is_name = isinstance(labels, str | numbers.Real) and not isinstance(labels, bool)
+        self._input = source
+        self._selection = select(
+            columns,
+            key,
+            nulls,
+            labels if is_name else None,
+            exclude=exclude,
+            classes=classes,
+            header=header,
+            delimiter=delimiter,
+            skip=skip,
+        )
+        self._label_array: Labels | None = None  # labels that were given as an array,
+        self._label_name: str | None = None  # and the name that they had as a series
+        self._label_column: Labels | None = None  # labels that were read from the source
+        self._opened: _Opened | None = None
+        self._base: Dataset | None = None  # one with the same options, which opens the source for both
+        if isinstance(source, Dataset):
+            self._inherit(source)
+        if labels is not None and not is_name:
+            self._take_labels(labels)
+        if self._label_array is not None and self._selection.labels is not None:
+            raise ArgumentError("the labels are given both as a column and as an array; give them once")
+
+    def _inherit(self, base: "Dataset") -> None:
+        if base._label_array is not None and self._selection.classes not in (None, base._selection.classes):
+            raise ArgumentError("give classes= together with the array of labels")
+        self._input, self._selection = base._input, base._selection.joined(self._selection)
+        self._label_array, self._label_name = base._label_array, base._label_name
+        owner = base if base._base is None else base._base
+        if self._selection == base._selection:
+            self._base = owner
+        elif owner._opened is not None and owner._opened.is_stream:
+            raise ArgumentError("the Dataset has opened its stream, so it can take no more options")
+
+    def _take_labels(self, labels: Any) -> None:
+        from ._labels import convert
+
+        if self._label_array is not None:
+            raise ArgumentError("the Dataset has labels already; give them once")
+        self._label_array = convert(labels, self._selection.classes)
+        name = getattr(labels, "name", None)
+        self._label_name = None if name is None else str(name)
+
+    def _open(self, _data: Any, selection: Selection, engine: _native.Engine) -> _native.Source:
+        """The opener of an input that is no array. Each process opens it once."""
+        if self._base is not None:
+            return self._base._open(_data, selection, engine)
+        opened = self._opened
+        if opened is not None and opened.process == os.getpid():
+            return opened.source
+        if opened is not None and opened.is_stream:
+            raise ArgumentError("a one-shot stream cannot be shared with workers or other processes")
+        opener = _sources.opener_for(self._input)
+        assert opener is not None
+        source = opener(self._input, selection, engine)
+        self._opened = _Opened(source, os.getpid(), not source.describe()["seekable"])
+        return source
+
+    def _source(self) -> tuple[_native.Engine, _native.Source]:
+        """For a look at the data, which starts no GPU and leaves a tensor on the one that it has."""
+        from ._prepare import prepare
+
+        device = None if getattr(self._input, "is_cuda", False) else "cpu"
+        return prepare(self, "amplitude", {}, device=device)[:2]
+
+    def _own_guesses(self, source: _native.Source) -> list[str]:
+        name = self._label_name
+        if name is None or self._selection.columns is not None or name not in source.feature_columns():
+            return []
+        return [
+            f"the column {name!r} is a feature, and the labels have its name; if it is the labels, pass "
+            f"labels={name!r}, and otherwise name the features with columns="
+        ]
+
+    def _guesses(self, source: _native.Source) -> list[str]:
+        return source.warnings() + self._own_guesses(source)
+
+    def _read_labels(self) -> "Labels | None":
+        from . import _labels
+
+        if self._selection.labels is not None and self._label_column is None:
+            engine, source = self._source()
+            found = _labels.read(engine, source)
+            warn(self._guesses(source))
+            self._label_column = found
+        return self._label_column if self._label_array is None else self._label_array
+
+    def __len__(self) -> int:
+        """The rows. Counting reads a text file through, and holds a stream in memory."""
+        engine, source = self._source()
+        return engine.count(source)
+
+    @property
+    def width(self) -> int:
+        """The features in a row."""
+        return self._source()[1].describe()["width"]
+
+    @property
+    def columns(self) -> list[str] | None:
+        """The names of the feature columns in their order, or None if the source names none."""
+        found = self._source()[1].feature_columns()
+        return list(filter(set(found).__contains__, self._selection.columns or found)) or None
+
+    @property
+    def notes(self) -> list[str]:
+        """What the reader decided, with the guesses that a DataWarning gives. It counts a text file."""
+        engine, source = self._source()
+        if source.describe()["seekable"]:
+            engine.count(source)
+        return source.notes() + self._own_guesses(source)
+
+    @property
+    def labels(self) -> NDArray[Any] | None:
+        """Each row's label as a loader yields it, in a read-only array; or None. Text is an index."""
+        found = self._read_labels()
+        if found is None:
+            return None
+        rows, entries = len(self), len(found.values)
+        if entries != rows and (rows, entries) != (1, self.width):  # one dimension may be basis indices
+            raise DataError(f"there are {entries} labels for {rows} rows")
+        view = found.values.view()
+        view.flags.writeable = False
+        return view
+
+    @property
+    def classes(self) -> list[str] | None:
+        """The texts that the labels index, or None if those are numbers."""
+        found = self._read_labels()
+        return None if found is None else found.classes
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{self._input!r:.200}" if _sources.is_paths(self._input) else f"<{type(self._input).__name__}>"
+        )
+        options = {name: f"{value!r:.200}" for name, value in self._selection.given().items()}
+        if self._label_array is not None:
+            options["labels"] = "<array>"
+        return f"qdp.Dataset({shown}{''.join(f', {name}={text}' for name, text in options.items())})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Built-in types and arrays alone, so that no private name is stored."""
+        return {
+            "version": _PICKLE_VERSION,
+            "source": self._input,
+            "options": self._selection.given(),
+            "labels": None if self._label_array is None else (*self._label_array, self._label_name),
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from ._labels import Labels
+
+        if state["version"] != _PICKLE_VERSION:
+            raise ArgumentError(f"the Dataset was pickled as version {state['version']}, by a later qdp")
+        Dataset.__init__(self, state["source"], **state["options"])
+        if state["labels"] is not None:
+            values, classes, self._label_name = state["labels"]
+            self._label_array = Labels(values, classes)
+
+
+def guesses(data: Any, source: _native.Source) -> list[str]:
+    """What to warn of, once the source that was made of `data` has been read."""
+    return data._guesses(source) if isinstance(data, Dataset) else source.warnings()
