@@ -1,109 +1,138 @@
-"""All that was ever released is still there. Run as a script, this appends what is new to the record."""
+"""All that was ever released is still there, and each kind of break would be noticed."""
 
-import importlib
-import importlib.util
 import inspect
-import os
-import re
-import subprocess
-import tempfile
-from pathlib import Path
 
+import interface
 import pytest
 
-TREE = Path(__file__).parents[2]
-RECORD = TREE / "tests/data/interface.txt"
-MODULES = {
-    "qdp": "numpy",
-    "qdp.mahout": "numpy",
-    "qdp.sklearn": "sklearn",
-    "qdp.torch": "torch",
-    "qdp.ray": "ray",
-}
+import qdp
+from qdp import _native
+
+RECORDED = interface.recorded()
 
 
-def header():
-    return re.sub(r"/\*.*?\*/", "", (TREE / "include/qdp/qdp.h").read_text(), flags=re.S)
+def facts(part):
+    if part in interface.MODULES:
+        pytest.importorskip(part, exc_type=ImportError)
+    return set(interface.PARTS[part]())
 
 
-def c_structs():
-    return re.findall(r"typedef struct \{(.*?)\} (\w+);", header(), re.S)
+def lost(part):
+    return RECORDED[part] - facts(part)
 
 
-def c_functions():
-    declarations = re.findall(r"^(?:QDP_API |(?=typedef \w+ \())(.*?);", header(), re.S | re.M)
-    for body, struct in c_structs():
-        declarations += [f"{struct}: {callback}" for callback in re.findall(r"\w+ \(\*[^;]*", body)]
-    for declaration in declarations:
-        yield re.sub(r"\w+(?=,|\)$)(?<!void)", "", " ".join(declaration.split()))
+@pytest.mark.parametrize("part", RECORDED)
+def test_what_was_released_is_still_there(part):
+    assert not lost(part), "these were released, so programs depend on them"
 
 
-def c_layouts():
-    lines = [f'printf("{name} = %d\\n", {name});' for name in re.findall(r"(QDP_\w+) = \d", header())]
-    for body, struct in c_structs():
-        body = re.sub(r"\(\*(\w+)\)\(.*?\)|\[\d+\]", lambda found: found[1] or "", body, flags=re.S)
-        for field in re.findall(r"(\w+)[,;]", body):
-            facts = f"offsetof({struct}, {field}), sizeof((({struct} *)0)->{field})"
-            lines.append(f'printf("{struct}.{field} at %zu, %zu bytes\\n", {facts});')
-    source = "#include <stdio.h>\n#include <qdp/qdp.h>\nint main(void) {\n" + "\n".join(lines) + "}"
-    with tempfile.TemporaryDirectory() as folder:
-        program = f"{folder}/layouts"
-        subprocess.run(
-            ["cc", f"-I{TREE}/include", "-xc", "-", "-o", program], input=source, text=True, check=True
-        )
-        return subprocess.check_output(program, text=True).splitlines()
+@pytest.mark.parametrize("part", interface.PARTS)
+def test_what_is_public_is_recorded(part):
+    assert not facts(part) - RECORDED[part], "to record these for good, run tests/python/interface.py"
 
 
-def parameters(name, function):
-    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
-        position = f" at {place}" if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD else ""
-        yield f"{name}({parameter.replace(annotation=parameter.empty)}){position}"
+def replace_in(monkeypatch, source, old, new):
+    """Changes the text that a function of `interface` gives."""
+    real = getattr(interface, source)
+    monkeypatch.setattr(interface, source, lambda *arguments: real(*arguments).replace(old, new))
 
 
-def python_names(module_name):
-    module = importlib.import_module(module_name)
-    for name in module.__all__:
-        thing, full = getattr(module, name), f"{module_name}.{name}"
-        yield full
-        if inspect.isfunction(thing):
-            yield from parameters(full, thing)
-        ours = [base for base in getattr(thing, "__mro__", ()) if base.__module__.startswith("qdp")]
-        for member_name in sorted({key for base in ours for key in vars(base)}):
-            if re.match(r"[a-z]|__(init|len|iter|array|dlpack|dlpack_device|enter)__", member_name):
-                yield f"{full}.{member_name}"
-                if inspect.isfunction(member := getattr(thing, member_name)):
-                    yield from parameters(f"{full}.{member_name}", member)
+SEEDED = "#define qdp_loader_options_init(opt, size) (qdp_loader_options_init(opt, size), (opt)->seed = 1)"
 
 
-def command_flags():
-    for verb in ("encode", "inspect", "devices"):
-        text = subprocess.check_output([os.environ.get("QDP_COMMAND", "qdp"), verb, "--help"], text=True)
-        yield from (
-            f"qdp {verb} {flag}" for flag in sorted(set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", text)))
-        )
+@pytest.mark.parametrize(
+    ("old", "new", "part", "fact"),
+    [
+        ("int64_t row;", "double row;", "C types", "qdp_error.row is int64_t"),
+        ("uint64_t seed;", "int64_t seed;", "C types", "qdp_loader_options.seed is uint64_t"),
+        ("*name, *value;", "*name, **value;", "C types", "qdp_option.value is const char *"),
+        ("(*release)(void *owner)", "(*release)(void)", "C types", "qdp_array.release is void (*)(void *)"),
+        ("} qdp_nulls;", "} qdp_null_rule;", "C types", "QDP_NULLS_ZERO is a qdp_nulls"),
+        ("QDP_ERR_IO = 4", "QDP_ERR_IO = 8", "C constants", "QDP_ERR_IO = 4"),
+        ("CHECKPOINT_BYTES 1024", "CHECKPOINT_BYTES 2048", "C constants", "QDP_CHECKPOINT_BYTES = 1024"),
+        ("(intptr_t)-1", "(intptr_t)-2", "C constants", "QDP_STREAM_NONE = -1"),
+        (
+            "int rank, world_size;",
+            "int world_size, rank;",
+            "C layouts",
+            "qdp_loader_options.rank at 32, 4 bytes",
+        ),
+        ("message[1024];", "message[1024]; int64_t column;", "C layouts", "qdp_error has 1040 bytes"),
+        ("qdp_nulls nulls;", "qdp_nulls nulls; int more;", "C layouts", "qdp_source_options.nulls is padded"),
+        (
+            "int qdp_engine_device(",
+            "long qdp_engine_device(",
+            "C functions",
+            "int qdp_engine_device(const qdp_engine *)",
+        ),
+        (
+            "#define QDP_CHECKPOINT",
+            f"{SEEDED}\n#define QDP_CHECKPOINT",
+            "C defaults",
+            "qdp_loader_options.seed = 0",
+        ),
+    ],
+)
+def test_a_break_in_the_header_is_noticed(monkeypatch, old, new, part, fact):
+    replace_in(monkeypatch, "header", old, new)
+    assert fact in lost(part)
 
 
-PARTS = {"C functions": c_functions, "C layouts": c_layouts, "command": command_flags} | {
-    name: lambda name=name: python_names(name) for name in MODULES
-}
+@pytest.mark.parametrize(
+    ("old", "new", "fact"),
+    [
+        ("--nulls", "--missing", "qdp encode --nulls"),
+        ("-q, --qubits", "-q, --quick", "qdp encode -q is --qubits"),
+        ("--stats ", "--stats FILE", "qdp encode --stats takes no value"),
+        ("qdp devices", "", "qdp devices"),
+    ],
+)
+def test_a_break_in_the_command_is_noticed(monkeypatch, old, new, fact):
+    replace_in(monkeypatch, "help_text", old, new)
+    assert fact in lost("command")
 
 
-def recorded(part):
-    return [
-        line.partition(" | ")[2] for line in RECORD.read_text().splitlines() if line.startswith(f"{part} | ")
-    ]
+def test_a_renamed_encoding_or_option_is_noticed(monkeypatch):
+    encodings = _native.encodings()
+    encodings["iqp-zed"] = encodings.pop("iqp-z")
+    encodings["amplitude"] = encodings["amplitude"].replace("pad_with", "padding")
+    monkeypatch.setattr(_native, "encodings", lambda: encodings)
+    assert {"iqp-z", "amplitude takes pad_with"} <= lost("encodings")
 
 
-@pytest.mark.parametrize("part", PARTS)
-def test_the_interface_only_grows(part):
-    if part in MODULES and not importlib.util.find_spec(MODULES[part]):
-        pytest.skip(f"{MODULES[part]} is not installed")
-    now, released = set(PARTS[part]()), set(recorded(part))
-    assert not released - now, "these were released, so programs depend on them"
-    assert not now - released, f"to record these for good, run {Path(__file__).name}"
+def test_a_word_that_an_option_refuses_is_noticed(monkeypatch):
+    encode = qdp.encode
+
+    def without_sca(*arguments, **keywords):
+        return encode(*arguments, **{key: word.replace("sca", "acs") for key, word in keywords.items()})
+
+    monkeypatch.setattr(qdp, "encode", without_sca)
+    assert "zz-feature-map takes entanglement=sca" in lost("encodings")
 
 
-if __name__ == "__main__":
-    RECORD.touch()
-    added = [f"{part} | {fact}\n" for part in PARTS for fact in PARTS[part]() if fact not in recorded(part)]
-    RECORD.write_text(RECORD.read_text() + "".join(added))
+@pytest.mark.parametrize(
+    ("name", "change", "fact"),
+    [
+        ("nulls", {"name": "missing"}, "qdp.kernel(nulls='reject')"),
+        ("nulls", {"default": "zero"}, "qdp.kernel(nulls='reject')"),
+        ("encoding", {"kind": inspect.Parameter.KEYWORD_ONLY}, "qdp.kernel(encoding='amplitude') at 2"),
+        ("x", {"kind": inspect.Parameter.POSITIONAL_ONLY}, "qdp.kernel(x) at 0"),
+        ("options", {"kind": inspect.Parameter.KEYWORD_ONLY}, "qdp.kernel requires (x)"),
+    ],
+)
+def test_a_break_in_a_signature_is_noticed(monkeypatch, name, change, fact):
+    parameters = dict(inspect.signature(qdp.kernel).parameters)
+    parameters[name] = parameters[name].replace(**change)
+    monkeypatch.setattr(qdp.kernel, "__signature__", inspect.Signature(parameters.values()), raising=False)
+    assert fact in lost("qdp")
+
+
+def test_a_break_in_a_class_is_noticed(monkeypatch):
+    monkeypatch.delattr(qdp.Engine, "trim")
+    monkeypatch.setattr(qdp.Engine, "device", lambda self: "cpu")
+    monkeypatch.setattr(qdp, "Error", type("Error", (BaseException,), {"__module__": "qdp"}))
+    assert {
+        "qdp.Engine.trim",
+        "qdp.Engine.device is an attribute",
+        "qdp.Error derives from Exception",
+    } <= lost("qdp")
