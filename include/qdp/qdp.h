@@ -227,6 +227,11 @@ typedef struct {
 QDP_API qdp_status qdp_source_from_bytes(const qdp_byte_reader *reader, const qdp_source_options *opt,
                                          qdp_source **out, qdp_error *err);
 
+/* For a reader's callback, or an Arrow stream's get_next, to poll on its own thread while it waits. Nonzero
+ * once the read is unwanted, because its call was interrupted or its loader was paused or destroyed. Those
+ * wait for the callback, which should then fail at once. */
+QDP_API int qdp_read_is_abandoned(void);
+
 /* A matrix that you produce some rows at a time, row-major. If read fails and sets err->row to the first bad
  * row, the rows before that one are asked for again, so that a loader can still yield them. */
 typedef struct {
@@ -237,6 +242,9 @@ typedef struct {
     qdp_status (*read)(void *owner, int64_t first_row, int64_t rows, void *buffer, qdp_error *err);
     void (*release)(void *owner);
     void *owner;
+    /* Rows that are stored together, such as a compressed chunk's, so that to read one costs as much as to
+     * read all. They are then asked for together. 0: there are none. */
+    int64_t chunk_rows;
 } qdp_row_reader;
 
 QDP_API qdp_status qdp_source_from_rows(const qdp_row_reader *reader, qdp_source **out, qdp_error *err);
@@ -515,6 +523,8 @@ typedef struct {
     size_t shuffle_bytes;
     /* Numeric labels in host memory, one entry (of any shape) per row, in place of the source's column. */
     const qdp_array *labels;
+    /* 1: shuffle as checkpoints of version 1 do, however often that reads a file. 0: the newest way. */
+    int order_version;
 } qdp_loader_options;
 
 QDP_API void qdp_loader_options_init(qdp_loader_options *opt, size_t struct_size);
@@ -532,6 +542,8 @@ typedef struct {
     qdp_dtype label_dtype; /* 0 without labels; int64 for text */
     int64_t label_width;   /* values per row */
     size_t class_count;    /* distinct text labels; for a one-shot stream, those met so far */
+    int order_version;     /* the option's value, until a checkpoint is restored that sets another */
+    const char *warning; /* why a sorted input would come out poorly mixed, or NULL; valid until a restore */
 } qdp_loader_info;
 
 QDP_API void qdp_loader_describe(const qdp_loader *loader, qdp_loader_info *info);
@@ -546,6 +558,13 @@ QDP_API qdp_status qdp_loader_next(qdp_loader *loader, qdp_states **states, cons
 QDP_API void qdp_loader_pause(qdp_loader *loader);
 /* Moves to the start of an epoch. */
 QDP_API qdp_status qdp_loader_set_epoch(qdp_loader *loader, int64_t epoch, qdp_error *err);
+
+/* Reads a source's column of labels, counting the source if need be, into a new one with a value in each row:
+ * the labels that a loader would yield. */
+QDP_API qdp_status qdp_source_from_labels(qdp_engine *engine, qdp_source *source, const qdp_read_options *opt,
+                                          qdp_source **out, qdp_error *err);
+/* For a source from qdp_source_from_labels, as qdp_loader_borrow_class. */
+QDP_API const char *qdp_source_borrow_class(const qdp_source *labels, size_t index, size_t *length);
 
 #define QDP_CHECKPOINT_BYTES 1024
 
