@@ -4,22 +4,37 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
-static qdp_status read_count(const char *name, const char *value, int *count, qdp_error *err) {
+static qdp_status read_count(const char *name, const char *value, int least, int *count, qdp_error *err) {
     char *end;
     long long number = strtoll(value, &end, 10);
-    if (end == value || *end || number < 1 || number > INT_MAX)
-        return fail_usage(err, "%s is '%s'; expected a whole number of at least 1", name, value);
+    if (end == value || *end || number < least || number > INT_MAX)
+        return fail_usage(err, "%s is '%s'; expected a whole number of at least %d", name, value, least);
     *count = (int)number;
     return QDP_OK;
 }
 
 static qdp_status read_qubits(arguments *args, char *value, qdp_error *err) {
-    return read_count("--qubits", value, &args->encode.qubits, err);
+    return read_count("--qubits", value, 1, &args->encode.qubits, err);
 }
 
 static qdp_status read_threads(arguments *args, char *value, qdp_error *err) {
-    return read_count("--threads", value, &args->engine.threads, err);
+    return read_count("--threads", value, 1, &args->engine.threads, err);
+}
+
+static qdp_status read_skip(arguments *args, char *value, qdp_error *err) {
+    int lines;
+    TRY(read_count("--skip", value, 0, &lines, err));
+    args->source.has_skip = true;
+    args->source.skip = lines;
+    return QDP_OK;
+}
+
+static qdp_status read_header(arguments *args, char *value, qdp_error *err) {
+    args->source.header = strcasecmp(value, "true") == 0 ? QDP_HEADER_PRESENT : QDP_HEADER_ABSENT;
+    if (args->source.header == QDP_HEADER_PRESENT || strcasecmp(value, "false") == 0) return QDP_OK;
+    return fail_usage(err, "--header is '%s'; expected true or false", value);
 }
 
 static qdp_status read_dtype(arguments *args, char *value, qdp_error *err) {
@@ -34,12 +49,12 @@ static qdp_status read_nulls(arguments *args, char *value, qdp_error *err) {
     return fail_usage(err, "--nulls is '%s'; expected reject or zero", value);
 }
 
-/* Splits the list in place. */
-static qdp_status read_columns(arguments *args, char *value, qdp_error *err) {
-    const char **columns =
-        realloc(args->columns, (args->source.column_count + strlen(value) + 1) * sizeof *columns);
-    if (!columns) return fail_memory(err);
-    args->source.columns = args->columns = columns;
+/* Splits the list in place, and appends its names to those of the flag's earlier uses. */
+static qdp_status read_names(const char *flag_name, char *value, const char ***names, size_t *count,
+                             qdp_error *err) {
+    const char **grown = realloc(*names, (*count + strlen(value) + 1) * sizeof *grown);
+    if (!grown) return fail_memory(err);
+    *names = grown;
     char *name = value, *out = value;
     for (const char *in = value;; in++) {
         if (*in && *in != ',') {
@@ -47,13 +62,25 @@ static qdp_status read_columns(arguments *args, char *value, qdp_error *err) {
             *out++ = *in;
             continue;
         }
-        if (out == name) return fail_usage(err, "--columns has an empty name");
+        if (out == name) return fail_usage(err, "%s has an empty name", flag_name);
         bool is_last = !*in;
         *out++ = '\0';
-        columns[args->source.column_count++] = name;
+        grown[(*count)++] = name;
         if (is_last) return QDP_OK;
         name = out;
     }
+}
+
+static qdp_status read_columns(arguments *args, char *value, qdp_error *err) {
+    return read_names("--columns", value, &args->columns, &args->source.column_count, err);
+}
+
+static qdp_status read_exclude(arguments *args, char *value, qdp_error *err) {
+    return read_names("--exclude", value, &args->exclude, &args->source.exclude_count, err);
+}
+
+static qdp_status read_classes(arguments *args, char *value, qdp_error *err) {
+    return read_names("--classes", value, &args->classes, &args->source.class_count, err);
 }
 
 #define BOTH (COMMAND_ENCODE | COMMAND_INSPECT)
@@ -66,7 +93,18 @@ const flag flags[] = {
     {"--qubits", "-q", "N", BOTH, "qubits in a state (default: the fewest that fit)", READ(read_qubits)},
     {"--columns", NULL, "A,B", BOTH, "the features, in order (default: the list column, else all numeric)",
      READ(read_columns)},
+    {"--exclude", NULL, "A,B", BOTH, "columns that are no features", READ(read_exclude)},
+    {"--labels", NULL, "NAME", BOTH, "the column of labels, which is no feature", STORE(source.labels)},
+    {"--classes", NULL, "A,B", BOTH, "the text labels, in the order of their numbers (default: sorted)",
+     READ(read_classes)},
+    {"--labels-output", NULL, "Y.npy", COMMAND_ENCODE, "where the labels go", STORE(labels_output)},
     {"--nulls", NULL, "RULE", BOTH, "reject (default) or zero", READ(read_nulls)},
+    {"--header", NULL, "BOOL", BOTH, "true or false: a text file names its columns (default: guess)",
+     READ(read_header)},
+    {"--delimiter", NULL, "CHAR", BOTH, "between fields; \\t is a tab, ' ' any blanks (default: guess)",
+     STORE(source.delimiter)},
+    {"--skip", NULL, "N", BOTH, "lines above the header, or above the first row (default: guess)",
+     READ(read_skip)},
     {"--dtype", NULL, "TYPE", BOTH, "complex64 (default) or complex128", READ(read_dtype)},
     {"--device", NULL, "DEVICE", COMMAND_ENCODE, "cpu, cuda or cuda:N (default: the first GPU, else the CPU)",
      STORE(engine.device)},
@@ -149,6 +187,12 @@ static qdp_status check_complete(command which, const arguments *args, qdp_error
         return args->input_count ? fail_usage(err, "unexpected argument '%s'", args->inputs[0]) : QDP_OK;
     if (args->input_count == 0) return fail_usage(err, "no input: name a file, a directory or a glob");
     if (which == COMMAND_ENCODE && !args->output) return fail_usage(err, "no output: add -o OUT.npy");
+    if (args->labels_output && !args->source.labels)
+        return fail_usage(err, "--labels-output needs --labels, which names their column");
+    for (size_t i = 0; i < args->input_count; i++)
+        if (strcmp(args->inputs[i], "-") == 0 && access("-", F_OK) != 0)
+            return fail_usage(err, "standard input (-) cannot be read, since qdp reads by position and more "
+                                   "than once; save it to a file, and name that");
     return QDP_OK;
 }
 
@@ -171,11 +215,17 @@ qdp_status arguments_parse(command which, int count, char **words, arguments *ar
         else
             TRY(read_option(which, word, &rest, args, err));
     }
+    args->source.columns = args->columns;
+    args->source.exclude = args->exclude;
+    args->source.classes = args->classes;
+    if (args->source.delimiter && strcmp(args->source.delimiter, "\\t") == 0) args->source.delimiter = "\t";
     return args->help ? QDP_OK : check_complete(which, args, err);
 }
 
 void arguments_clear(arguments *args) {
     free(args->inputs);
     free(args->columns);
+    free(args->exclude);
+    free(args->classes);
     free(args->options);
 }

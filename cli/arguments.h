@@ -9,13 +9,13 @@ typedef enum { COMMAND_ENCODE = 1, COMMAND_INSPECT = 2, COMMAND_DEVICES = 4 } co
 typedef struct {
     const char **inputs;
     size_t input_count;
-    const char *output;
+    const char *output, *labels_output;
     qdp_source_options source;
     qdp_engine_options engine;
     qdp_encode_options encode;
     bool help, json, quiet, stats;
     /* What the options above point into. */
-    const char **columns;
+    const char **columns, **exclude, **classes;
     qdp_option *options;
 } arguments;
 

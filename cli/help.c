@@ -14,7 +14,7 @@ static void print_flag(FILE *out, const flag *f) {
     char usage[64];
     (void)snprintf(usage, sizeof usage, "%s%s%s %s", f->letter ? f->letter : "", f->letter ? ", " : "    ",
                    f->name, f->value ? f->value : "");
-    print(out, "  %-22s %s\n", usage, f->help);
+    print(out, "  %-26s %s\n", usage, f->help);
 }
 
 /* "pad_with, scale" becomes "--pad-with --scale". */

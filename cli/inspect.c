@@ -7,14 +7,19 @@
 /* Of a long run of like columns, this many are shown at each end. */
 enum { RUN_ENDS = 10, WIDEST_NAME = 32 };
 
+static const char *role_of(const qdp_column_info *column) {
+    if (column->feature >= 0) return "feature";
+    return column->is_labels ? "labels" : "-";
+}
+
 static bool are_alike(const job *j, size_t a, size_t b) {
     qdp_column_info x = job_column(j, a), y = job_column(j, b);
-    return strcmp(x.type, y.type) == 0 && (x.feature < 0) == (y.feature < 0);
+    return strcmp(x.type, y.type) == 0 && strcmp(role_of(&x), role_of(&y)) == 0;
 }
 
 static void print_column(const job *j, size_t index, int name_width) {
     qdp_column_info column = job_column(j, index);
-    print(stdout, "  %-8s ", column.feature < 0 ? "-" : "feature");
+    print(stdout, "  %-8s ", role_of(&column));
     int padding = name_width - print_escaped(stdout, column.name);
     print(stdout, "%*s  ", padding > 0 ? padding : 0, "");
     print_escaped(stdout, column.type);
@@ -87,6 +92,15 @@ static void print_json_number(const char *key, double value) {
         print(stdout, "null");
 }
 
+static void print_json_texts(const char *key, const job *j, const char *(*borrow)(const qdp_source *, size_t)) {
+    print(stdout, ",\n  \"%s\": [", key);
+    for (size_t i = 0; borrow(j->source, i); i++) {
+        print(stdout, "%s", i ? ", " : "");
+        print_json_string(stdout, borrow(j->source, i));
+    }
+    print(stdout, "]");
+}
+
 static void print_json(const job *j, const arguments *args, bool has_layout) {
     print(stdout, "{\n  \"format\": ");
     print_json_string(stdout, j->info.format);
@@ -94,12 +108,9 @@ static void print_json(const job *j, const arguments *args, bool has_layout) {
           j->info.width);
     print_json_string(stdout, qdp_dtype_name(j->info.dtype));
     print_json_columns(j);
-    print(stdout, ",\n  \"notes\": [");
-    for (size_t i = 0; i < j->info.note_count; i++) {
-        print(stdout, "%s", i ? ", " : "");
-        print_json_string(stdout, qdp_source_borrow_note(j->source, i));
-    }
-    print(stdout, "],\n  \"encoding\": ");
+    print_json_texts("notes", j, qdp_source_borrow_note);
+    print_json_texts("warnings", j, qdp_source_borrow_warning);
+    print(stdout, ",\n  \"encoding\": ");
     print_json_string(stdout, has_layout ? j->layout.encoding : NULL);
     print_json_number("qubits", has_layout ? (double)j->layout.qubits : NAN);
     print(stdout, ",\n  \"state_dtype\": \"%s\"", qdp_dtype_name(args->encode.dtype));

@@ -1,7 +1,9 @@
 /* The qdp command. */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "commands.h"
 
@@ -40,7 +42,16 @@ static qdp_status run_without_command(const char *word, qdp_error *err) {
     return QDP_OK;
 }
 
+/* The next file to be opened would take the number of a closed stream, and get what is printed there. What
+ * holds the place cannot be written either, even through /dev/stdout. */
+static bool hold_closed_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) != fd) return false;
+    return true;
+}
+
 int main(int argc, char **argv) {
+    if (!hold_closed_streams()) return EXIT_FAILED;
     static char error_buffer[BUFSIZ];
     (void)setvbuf(stderr, error_buffer, _IOLBF, sizeof error_buffer);
     (void)signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an error with a message */

@@ -2,57 +2,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { MOST_LINKS = 40, MOST_NAME_TRIES = 100 };
 
-/* The hidden name, for the signal handler to remove. */
-static char hidden_path[PATH_MAX];
-static volatile sig_atomic_t hidden_exists;
+/* The hidden names, for the signal handler to remove. */
+static char hidden_paths[OUTPUT_ROLES][PATH_MAX];
+static volatile sig_atomic_t hidden_exists[OUTPUT_ROLES];
 
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-/* A directory's parts are all that lies below it, but for names that start with _ or a dot. */
-static bool is_part_of(const char *file, const char *directory) {
-    char *real_file = realpath(file, NULL), *real_directory = realpath(directory, NULL);
-    size_t length = real_directory ? strlen(real_directory) : 0;
-    bool is_part = real_file && real_directory && strncmp(real_file, real_directory, length) == 0 &&
-                   real_file[length] == '/' && !strstr(real_file + length, "/_") &&
-                   !strstr(real_file + length, "/.");
-    free(real_file);
-    free(real_directory);
-    return is_part;
-}
-
-static bool is_read_by(const char *input, const char *path, const struct stat *file) {
-    struct stat info;
-    return stat(input, &info) == 0 &&
-           (S_ISDIR(info.st_mode) ? is_part_of(path, input) : is_same_file(&info, file));
-}
-
-qdp_status output_check_distinct(const char *path, const char *const *inputs, size_t count, qdp_error *err) {
-    struct stat file;
-    if (stat(path, &file) || !S_ISREG(file.st_mode)) return QDP_OK;
-    for (size_t i = 0; i < count; i++) {
-        bool is_input = is_read_by(inputs[i], path, &file);
-        glob_t matches;
-        if (access(inputs[i], F_OK) && glob(inputs[i], GLOB_NOSORT, NULL, &matches) == 0) {
-            for (size_t k = 0; k < matches.gl_pathc; k++)
-                is_input |= is_read_by(matches.gl_pathv[k], path, &file);
-            globfree(&matches);
-        }
-        if (is_input) return fail_usage(err, "the output %s is also an input; write it elsewhere", path);
-    }
-    return QDP_OK;
+bool output_look(const char *path, struct stat *file) {
+    return (strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, file) : stat(path, file)) == 0;
 }
 
 static qdp_status fail_os(const output *out, qdp_error *err) {
@@ -60,13 +24,14 @@ static qdp_status fail_os(const output *out, qdp_error *err) {
                 strerror(errno));
 }
 
-static void remove_hidden(void) {
-    if (hidden_exists) unlink(hidden_path);
-    hidden_exists = false;
+static void remove_hidden(output_role role) {
+    if (hidden_exists[role]) unlink(hidden_paths[role]);
+    hidden_exists[role] = false;
 }
 
 static void on_signal(int number) {
-    remove_hidden();
+    remove_hidden(OUTPUT_STATES);
+    remove_hidden(OUTPUT_LABELS);
     (void)raise(number);
 }
 
@@ -101,6 +66,24 @@ static char *follow_links(const char *path) {
     return current;
 }
 
+static bool look_at_directory(const char *path, struct stat *info) {
+    char directory[PATH_MAX];
+    (void)snprintf(directory, sizeof directory, "%.*s.", directory_length(path), path);
+    return stat(directory, info) == 0;
+}
+
+bool output_paths_collide(const char *a, const char *b) {
+    struct stat x, y;
+    if (output_look(a, &x) && output_look(b, &y)) return is_same_file(&x, &y) && !S_ISCHR(x.st_mode);
+    char *first = follow_links(a), *second = follow_links(b);
+    bool collide = first && second &&
+                   strcmp(first + directory_length(first), second + directory_length(second)) == 0 &&
+                   look_at_directory(first, &x) && look_at_directory(second, &y) && is_same_file(&x, &y);
+    free(first);
+    free(second);
+    return collide;
+}
+
 typedef struct {
     char text[32];
 } fd_path;
@@ -113,16 +96,17 @@ static fd_path path_of_fd(int fd) {
 
 /* Links the nameless file under a hidden name, or if there is none creates that. */
 static bool make_hidden(output *out) {
+    char *hidden_path = hidden_paths[out->role];
     for (int attempt = 0; attempt < MOST_NAME_TRIES; attempt++) {
-        (void)snprintf(hidden_path, sizeof hidden_path, "%.*s.qdp-%ld-%d.tmp", directory_length(out->target),
+        (void)snprintf(hidden_path, PATH_MAX, "%.*s.qdp-%ld-%d.tmp", directory_length(out->target),
                        out->target, (long)getpid(), attempt);
-        hidden_exists =
+        hidden_exists[out->role] =
             out->fd >= 0
                 ? linkat(AT_FDCWD, path_of_fd(out->fd).text, AT_FDCWD, hidden_path, AT_SYMLINK_FOLLOW) == 0
                 : (out->fd = open(hidden_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >= 0;
-        if (hidden_exists || errno != EEXIST) break;
+        if (hidden_exists[out->role] || errno != EEXIST) break;
     }
-    return hidden_exists;
+    return hidden_exists[out->role];
 }
 
 /* A file without a name vanishes even when the process is killed. */
@@ -145,8 +129,8 @@ static qdp_status open_replacement(output *out, const struct stat *old, qdp_erro
     return QDP_OK;
 }
 
-qdp_status output_open(output *out, const char *path, qdp_error *err) {
-    *out = (output){.path = path, .fd = -1, .is_stdout = strcmp(path, "-") == 0};
+qdp_status output_open(output *out, output_role role, const char *path, qdp_error *err) {
+    *out = (output){.role = role, .path = path, .fd = -1, .is_stdout = strcmp(path, "-") == 0};
     struct stat old, standard;
     if (!out->is_stdout) {
         if (stat(path, &old)) return errno == ENOENT ? open_replacement(out, NULL, err) : fail_os(out, err);
@@ -181,17 +165,17 @@ qdp_status output_write(output *out, const void *bytes, size_t size, qdp_error *
 }
 
 qdp_status output_commit(output *out, qdp_error *err) {
-    if (out->target && !hidden_exists && !make_hidden(out)) return fail_os(out, err);
+    if (out->target && !hidden_exists[out->role] && !make_hidden(out)) return fail_os(out, err);
     int fd = out->fd;
     out->fd = -1;
     /* A network file system may report a full disk only now. */
-    if (close(fd) || (out->target && rename(hidden_path, out->target))) return fail_os(out, err);
-    hidden_exists = false;
+    if (close(fd) || (out->target && rename(hidden_paths[out->role], out->target))) return fail_os(out, err);
+    hidden_exists[out->role] = false;
     return QDP_OK;
 }
 
 void output_close(output *out) {
     if (out->fd >= 0) close(out->fd);
-    remove_hidden();
+    if (out->target) remove_hidden(out->role);
     free(out->target);
 }
