@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "sources/limits.h"
 #include "sources/many/lakehouse.h"
+#include "sources/many/saved.h"
 #include "sources/many/tree.h"
 
 #define GLOB_CHARACTERS "*?["
@@ -126,6 +127,7 @@ qdp_status qdp_find_files(const qdp_file_system *system, const char *path, qdp_l
                                 shown.text)
                      : qdp_fail_os(err, ENOENT, "%s: no file matches this pattern", shown.text);
     qdp_listing_sort(found, first); /* `**` can reach one file by two routes */
+    QDP_TRY(qdp_keep_saved_shards(found, first, err));
     qdp_file_list search = {.paths = &path,
                             .path_count = 1,
                             .files = (const char *const *)found->paths + first,
