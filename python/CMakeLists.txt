@@ -5,6 +5,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/qdp)
 file(GLOB native CONFIGURE_DEPENDS native/*.c)
 add_library(qdp_python MODULE ${native})
 target_compile_definitions(qdp_python PRIVATE Py_LIMITED_API=0x030B0000)
+target_include_directories(qdp_python PRIVATE ${PROJECT_SOURCE_DIR}/src) # for bindings/ alone
 target_link_libraries(qdp_python PRIVATE qdp_static Python::Module)
 target_link_options(qdp_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(qdp_python PROPERTIES OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so
@@ -16,7 +17,9 @@ file(MAKE_DIRECTORY ${package})
 file(GLOB modules CONFIGURE_DEPENDS qdp/__init__.py qdp/[a-z]* qdp/_[a-z]*)
 foreach(module IN LISTS modules)
   get_filename_component(name ${module} NAME)
-  file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
+  if(NOT EXISTS ${package}/${name}) # a running test may be importing it
+    file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
+  endif()
 endforeach()
 
 if(SKBUILD)
