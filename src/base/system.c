@@ -1,17 +1,14 @@
 #include "base/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/fault.h"
+#include "base/quota.h"
 #include "base/size.h"
 
 #define SECOND INT64_C(1000000000)
@@ -87,85 +84,15 @@ bool qdp_thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
     return started;
 }
 
-static bool read_text(const char *path, char *text, size_t size) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return false;
-    ssize_t length = read(fd, text, size - 1);
-    close(fd);
-    text[length > 0 ? length : 0] = '\0';
-    return length > 0;
-}
-
-/* The number that follows `key` in a small file; -1 if there is none. */
-static int64_t read_number(const char *folder, const char *file, const char *key) {
-    char path[640], text[4096], *end;
-    (void)snprintf(path, sizeof path, "%s/%s", folder, file);
-    const char *at = read_text(path, text, sizeof text) ? strstr(text, key) : NULL;
-    if (!at) return -1;
-    at += strlen(key);
-    long long value = strtoll(at, &end, 10);
-    return end == at ? -1 : value;
-}
-
-#define CGROUP_ROOT "/sys/fs/cgroup"
-
-typedef struct {
-    char path[512];
-} cgroup;
-
-/* This process's version 2 control group. Limits may be set on it or on any ancestor. */
-static cgroup own_cgroup(void) {
-    char text[2048];
-    cgroup group;
-    const char *at = read_text("/proc/self/cgroup", text, sizeof text) ? strstr(text, "0::") : NULL;
-    at = at ? at + 3 : "";
-    (void)snprintf(group.path, sizeof group.path, CGROUP_ROOT "%.*s", (int)strcspn(at, "\n"), at);
-    return group;
-}
-
-static bool move_to_parent(cgroup *group) {
-    char *slash = strrchr(group->path + strlen(CGROUP_ROOT), '/');
-    if (slash) *slash = '\0';
-    return slash != NULL;
-}
-
-static int64_t within_quota(int64_t cores, int64_t quota, int64_t period) {
-    return quota > 0 && period > 0 ? qdp_min(cores, qdp_ceil_div(quota, period)) : cores;
-}
-
 int qdp_usable_cores(void) {
     cpu_set_t mask;
     int64_t cores =
         sched_getaffinity(0, sizeof mask, &mask) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&mask);
-    cgroup group = own_cgroup();
-    do {
-        cores = within_quota(cores, read_number(group.path, "cpu.max", ""),
-                             read_number(group.path, "cpu.max", " "));
-    } while (move_to_parent(&group));
-    cores = within_quota(cores, read_number(CGROUP_ROOT "/cpu", "cpu.cfs_quota_us", ""),
-                         read_number(CGROUP_ROOT "/cpu", "cpu.cfs_period_us", ""));
-    return (int)qdp_max(cores, 1);
-}
-
-static void apply_memory_limit(const char *folder, const char *limit_file, const char *used_key,
-                               int64_t *available, int64_t *total) {
-    int64_t limit = read_number(folder, limit_file, "");
-    if (limit <= 0 || limit >= *total) return;
-    /* The page cache counts against the limit too, but gives way. */
-    int64_t used = qdp_max(read_number(folder, "memory.stat", used_key), 0);
-    *total = limit;
-    *available = qdp_clamp(limit - used, 0, *available);
+    return (int)qdp_max(qdp_quota_cores("", cores), 1);
 }
 
 void qdp_host_memory(int64_t *available, int64_t *total) {
-    int64_t kib = read_number("/proc", "meminfo", "MemAvailable:");
-    *total = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    *available = kib < 0 ? *total : kib * QDP_KIB;
-    cgroup group = own_cgroup();
-    do {
-        apply_memory_limit(group.path, "memory.max", "anon ", available, total);
-    } while (move_to_parent(&group));
-    apply_memory_limit(CGROUP_ROOT "/memory", "memory.limit_in_bytes", "total_rss ", available, total);
+    qdp_quota_memory("", (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), available, total);
 }
 
 static atomic_uint generation;
