@@ -35,6 +35,7 @@ _DTYPES = {
     **dict.fromkeys(("float32", "f32", "float"), "complex64"),
     **dict.fromkeys(("float64", "f64", "double"), "complex128"),
 }
+_INPUT_DTYPES = {"float32": np.float32, "f32": np.float32, "float64": np.float64, "f64": np.float64}
 _ENCODINGS = ("amplitude", "angle", "basis", "iqp", "iqp-z", "phase")
 _SUFFIXES = (".parquet", ".arrow", ".feather", ".ipc", ".npy", ".pt", ".pth", ".pb")
 _NULLS = {"fill_zero": "zero", "reject": "reject"}
@@ -130,6 +131,12 @@ class QdpEngine:
             )
         return _wrap(states)
 
+    def encode_from_tensorflow(
+        self, path: str | os.PathLike[str], num_qubits: int, encoding_method: str = "amplitude"
+    ) -> QuantumTensor:
+        """The states of a file that holds a TensorFlow ``TensorProto``."""
+        return self.encode(os.fspath(path), num_qubits, encoding_method)
+
 
 def _synthetic_batch(encoding: str, qubits: int, first: int, rows: int) -> NDArray[Any]:
     """Mahout's made-up samples: number ``first`` is an even ramp of values, rotated by ``first``."""
@@ -151,6 +158,7 @@ class _Builder:
         self._total_batches = 0
         self._batch_size = 64
         self._backend = "rust"
+        self._input_dtype: type[np.floating[Any]] | None = None
 
     def qubits(self, n: int) -> Self:
         self._qubits = _whole("num_qubits", n)
@@ -168,6 +176,12 @@ class _Builder:
     def backend(self, name: str) -> Self:
         """``rust`` and ``cuda`` need a GPU; ``auto`` and ``pytorch`` use one if there is one."""
         self._backend = _one_of("backend", name, _BACKENDS)
+        return self
+
+    def dtype(self, name: str) -> Self:
+        """The precision of the benchmark's input, not of the states. Files are read exactly."""
+        spelling = name.strip() if isinstance(name, str) else name
+        self._input_dtype = _INPUT_DTYPES[_one_of("dtype", spelling, _INPUT_DTYPES)]
         return self
 
     def _keywords(self) -> dict[str, Any]:
@@ -306,9 +320,12 @@ class QdpBenchmark(_Builder):
     def _run(self) -> float:
         if not self._qubits or not self._total_batches:
             raise ValueError("call qubits() and batches() before running the benchmark")
+        # Basis indices stay integers, since float32 would round those past 2**24.
+        dtype = None if self._encoding == "basis" else self._input_dtype
         # Several whole copies, so that the input does not come from the processor's cache.
-        count = min(8, self._total_batches, _BENCHMARK_POOL_BYTES // next(self._synthetic(1)).nbytes + 1)
-        pool = itertools.cycle([batch.copy() for batch in self._synthetic(count)])
+        copies = (np.array(batch, dtype, order="C") for batch in self._synthetic(min(8, self._total_batches)))
+        first = next(copies)
+        pool = itertools.cycle([first, *itertools.islice(copies, _BENCHMARK_POOL_BYTES // first.nbytes)])
         keywords = self._keywords()
 
         def encode(batches: int) -> float:

@@ -123,6 +123,8 @@ def test_synthetic_batches(device, method):
         lambda loader: loader.seed(2**64),
         lambda loader: loader.null_handling("skip"),
         lambda loader: loader.backend("tpu"),
+        lambda loader: loader.dtype("float16"),
+        lambda loader: loader.dtype(np.float32),
         lambda loader: loader.source_file(""),
         lambda loader: loader.source_file("data.npy", streaming=True),
         lambda loader: iter(loader.source_file("data.txt")),
@@ -133,6 +135,34 @@ def test_synthetic_batches(device, method):
 def test_the_builder_raises_value_errors(misuse):
     with pytest.raises(ValueError):
         misuse(QuantumDataLoader())
+
+
+@pytest.mark.parametrize("name", ["float32", " F32 ", "float64", "f64"])
+def test_a_file_is_read_exactly_whatever_the_dtype(device, tmp_path, name):
+    np.save(tmp_path / "x.npy", [[3e300, 4e300]])
+    (batch,) = QuantumDataLoader().qubits(1).backend(device).dtype(name).source_file(tmp_path / "x.npy")
+    np.testing.assert_allclose(values(batch), np.complex64([[0.6, 0.8]]), atol=1e-6, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "element_bytes"), [("amplitude", "f64", 8), ("angle", "f32", 4), ("basis", "f32", 8)]
+)
+def test_the_dtype_is_that_of_the_benchmarks_input(monkeypatch, method, name, element_bytes):
+    sizes, encode = [], qdp.encode
+    monkeypatch.setattr(qdp, "encode", lambda x, *a, **k: sizes.append(x.itemsize) or encode(x, *a, **k))
+    QdpBenchmark().backend("cpu").qubits(2).encoding(method).batches(3, size=4).dtype(name).run_latency()
+    assert sizes == [element_bytes] * 3
+
+
+def test_encode_from_tensorflow(device, tmp_path):
+    doubles_of_shape_2_by_2 = bytes.fromhex("0802 1208 12020802 12020802 2220")
+    (tmp_path / "x.pb").write_bytes(doubles_of_shape_2_by_2 + np.float64([3, 4, 0, 2]).tobytes())
+    engine = QdpEngine(backend=device)
+    states = engine.encode_from_tensorflow(str(tmp_path / "x.pb"), num_qubits=1)
+    np.testing.assert_allclose(values(states), [[0.6, 0.8], [0, 1]], atol=1e-6)
+    assert values(engine.encode_from_tensorflow(tmp_path / "x.pb", 2, "angle")).shape == (2, 4)
+    with pytest.raises(RuntimeError, match=r"absent\.pb"):
+        engine.encode_from_tensorflow(tmp_path / "absent.pb", 1)
 
 
 def test_a_missing_file(tmp_path):
