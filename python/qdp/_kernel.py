@@ -20,6 +20,7 @@ _DEFAULT_BUDGET = 1 << 30
 _STEP_OPERATIONS = 1 << 28  # of the closed form, between chances for Ctrl-C
 _STEP_PRODUCTS = 1 << 31  # of NumPy's BLAS, likewise
 _STEP_ROWS = 2048
+_LEAST_SPAN = 2048
 _WORTH_IMPORTING_TORCH = 1 << 35  # multiplications, which take a CPU about as long as that import
 
 _Matrix = NDArray[np.float64]
@@ -89,17 +90,35 @@ def _fill_closed_form(
         engine.fidelity(left[first : first + step], right, x.qubits, matrix[first : first + step])
 
 
+def _span(amplitudes: int) -> int:
+    """How many amplitudes of each state are widened at once."""
+    return min(amplitudes, max(_LEAST_SPAN, amplitudes // 16))
+
+
+def _overlaps(left: Any, right: Any, multiply: Callable[[Any, Any], Any]) -> Any:
+    """`multiply` works in complex128: sums in complex64 err by over 1e-5 from 8 qubits, and TF32 always."""
+    span = _span(left.shape[1])
+    total = multiply(left[:, :span], right[:, :span])
+    for first in range(span, left.shape[1], span):
+        total += multiply(left[:, first : first + span], right[:, first : first + span])
+    return total
+
+
 def _numpy_filler(tile: States) -> _Filler:
     left = tile.numpy()
     np.conjugate(left, out=left)
     # Squares, since a BLAS is slow on thin strips.
-    step = min(max(1, math.isqrt(_STEP_PRODUCTS // left.shape[1])), _STEP_ROWS)
+    step = min(max(1, math.isqrt(_STEP_PRODUCTS // _span(left.shape[1]))), _STEP_ROWS)
+
+    def multiply(a: NDArray[Any], b: NDArray[Any]) -> Any:
+        return np.matmul(np.asarray(a, np.complex128), np.asarray(b, np.complex128).T)
 
     def fill(block: _Matrix, other: States) -> None:
         right = other.numpy()
         for i, j in itertools.product(range(0, len(left), step), range(0, len(right), step)):
-            overlaps = np.abs(np.matmul(left[i : i + step], right[j : j + step].T))
-            np.square(overlaps, out=block[i : i + step, j : j + step], dtype=np.float64)
+            parts = _overlaps(left[i : i + step], right[j : j + step], multiply).view(np.float64)
+            np.square(parts, out=parts)
+            np.add(parts[:, ::2], parts[:, 1::2], out=block[i : i + step, j : j + step])
 
     return fill
 
@@ -108,7 +127,8 @@ def _torch_filler(tile: States) -> _Filler:
     left = tile.torch()
 
     def fill(block: _Matrix, other: States) -> None:
-        np.square((left @ other.torch().mH).abs().cpu().numpy(), out=block, dtype=np.float64)
+        overlaps = _overlaps(left, other.torch(), lambda a, b: a.cdouble() @ b.cdouble().mH)
+        np.square(overlaps.abs().cpu().numpy(), out=block)
 
     return fill
 
@@ -124,15 +144,15 @@ def _torch_pays(engine: _native.Engine, multiplications: int) -> bool:
 
 
 def _tile_rows(budget: int | None, qubits: int, dtype: str) -> int:
-    """The most rows n for which 2 n states, n x n products and their magnitudes fit the budget."""
-    element = np.dtype(dtype).itemsize
-    state, cell = element << qubits, element * 3 // 2
-    rows = (math.isqrt(state * state + cell * (budget or _DEFAULT_BUDGET)) - state) // cell
-    if rows < 1 and budget is not None:
+    """The most rows n for which 2 n states, their widened spans and 2 n x n products fit the budget."""
+    state = np.dtype(dtype).itemsize << qubits
+    if budget is not None and budget < 2 * state:
         raise ArgumentError(
-            f"memory_budget is {budget} bytes, but two states of {qubits} qubits need {2 * state + cell}"
+            f"memory_budget is {budget} bytes, but two states of {qubits} qubits need {2 * state}"
         )
-    return max(rows, 1)
+    wide = np.dtype(np.complex128).itemsize
+    row, cell = state + wide * _span(1 << qubits), 2 * wide
+    return max((math.isqrt(row * row + cell * (budget or _DEFAULT_BUDGET)) - row) // cell, 1)
 
 
 def _fill_by_tiles(

@@ -1,5 +1,7 @@
 """qdp.kernel, against inner products of the states themselves."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -42,6 +44,27 @@ def test_states_stay_within_the_budget():
         gram = qdp.kernel(values, qubits=16, device=engine, memory_budget=9 << 19)
         assert engine.stats()["device"]["peak_bytes"] <= 9 << 19  # the 40 states take 40 << 19
     np.testing.assert_allclose(gram, fidelities(values, values, "amplitude"), atol=1e-5)
+
+
+@pytest.mark.parametrize("qubits", [8, 13, 20])
+@pytest.mark.parametrize("rows", [1, 3])
+def test_long_sums_of_like_terms_keep_the_bound(device, rows, qubits):
+    """Their rounding errors add up, where those of random terms cancel."""
+    x, y = np.ones((2, rows, 1 << qubits), np.float32)
+    x[:, ::5], y[:, ::3] = 0.9, 1.1
+    want = fidelities(x, y, "amplitude")
+    np.testing.assert_allclose(qdp.kernel(x, y, device=device), want, atol=1e-6, rtol=0)
+
+
+def test_pytorchs_products_keep_the_bound_under_tf32(device, monkeypatch, request):
+    torch = pytest.importorskip("torch")
+    request.addfinalizer(partial(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision()))
+    torch.set_float32_matmul_precision("medium")
+    monkeypatch.setattr(_kernel, "_torch_pays", lambda *_: True)
+    x = np.ones((16, 1 << 14), np.complex64) * np.exp(1j * np.arange(16))[:, None]
+    x[::2, ::5] *= 0.9j
+    want = fidelities(x, x[:8], "amplitude")
+    np.testing.assert_allclose(qdp.kernel(x, x[:8], device=device), want, atol=1e-6, rtol=0)
 
 
 def test_product_states_of_a_hundred_qubits(device):
