@@ -20,21 +20,48 @@ def _is_tensor(kind: type) -> bool:
     return torch is not None and issubclass(kind, torch.Tensor)
 
 
+def _lacks_storage(tensor: Any) -> bool:
+    """Whether it only stands for values, as a DTensor does. PyTorch exports its offset as its address."""
+    return bool(tensor.data_ptr() == tensor.storage_offset() * tensor.element_size() and tensor.numel())
+
+
+def _unwrapped(tensor: Any) -> Any:
+    """The tensor that holds a wrapper's values. A sharded one stays: a gather needs every rank."""
+    if hasattr(tensor, "to_local"):
+        if not all(placement.is_replicate() for placement in tensor.placements):
+            raise _host.unusable(
+                tensor,
+                "its values lie on several ranks; pass its full_tensor(), or to_local() for this rank's",
+            )
+        tensor = tensor.to_local()
+    if hasattr(tensor, "trigger_wait"):  # the result of a collective that may still be running
+        tensor = tensor.trigger_wait()
+    return tensor
+
+
 def _plain_tensor(tensor: Any) -> Any:
     """An equal tensor that DLPack can describe."""
+    tensor = _unwrapped(tensor)
     tensor = tensor.dequantize() if tensor.is_quantized else tensor.to_dense()
+    if tensor.device.type not in ("cpu", "cuda"):
+        tensor = tensor.cpu()
+    if _lacks_storage(tensor):
+        raise _host.unusable(
+            tensor, "it has no storage of its own; pass a plain tensor that holds the values"
+        )
     if tensor.is_complex() and tensor.element_size() < 8:
         tensor = tensor.cfloat()
     elif tensor.is_floating_point() and tensor.element_size() < 2:
         tensor = tensor.float()
-    return (tensor if tensor.is_cuda else tensor.cpu()).resolve_conj().resolve_neg()
+    return tensor.resolve_conj().resolve_neg()
 
 
 def _from_tensor(tensor: Any, engine: _native.Engine | None, stream: int | None) -> _native.Array:
     # DLPack describes the storage alone, and PyTorch exports it whatever these three flags say.
     if not (tensor.requires_grad or tensor.is_conj() or tensor.is_neg()):
         try:
-            return _dlpack.borrow(tensor, engine, stream)
+            if not _lacks_storage(tensor):
+                return _dlpack.borrow(tensor, engine, stream)
         except _PRODUCER_ERRORS:
             pass
     _host.refuse_gradient(tensor, "the input")
@@ -112,6 +139,8 @@ def _borrow_unconverted(out: Any, engine: _native.Engine | None, stream: int | N
         _host.refuse_gradient(out, "out")
         if out.is_conj() or out.is_neg():
             raise ArgumentError("out is a conjugated or negated view; pass a plain tensor")
+        if _lacks_storage(out):
+            raise ArgumentError(f"out is a {kind.__name__} without storage of its own; pass a plain tensor")
     return _dlpack.borrow(out, engine, stream)
 
 

@@ -125,7 +125,7 @@ def reading(name: str) -> Iterator[None]:
     """Turns whatever another library raises about an input into qdp's error, which names that input."""
     try:
         yield
-    except Error:
+    except (Error, Warning):  # a warning is raised where the user's filter asks for that
         raise
     except Exception as cause:
         raise _translate(cause, f"{name}: ") from cause

@@ -77,6 +77,15 @@ def test_a_truncated_file_is_an_error(save, path):
         refusal(ValueError, "data.csv", qdp.read, path)
 
 
+def test_a_cut_archive_is_called_truncated(path):
+    save_npz(path, x=features(40, 30))
+    whole = path.read_bytes()
+    for length in (12, 40, len(whole) // 2, len(whole) - 1):
+        path.write_bytes(whole[:length])
+        for key in (None, "x"):
+            refusal(ValueError, "data.csv: .* is truncated", qdp.read, path, key=key)
+
+
 def test_many_files_of_mixed_formats(device, save, tmp_path):
     (tmp_path / "b").mkdir()
     np.save(tmp_path / "a.npy", VALUES[:1])

@@ -1,9 +1,10 @@
-"""Tells the formats that are read in Python by their content."""
+"""Gives a file to the reader that its content calls for."""
 
 import zipfile
 from collections.abc import Callable
 
 from .. import _native
+from .._errors import ArgumentError, DataError, UnsupportedError
 from . import hdf5, npz, pytorch, safetensors, tensorproto
 from .files import File
 from .selection import Selection
@@ -14,14 +15,19 @@ _HEAD_BYTES = 4096
 
 
 def _reader_for_zip(file: File) -> Reader | None:
-    with file.open() as stream, zipfile.ZipFile(stream) as archive:
-        names = archive.namelist()
+    try:
+        with file.open() as stream, zipfile.ZipFile(stream) as archive:
+            names = archive.namelist()
+    except zipfile.BadZipFile as cause:
+        raise DataError(
+            "this zip archive is truncated, or the directory at its end is damaged; copy or download it again"
+        ) from cause
     if any(name.endswith("/data.pkl") for name in names):
         return pytorch.open_file
     return npz.open_file if not names or any(name.endswith(".npy") for name in names) else None
 
 
-def reader_for(file: File) -> Reader | None:
+def _reader_for(file: File) -> Reader | None:
     """None leaves the file to the library, which reads it or says what it is."""
     head = file.read(0, _HEAD_BYTES)
     if head.startswith((b"PAR1", b"ARROW1", b"\x93NUMPY")):
@@ -35,3 +41,14 @@ def reader_for(file: File) -> Reader | None:
             reader: Reader = module.open_file
             return reader
     return None
+
+
+def open_file(file: File, selection: Selection) -> _native.Source:
+    if reader := _reader_for(file):
+        return reader(file, selection)
+    try:
+        return file.open_native(selection)
+    except (ArgumentError, UnsupportedError):  # only now, since each look may be a request to a server
+        if not hdf5.follows_large_block(file):
+            raise
+    return hdf5.open_file(file, selection)

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from .. import _host, _native
 from .._errors import DataError, reading, require
-from . import hdf5_storage, matrices
+from .._guesses import warn
+from . import hdf5_links, hdf5_storage, matrices
 from .files import File
-from .selection import Selection
+from .selection import Selection, listing
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 # Neighbouring windows share chunks, which h5py's small default cache would decompress again for each.
@@ -22,6 +23,12 @@ _MATLAB_NUMBERS = re.compile(r"double|single|logical|u?int\d+")
 def matches(head: bytes) -> bool:
     """The signature may follow a user block, as in MATLAB's files."""
     return any(head.startswith(_SIGNATURE, offset) for offset in (0, 512, 1024, 2048))
+
+
+def follows_large_block(file: File) -> bool:
+    """A user block's size may be any larger power of two as well."""
+    offsets = (1 << bits for bits in range(12, file.size.bit_length()))
+    return any(file.read(offset, len(_SIGNATURE)) == _SIGNATURE for offset in offsets)
 
 
 def _matlab_class(dataset: Any) -> str | None:
@@ -64,27 +71,33 @@ def _open_dataset(h5py: Any, name: str, dataset: Any) -> _native.Source:
     )
 
 
-def _open_group(h5py: Any, name: str, group: Any, selection: Selection) -> _native.Source:
+def _choose_key(h5py: Any, name: str, group: Any, selection: Selection, is_remote: bool) -> str:
+    found = hdf5_links.survey(h5py, group, _is_numeric, is_remote)
+    if selection.key is not None or len(found.held) != 1:
+        return selection.pick(found.held + found.linked, name)
+    key = selection.pick(found.held, name)
+    if found.linked:
+        others = listing(found.linked)
+        warn([f"{name}: took the array {key!r}, although the file also links to {others}; choose with key="])
+    return key
+
+
+def _open_group(
+    h5py: Any, name: str, group: Any, selection: Selection, is_remote: bool = False
+) -> _native.Source:
     key = selection.key
-    if key is not None and isinstance(group.get(key), h5py.Dataset):
+    if key is not None and isinstance(hdf5_links.follow(h5py, group, key, is_remote), h5py.Dataset):
         selection.refuse_columns(name)
     else:
-        paths: list[str] = []
-        group.visit(paths.append)
-        numeric = [
-            path for path in paths if isinstance(group[path], h5py.Dataset) and _is_numeric(group[path])
-        ]
-        key = selection.pick(numeric, name)
-    return _open_dataset(h5py, f"{name}[{key!r}]", group[key])
+        key = _choose_key(h5py, name, group, selection, is_remote)
+    return _open_dataset(h5py, f"{name}[{key!r}]", hdf5_links.follow(h5py, group, key, is_remote))
 
 
 def open_file(file: File, selection: Selection) -> _native.Source:
     h5py = require("h5py", "hdf5", f"{file.name} is an HDF5 file, and reading it")
-    root = h5py.File(file.path or file.open(), "r", **_CHUNK_CACHE)
+    root = h5py.File(file.path or file.open(), "r", **_CHUNK_CACHE)  # open while the source holds its dataset
     try:
-        return _open_group(
-            h5py, file.name, root, selection
-        )  # open for as long as the source holds its dataset
+        return _open_group(h5py, file.name, root, selection, is_remote=file.path is None)
     except Exception:
         root.close()  # or the traceback would keep it locked
         raise

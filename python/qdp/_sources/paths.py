@@ -33,11 +33,10 @@ def _find(name: str) -> tuple[str, list[File]]:
 
 
 def _open_file(file: File, selection: Selection) -> _native.Source:
-    from .formats import reader_for
+    from .formats import open_file
 
     with naming(file.name), reading(file.name):
-        reader = reader_for(file)
-        return reader(file, selection) if reader else file.open_native(selection)
+        return open_file(file, selection)
 
 
 def open_paths(data: Any, selection: Selection, _engine: _native.Engine) -> _native.Source:

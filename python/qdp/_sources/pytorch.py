@@ -16,12 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _arrays, _host, _native
-from .._errors import DataError, require
+from .._errors import DataError, Error, require
+from .._guesses import warn_caller
 from . import is_sparse_tensor, matrices, sparse
 from .files import File
 from .selection import Selection
 
 _LEGACY_MAGIC = b"\x8a\x0a" + 0x1950A86A20F9469CFC6C.to_bytes(10, "little")
+_LEGACY_HEAD_BYTES = 32
+_FIRST_SAFE_RELEASE = (2, 10)
 _NEEDS_VALUES = re.compile(rb"_rebuild_(sparse|qtensor|nested)")  # which PyTorch cannot make without them
 _LOCAL_HEADER = struct.Struct("<26xHH")  # of a zip member, up to the lengths of its name and its extras
 _MAX_SPREAD = 16  # windows are read with the gaps between their values, up to this many times their size
@@ -29,23 +32,40 @@ _MAX_SPREAD = 16  # windows are read with the gaps between their values, up to t
 
 def is_legacy(head: bytes) -> bool:
     """Whether this is the format from before PyTorch 1.6: a row of pickles, led by a magic number."""
-    return head.startswith(b"\x80") and _LEGACY_MAGIC in head[:32]
+    return head.startswith(b"\x80") and _LEGACY_MAGIC in head[:_LEGACY_HEAD_BYTES]
 
 
 def _load(torch: Any, file: File, device: str) -> Any:
-    try:
-        with file.open() as stream, torch.sparse.check_sparse_tensor_invariants():
-            return torch.load(stream, map_location=device, weights_only=True)
-    except pickle.UnpicklingError as cause:
-        if "zipfile format" in str(cause):
-            raise DataError(
-                f"{file.name}: this PyTorch cannot safely load its format from before 1.6, and the file "
-                "could run code; if you trust it, load it yourself and save it again"
-            ) from cause
-        raise DataError(
-            f"{file.name}: the file is damaged, or holds pickled objects other than tensors, which could run "
-            "code; save tensors alone, or in a dict or list"
-        ) from cause
+    with file.open() as stream, torch.sparse.check_sparse_tensor_invariants():
+        try:
+            # The default of mmap is a global setting of the user's.
+            return torch.load(stream, map_location=device, weights_only=True, mmap=False)
+        except (Error, Warning):
+            raise
+        except Exception as cause:
+            if "zipfile format" in str(cause):
+                raise DataError(
+                    f"{file.name}: this PyTorch cannot safely load its format from before 1.6, and the file "
+                    "could run code; if you trust it, load it yourself and save it again"
+                ) from cause
+            if stream.tell() >= file.size and is_legacy(file.read(0, _LEGACY_HEAD_BYTES)):
+                raise DataError(f"{file.name}: the file is truncated; copy or download it again") from cause
+            if isinstance(cause, pickle.UnpicklingError):
+                raise DataError(
+                    f"{file.name}: the file is damaged, or holds pickled objects other than tensors, which "
+                    "could run code; save tensors alone, or in a dict or list"
+                ) from cause
+            raise
+
+
+def _warn_if_unsafe(torch: Any) -> None:
+    release = tuple(map(int, re.findall(r"\d+", torch.__version__)[:2]))
+    if release < _FIRST_SAFE_RELEASE:
+        warn_caller(
+            f"with PyTorch {torch.__version__}, a crafted .pt file can run code despite weights_only "
+            "(CVE-2026-24747); upgrade to 2.10 or later, or read only files that you trust",
+            UserWarning,
+        )
 
 
 def _tensors(torch: Any, value: Any, path: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
@@ -65,6 +85,16 @@ def _pick(torch: Any, file: File, selection: Selection, device: str) -> Any:
     return tensors[selection.pick(tensors, file.name)].detach()
 
 
+def _data_start(file: File, member: zipfile.ZipInfo) -> int:
+    lengths: tuple[int, int] = _LOCAL_HEADER.unpack(file.read(member.header_offset, _LOCAL_HEADER.size))
+    return member.header_offset + _LOCAL_HEADER.size + sum(lengths)
+
+
+def _read_stored(file: File, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """torch.save leaves the checksums at 0 if it is told to compute none."""
+    return archive.read(member) if member.CRC else file.read(_data_start(file, member), member.file_size)
+
+
 def _plain_members(file: File) -> list[zipfile.ZipInfo]:
     """The archive's members, if each tensor is a view of little-endian values in one. Otherwise none."""
     if file.read(0, 2) != b"PK":
@@ -74,8 +104,8 @@ def _plain_members(file: File) -> list[zipfile.ZipInfo]:
             name = member.filename.partition("/")[2]
             if (
                 member.compress_type != zipfile.ZIP_STORED
-                or (name == "byteorder" and archive.read(member) != b"little")
-                or (name == "data.pkl" and _NEEDS_VALUES.search(archive.read(member)))
+                or (name == "byteorder" and _read_stored(file, archive, member) != b"little")
+                or (name == "data.pkl" and _NEEDS_VALUES.search(_read_stored(file, archive, member)))
             ):
                 return []
         return archive.infolist()
@@ -94,12 +124,9 @@ def _locate(file: File, members: list[zipfile.ZipInfo], tensor: Any) -> int | No
     if not before or not tensor.numel():
         return None
     member = max(before, key=lambda member: member.header_offset)
-    header_bytes = _LOCAL_HEADER.size + sum(
-        _LOCAL_HEADER.unpack(file.read(member.header_offset, _LOCAL_HEADER.size))
-    )
     first: int = tensor.storage_offset() * tensor.element_size()
     end = first + _span(tensor.shape, tensor.stride()) * tensor.element_size()
-    agrees = member.header_offset + header_bytes == start and end <= member.file_size == storage.nbytes()
+    agrees = _data_start(file, member) == start and end <= member.file_size == storage.nbytes()
     return start + first if agrees and start + end <= file.size else None
 
 
@@ -133,6 +160,7 @@ def _open_located(torch: Any, file: File, offset: int, tensor: Any) -> _native.S
 
 def open_file(file: File, selection: Selection) -> _native.Source:
     torch = require("torch", "torch", f"{file.name} is a PyTorch file, and reading it")
+    _warn_if_unsafe(torch)
     if members := _plain_members(file):
         tensor = _pick(torch, file, selection, "meta")
         if (offset := _locate(file, members, tensor)) is not None:
