@@ -48,7 +48,7 @@ static PyObject *engine_create(PyObject *Py_UNUSED(module), PyObject *args, PyOb
                             "memory_limit", "cache_bytes",  NULL};
     qdp_engine_options opt;
     qdp_engine_options_init(&opt, sizeof opt);
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "s|$iinnnnn", names, &opt.device, &opt.threads,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "z|$iinnnnn", names, &opt.device, &opt.threads,
                                      &opt.commit_commands, &opt.commit_bytes, &opt.pinned_bytes,
                                      &opt.staging_bytes, &opt.memory_limit, &opt.cache_bytes))
         return NULL;
