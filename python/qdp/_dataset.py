@@ -102,18 +102,25 @@ class Dataset:
         name = getattr(labels, "name", None)
         self._label_name = None if name is None else str(name)
 
-    def _open(self, _data: Any, selection: Selection, engine: _native.Engine) -> _native.Source:
+    def _unwrap(self) -> tuple[Any, Selection, _sources.Opener | None]:
+        """The data, its options, and what opens it unless it is an array."""
+        selection = self._selection
+        if selection.classes is not None and selection.labels is None and self._label_array is None:
+            raise ArgumentError("classes= needs labels=")
+        return self._input, selection, None if _sources.opener_for(self._input) is None else self._open
+
+    def _open(self, data: Any, selection: Selection, engine: _native.Engine) -> _native.Source:
         """The opener of an input that is no array. Each process opens it once."""
         if self._base is not None:
-            return self._base._open(_data, selection, engine)
+            return self._base._open(data, selection, engine)
         opened = self._opened
         if opened is not None and opened.process == os.getpid():
             return opened.source
         if opened is not None and opened.is_stream:
             raise ArgumentError("a one-shot stream cannot be shared with workers or other processes")
-        opener = _sources.opener_for(self._input)
+        opener = _sources.opener_for(data)
         assert opener is not None
-        source = opener(self._input, selection, engine)
+        source = opener(data, selection, engine)
         self._opened = _Opened(source, os.getpid(), not source.describe()["seekable"])
         return source
 

@@ -97,6 +97,18 @@ def encode(
     return out
 
 
+def read_quietly(data: Any, **reading: Any) -> tuple[NDArray[Any], list[str]]:
+    """`read`'s result, and the guesses that it would warn of."""
+    engine, source, _ = prepare(data, "amplitude", {}, device=name_of(HOST), **reading)
+    rows = engine.count(source)
+    info = source.describe()
+    values = _host.allocate((rows, info["width"]), info["dtype"])
+    engine.read(source, values)
+    if info["dtype"] == "bfloat16":  # the upper half of a float32
+        values = (values.astype(np.uint32) << 16).view(np.float32).astype(np.float64)
+    return values, guesses(data, source)
+
+
 def read(
     data: Any, *, columns: Iterable[str] | None = None, key: str | None = None, nulls: str = "reject"
 ) -> NDArray[Any]:
@@ -104,14 +116,6 @@ def read(
 
     It has the input's element type if NumPy has that type and all columns share it, and float64 otherwise.
     """
-    engine, source, _ = prepare(
-        data, "amplitude", {}, device=name_of(HOST), columns=columns, key=key, nulls=nulls
-    )
-    rows = engine.count(source)
-    info = source.describe()
-    values = _host.allocate((rows, info["width"]), info["dtype"])
-    engine.read(source, values)
-    warn(guesses(data, source))
-    if info["dtype"] == "bfloat16":  # the upper half of a float32
-        return (values.astype(np.uint32) << 16).view(np.float32).astype(np.float64)
+    values, found = read_quietly(data, columns=columns, key=key, nulls=nulls)
+    warn(found)
     return values

@@ -33,8 +33,7 @@ def prepare(
     plain = columns is None and key is None and labels is None and nulls == "reject"
     if isinstance(data, Dataset):
         dataset = data if plain else Dataset(data, columns=columns, key=key, nulls=nulls, labels=labels)
-        data, selection = dataset._input, dataset._selection
-        opener: _sources.Opener | None = dataset._open if _sources.opener_for(data) else None
+        data, selection, opener = dataset._unwrap()
     else:
         selection = DEFAULT if plain else select(columns, key, nulls, labels)
         opener = _sources.opener_for(data)

@@ -7,10 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ._dataset import Dataset
 from ._encode import encode
-from ._errors import ArgumentError, InputTypeError, missing_extra
+from ._errors import ArgumentError, DataError, InputTypeError, missing_extra
 from ._kernel import kernel
 from ._prepare import prepare
+from ._sources.selection import listing
 
 try:
     from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -82,15 +84,35 @@ class StateEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Encoding)
 
     Since other estimators refuse complex numbers, `output` chooses the form: "real" (each amplitude's real
     and imaginary part, side by side), "probabilities" or "complex". Fitting fixes `qubits_`. As everywhere in
-    scikit-learn, the input must be real.
+    scikit-learn, an array must be real. The input may also be a `qdp.Dataset`.
     """
 
     output: str = "real"
 
+    def _samples(self, X: Any, reset: bool) -> Any:
+        """scikit-learn's checks would make an array of a Dataset, which is encoded from where it lies."""
+        if not isinstance(X, Dataset):
+            return validate_data(self, X, accept_sparse=True, reset=reset)
+        width, columns = X.width, X.columns or []
+        names = columns if len(columns) == width else None  # a list column is many features
+        if reset:
+            self.n_features_in_ = width
+            vars(self).pop("feature_names_in_", None)
+            if names:
+                self.feature_names_in_ = np.array(names, object)
+        if width != self.n_features_in_:
+            raise DataError(f"X has {width} features, but the encoder was fitted on {self.n_features_in_}")
+        fitted = list(getattr(self, "feature_names_in_", ()))
+        if names and fitted and names != fitted:
+            raise DataError(
+                f"X has the columns {listing(names)}, but the encoder was fitted on {listing(fitted)}"
+            )
+        return X
+
     def fit(self, X: Any, y: Any = None) -> Self:
         if self.output not in _COLUMNS_PER_AMPLITUDE:
             raise ArgumentError(f"output is {self.output!r}; expected 'real', 'probabilities' or 'complex'")
-        samples = validate_data(self, X, accept_sparse=True)
+        samples = self._samples(X, reset=True)
         engine, source, settings = prepare(
             samples, self.encoding, self._options(), qubits=self.qubits, dtype=self.dtype, device="cpu"
         )
@@ -100,7 +122,7 @@ class StateEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Encoding)
 
     def transform(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
-        samples = validate_data(self, X, accept_sparse=True, reset=False)
+        samples = self._samples(X, reset=False)
         states = encode(
             samples,
             self.encoding,
