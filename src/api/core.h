@@ -2,7 +2,6 @@
 #ifndef QDP_API_CORE_H
 #define QDP_API_CORE_H
 
-#include "encodings/plan.h"
 #include "pipeline/result.h"
 
 /* An engine's threads and memory, in one process. States and loaders hold a reference. */
@@ -72,7 +71,7 @@ typedef struct {
     qdp_encode_options options; /* complete; its pointers are the caller's */
     qdp_progress progress;
     qdp_source *source; /* a reference to what should be fed, which may be an adapter around the caller's */
-    qdp_plan plan;
+    qdp_encoder encoder;
     const char *encoding;
 } qdp_job;
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum { QDP_DL_CPU = 1, QDP_DL_CUDA = 2 };
-enum { QDP_DL_COMPLEX = 5 };
+enum { QDP_DL_FLOAT = 2, QDP_DL_COMPLEX = 5 };
 
 typedef struct qdp_dl_tensor {
     uint32_t major, minor;

@@ -1,8 +1,9 @@
-#include "api/core.h"
+#include "api/plans.h"
 #include "base/system.h"
 #include "base/trace.h"
 #include "pipeline/feed.h"
 #include "pipeline/lend.h"
+#include "pipeline/verdict.h"
 
 static qdp_status check_packed(const qdp_memory *memory, const char *role, int64_t rows, int64_t width,
                                qdp_dtype dtype, qdp_error *err) {
@@ -67,7 +68,7 @@ qdp_status qdp_result_settle(qdp_core *core, qdp_result *result, qdp_progress *p
         /* The CPU's kernels stop soon, and then leave the caller's memory alone. A GPU's cannot be stopped.
          */
         qdp_result_abandon(result);
-        if (core->device < 0) (void)qdp_buffer_wait(result->states, QDP_WRITE, NULL, NULL);
+        if (core->device < 0) (void)qdp_verdict_wait(result->verdict, NULL, NULL);
         qdp_result_clear(result);
     }
     core->pipeline.meter.wall_time += qdp_now() - began;
@@ -76,16 +77,17 @@ qdp_status qdp_result_settle(qdp_core *core, qdp_result *result, qdp_progress *p
 
 static qdp_status run(qdp_core *core, qdp_job *job, qdp_result *result, qdp_error *err) {
     qdp_feed_options options = {.stream = job->options.stream, .is_unawaited = !job->options.wait};
-    qdp_feed *feed = NULL;
+    qdp_plan *plan = NULL;
     qdp_status rc = QDP_OK;
     if (job->options.out) {
-        rc = qdp_array_lend_packed(core, job->options.out, "`out`", job->source->rows,
-                                   INT64_C(1) << job->plan.qubits, job->plan.dtype, &options.out, err);
+        qdp_row_type type = qdp_job_result_type(job);
+        rc = qdp_array_lend_packed(core, job->options.out, "`out`", job->source->rows, type.width, type.dtype,
+                                   &options.out, err);
         if (!rc) rc = qdp_check_apart(job->source->memory, options.out, "`out`", err);
     }
-    if (!rc) rc = qdp_feed_open(&core->pipeline, job->source, &job->plan, &options, &feed, err);
-    if (!rc) rc = qdp_feed_next(feed, &job->progress, result, err);
-    qdp_feed_close(feed);
+    if (!rc) rc = qdp_plan_encoding(core, job, &plan, err);
+    if (!rc) rc = qdp_feed_once(&core->pipeline, job->source, plan, &options, &job->progress, result, err);
+    qdp_plan_release(plan);
     qdp_buffer_release(options.out);
     return !rc && job->options.wait ? qdp_result_settle(core, result, &job->progress, err) : rc;
 }
@@ -118,13 +120,12 @@ qdp_status qdp_encode_layout(qdp_engine *engine, qdp_source *source, const qdp_e
     qdp_job job;
     QDP_TRY(qdp_engine_enter(engine, &core, err));
     QDP_TRY(qdp_job_prepare(core, source, opt, QDP_JOB_UNCOUNTED | QDP_JOB_NO_STATES, &job, err));
-    qdp_layout full = {0,
-                       job.encoding,
-                       job.source->rows,
-                       job.source->width,
-                       job.plan.qubits,
-                       job.plan.primitive == QDP_PRODUCT,
-                       job.plan.qubits < 63 ? INT64_C(1) << job.plan.qubits : -1};
+    qdp_layout full = {.encoding = job.encoding,
+                       .rows = job.source->rows,
+                       .width = job.source->width,
+                       .qubits = job.encoder.qubits,
+                       .is_product = job.encoder.primitive == QDP_PRODUCT,
+                       .outputs = qdp_job_result_type(&job).width};
     qdp_struct_write(layout, &full, sizeof full);
     qdp_job_clear(&job);
     return QDP_OK;

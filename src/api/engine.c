@@ -6,11 +6,14 @@
 #include "base/bulk.h"
 #include "base/size.h"
 #include "base/system.h"
+#include "pipeline/constants.h"
 #include "pipeline/slots.h"
 #include "pipeline/verdict.h"
 #include "pipeline/windows.h"
 
 enum { MOST_THREADS = 1024 };
+/* A GPU takes 0.1 ms or more to pass over this much, beside which a launch costs little. */
+#define SCRATCH_BYTES (256 * QDP_MIB)
 
 struct qdp_engine {
     qdp_engine_options options;
@@ -38,11 +41,20 @@ qdp_status qdp_device_describe(int device, qdp_device_info *info, qdp_error *err
     return QDP_OK;
 }
 
+/* -1 if there is none. */
+static int first_usable_gpu(void) {
+    int count = qdp_device_count(NULL);
+    qdp_device_info info;
+    for (int index = 0; index < count; index++)
+        if (qdp_cuda_describe(index, &info, NULL) == QDP_OK) return index;
+    return -1;
+}
+
 static qdp_status parse_device(const char *name, int *device, qdp_error *err) {
     const char *digits = name && strncasecmp(name, "cuda:", 5) == 0 ? name + 5 : "";
     size_t length = strlen(digits);
     if (!name)
-        *device = qdp_device_count(NULL) ? 0 : -1;
+        *device = first_usable_gpu();
     else if (strcasecmp(name, "cpu") == 0)
         *device = -1;
     else if (strcasecmp(name, "cuda") == 0)
@@ -99,9 +111,12 @@ static qdp_status core_create(const qdp_engine_options *opt, int device, qdp_cor
     atomic_init(&core->references, 1);
     qdp_pipeline *pipeline = &core->pipeline;
     pipeline->staging_bytes = as_signed(opt->staging_bytes);
-    if (opt->memory_limit)
-        pipeline->staging_bytes =
-            qdp_clamp(as_signed(opt->memory_limit) / 4, QDP_LEAST_STAGING_BYTES, pipeline->staging_bytes);
+    pipeline->scratch_bytes = SCRATCH_BYTES;
+    if (opt->memory_limit) {
+        int64_t share = as_signed(opt->memory_limit) / 4;
+        pipeline->staging_bytes = qdp_clamp(share, QDP_LEAST_STAGING_BYTES, pipeline->staging_bytes);
+        pipeline->scratch_bytes = qdp_min(share, SCRATCH_BYTES);
+    }
     int threads = opt->threads ? opt->threads : (int)qdp_min(qdp_usable_cores(), MOST_THREADS);
     int slots = (int)qdp_min(as_signed(opt->pinned_bytes) / (int64_t)QDP_BLOCK_BYTES, 4 * threads);
 
@@ -114,6 +129,7 @@ static qdp_status core_create(const qdp_engine_options *opt, int device, qdp_cor
     }
     if (!rc) rc = qdp_workers_create(threads, &pipeline->workers, err);
     if (!rc) rc = qdp_verdicts_create(pipeline->runtime, &pipeline->verdicts, err);
+    if (!rc) rc = qdp_constants_cache_create(&pipeline->constants, err);
     if (!rc && device >= 0) rc = qdp_slots_create(pipeline->runtime, slots, &pipeline->slots, err);
     if (!rc && device >= 0) rc = backend->ops->lane_create(backend, &core->stream, err);
     if (rc)
@@ -132,6 +148,7 @@ bool qdp_core_is_inherited(const qdp_core *core) { return core->generation != qd
 
 static void core_destroy(qdp_core *core) {
     qdp_pipeline *pipeline = &core->pipeline;
+    qdp_constants_cache_destroy(pipeline->constants);
     if (pipeline->runtime) {
         qdp_runtime_drain(pipeline->runtime);
         qdp_runtime_collect(pipeline->runtime);
@@ -207,6 +224,7 @@ qdp_status qdp_engine_enter(qdp_engine *engine, qdp_core **core, qdp_error *err)
 static void trim(qdp_core *core, bool for_good) {
     destroy_orphans();
     if (core->pipeline.slots) qdp_slots_trim(core->pipeline.slots);
+    qdp_constants_cache_clear(core->pipeline.constants);
     qdp_runtime_trim(core->pipeline.runtime, for_good);
     qdp_workers_trim(core->pipeline.workers);
     qdp_bulk_trim();

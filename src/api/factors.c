@@ -1,29 +1,75 @@
-#include "encodings/factors.h"
-#include "api/core.h"
-#include "base/bulk.h"
-#include "sources/reading.h"
+/* Product states as their factors, in the caller's host memory, and the fidelities between those. */
+#include "api/plans.h"
+#include "backends/cpu/fidelity.h"
+#include "base/size.h"
+#include "pipeline/download.h"
+#include "pipeline/feed.h"
 
-/* The features are fewer bytes than their factors, so they may as well be read whole. */
+/* A GPU holds two batches of this size: one on its way to the host, and the next. */
+#define BATCH_BYTES (32 * QDP_MIB)
+
+/* The CPU's kernels write to the caller's memory. */
+static qdp_status compute_in_place(qdp_core *core, qdp_job *job, qdp_plan *plan, void *factors,
+                                   qdp_error *err) {
+    qdp_loan loan = {
+        .data = factors, .bytes = job->source->rows * qdp_plan_result_bytes(plan), .foreign = true};
+    qdp_feed_options options = {.skips_meter = true};
+    qdp_result result;
+    QDP_TRY(qdp_buffer_wrap(core->pipeline.runtime, &loan, &options.out, err));
+    qdp_status rc = qdp_feed_once(&core->pipeline, job->source, plan, &options, &job->progress, &result, err);
+    if (!rc) rc = qdp_result_settle(core, &result, &job->progress, err);
+    qdp_result_clear(&result);
+    qdp_buffer_release(options.out);
+    return rc;
+}
+
+static int64_t batch_rows(void *plan, int64_t step) {
+    (void)step;
+    return qdp_max(BATCH_BYTES / qdp_plan_result_bytes(plan), 1);
+}
+
+static qdp_status compute_and_download(qdp_core *core, qdp_job *job, qdp_plan *plan, char *factors,
+                                       qdp_error *err) {
+    qdp_feed_options options = {.batch_rows = batch_rows,
+                                .arg = plan,
+                                .prefetch = 1,
+                                .stream = job->options.stream,
+                                .skips_meter = true};
+    qdp_feed *feed;
+    QDP_TRY(qdp_feed_open(&core->pipeline, job->source, plan, &options, &feed, err));
+    qdp_status rc = QDP_OK;
+    for (int64_t row = 0, bytes = qdp_plan_result_bytes(plan); !rc && row < job->source->rows;) {
+        qdp_result result;
+        rc = qdp_feed_next(feed, &job->progress, &result, err);
+        if (!rc) rc = qdp_result_settle(core, &result, &job->progress, err);
+        if (!rc)
+            rc = qdp_download(&core->pipeline, (qdp_range){result.values, 0, result.rows * bytes}, NULL,
+                              factors + row * bytes, &job->progress, err);
+        row += result.rows;
+        qdp_result_clear(&result);
+    }
+    qdp_feed_close(feed);
+    return rc;
+}
+
 static qdp_status compute(qdp_core *core, qdp_job *job, double *factors, qdp_error *err) {
-    qdp_workers *workers = core->pipeline.workers;
-    qdp_source *source;
-    QDP_TRY(qdp_source_on_host(core, job->source, job->options.stream, &job->progress, &source, err));
-    qdp_view view = qdp_view_packed(source->dtype, source->rows, source->width);
-    void *values = qdp_bulk_alloc((size_t)(view.rows * view.row_stride));
-    qdp_status rc = values ? qdp_read_rows(source, 0, view.rows, workers, &job->progress, values, err)
-                           : qdp_fail_alloc(err, view.rows * view.row_stride);
-    if (!rc) rc = qdp_factors_compute(&job->plan, &view, values, workers, &job->progress, factors, err);
-    qdp_bulk_free(values);
-    qdp_source_destroy(source);
-    return qdp_source_explain(job->source, rc, err);
+    qdp_plan *plan;
+    qdp_status rc = qdp_plan_factors(job, &plan, err);
+    if (!rc && core->pipeline.slots)
+        rc = compute_and_download(core, job, plan, (char *)factors, err);
+    else if (!rc)
+        rc = compute_in_place(core, job, plan, factors, err);
+    qdp_plan_release(plan);
+    qdp_runtime_collect(core->pipeline.runtime);
+    return rc;
 }
 
 static qdp_status check(const qdp_job *job, const double *factors, size_t bytes, qdp_error *err) {
     if (job->options.out) return qdp_fail(err, QDP_ERR_ARGUMENT, "`out` does not apply to factors");
-    if (job->plan.primitive != QDP_PRODUCT)
+    if (job->encoder.primitive != QDP_PRODUCT)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "the %s encoding is not built from factors", job->encoding);
-    return qdp_require_room(factors, bytes, job->source->rows, (size_t)job->plan.qubits * 4 * sizeof *factors,
-                            err);
+    return qdp_require_room(factors, bytes, job->source->rows,
+                            (size_t)job->encoder.qubits * 4 * sizeof *factors, err);
 }
 
 qdp_status qdp_encode_factors(qdp_engine *engine, qdp_source *source, const qdp_encode_options *opt,
@@ -46,5 +92,5 @@ qdp_status qdp_factors_fidelity(qdp_engine *engine, const double *x, int64_t x_r
     if (!x || !y || !fidelity || x_rows < 1 || y_rows < 1 || qubits < 1)
         return qdp_fail(err, QDP_ERR_ARGUMENT,
                         "a fidelity matrix needs three arrays, and rows and qubits above 0");
-    return qdp_factors_compare(x, x_rows, y, y_rows, qubits, core->pipeline.workers, fidelity, err);
+    return qdp_cpu_fidelity(x, x_rows, y, y_rows, qubits, core->pipeline.workers, fidelity, err);
 }

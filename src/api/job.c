@@ -69,7 +69,8 @@ static qdp_status fit_qubits_to_indices(qdp_core *core, qdp_job *job, unsigned f
     qdp_source *source = job->source;
     indices found = {.largest = 1, .bad_row = -1};
     job->options.qubits = 1;
-    if (source->width != 1 || qdp_dtype_is_complex(source->dtype)) return QDP_OK; /* the plan refuses these */
+    if (source->width != 1 || qdp_dtype_is_complex(source->dtype))
+        return QDP_OK; /* the encoder refuses these */
     if (source->one_shot && !(flags & QDP_JOB_COUNTED))
         return qdp_fail(err, QDP_ERR_ARGUMENT,
                         "a one-shot stream cannot be searched for its largest basis index; give `qubits`");
@@ -82,15 +83,15 @@ static qdp_status fit_qubits_to_indices(qdp_core *core, qdp_job *job, unsigned f
                         found.first_bad, ilogb(found.first_bad) + 1);
 }
 
-static qdp_status check_state_size(qdp_core *core, const qdp_plan *plan, qdp_error *err) {
-    if (plan->qubits <= QDP_MAX_QUBITS) return QDP_OK;
+static qdp_status check_state_size(qdp_core *core, const qdp_encoder *encoder, qdp_error *err) {
+    if (encoder->qubits <= QDP_MAX_QUBITS) return QDP_OK;
     qdp_backend *backend = qdp_runtime_backend(core->pipeline.runtime);
     return qdp_fail(err, QDP_ERR_MEMORY,
                     "out of memory: one state of %d qubits needs 2^%" PRId64 " bytes, and %" PRId64
                     " bytes are free; use fewer qubits or features%s",
-                    plan->qubits, (int64_t)plan->qubits + (plan->dtype == QDP_COMPLEX64 ? 3 : 4),
+                    encoder->qubits, (int64_t)encoder->qubits + (encoder->dtype == QDP_COMPLEX64 ? 3 : 4),
                     backend->ops->free_bytes(backend),
-                    plan->primitive == QDP_PRODUCT ? ", or qdp.kernel, which builds no states" : "");
+                    encoder->primitive == QDP_PRODUCT ? ", or qdp.kernel, which builds no states" : "");
 }
 
 static qdp_status prepare(qdp_core *core, qdp_source *source, unsigned flags, qdp_job *job, qdp_error *err) {
@@ -109,9 +110,10 @@ static qdp_status prepare(qdp_core *core, qdp_source *source, unsigned flags, qd
     if (!rc) QDP_TRY(qdp_source_check_filled(source, err));
     if (!rc && takes_indices && job->options.qubits == 0) rc = fit_qubits_to_indices(core, job, flags, err);
     if (!rc)
-        rc = qdp_encoding_plan(&job->options, source->width, source->dtype, &job->plan, &job->encoding, err);
+        rc =
+            qdp_encoder_init(&job->options, source->width, source->dtype, &job->encoder, &job->encoding, err);
     if (rc) return qdp_source_explain(source, rc, err);
-    return flags & QDP_JOB_NO_STATES ? QDP_OK : check_state_size(core, &job->plan, err);
+    return flags & QDP_JOB_NO_STATES ? QDP_OK : check_state_size(core, &job->encoder, err);
 }
 
 qdp_status qdp_job_prepare(qdp_core *core, qdp_source *source, const qdp_encode_options *opt, unsigned flags,

@@ -1,5 +1,5 @@
 /* The loader's public functions: validation and ownership around pipeline/loader. */
-#include "api/core.h"
+#include "api/plans.h"
 #include "base/alloc.h"
 #include "pipeline/loader/checkpoint.h"
 #include "sources/formats.h"
@@ -60,14 +60,14 @@ static qdp_status adopt_job(qdp_loader *loader, qdp_source *source, const qdp_en
     qdp_batches *batches = &loader->batches;
     batches->pipeline = &loader->core->pipeline;
     batches->source = qdp_source_retain(job.source);
-    batches->plan = job.plan;
+    qdp_status rc = qdp_plan_encoding(loader->core, &job, &batches->plan, err);
     batches->stream = job.options.stream;
     batches->wait = job.options.wait;
     loader->progress = job.progress;
     loader->identity.encoding = job.encoding;
     loader->identity.options = qdp_checkpoint_hash_options(&job.options);
     qdp_job_clear(&job);
-    if (!job.options.out) return QDP_OK;
+    if (rc || !job.options.out) return rc;
     return qdp_fail(err, QDP_ERR_ARGUMENT, "a loader takes no `out`: each batch has its own memory");
 }
 
@@ -91,6 +91,7 @@ static qdp_status set_up(qdp_loader *loader, qdp_engine *engine, qdp_source *sou
 static void discard(qdp_loader *loader) {
     qdp_batches_close(&loader->batches);
     qdp_source_destroy(loader->batches.source);
+    qdp_plan_release(loader->batches.plan);
     qdp_array_release(&loader->labels);
     if (loader->core) qdp_runtime_collect(loader->core->pipeline.runtime);
     qdp_core_release(loader->core);

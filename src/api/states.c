@@ -1,6 +1,7 @@
 #include "api/core.h"
 #include "api/dlpack.h"
 #include "base/alloc.h"
+#include "base/dtype.h"
 #include "pipeline/download.h"
 #include "pipeline/lend.h"
 #include "runtime/queue.h"
@@ -16,7 +17,7 @@ qdp_status qdp_states_adopt(qdp_core *core, qdp_result *result, qdp_states **out
     qdp_states *states = *out = qdp_malloc(sizeof *states);
     if (!states) {
         qdp_result_abandon(result);
-        (void)qdp_buffer_wait(result->states, QDP_WRITE, NULL, NULL);
+        (void)qdp_buffer_wait(result->values, QDP_WRITE, NULL, NULL);
         qdp_result_clear(result);
         return qdp_fail_alloc(err, sizeof *states);
     }
@@ -30,7 +31,7 @@ void qdp_states_destroy(qdp_states *states) {
     qdp_core *core = states->core;
     if (!qdp_core_is_inherited(core)) {
         /* On the CPU an export waits, so nobody can read pooled states that are unfinished. */
-        if (core->device < 0 && !states->is_finished && qdp_buffer_is_pooled(states->result.states))
+        if (core->device < 0 && !states->is_finished && qdp_buffer_is_pooled(states->result.values))
             qdp_result_abandon(&states->result);
         qdp_result_clear(&states->result);
         /* Python destroys states whenever it likes, so this must not disturb a graph's capture. */
@@ -40,9 +41,7 @@ void qdp_states_destroy(qdp_states *states) {
     free(states);
 }
 
-static int64_t state_bytes(const qdp_states *states) {
-    return qdp_state_bytes(states->result.dtype, states->result.qubits);
-}
+static int64_t row_bytes(const qdp_states *states) { return qdp_result_row_bytes(&states->result); }
 
 void qdp_states_describe(const qdp_states *states, qdp_states_info *info) {
     bool is_on_gpu = states->device >= 0;
@@ -52,15 +51,15 @@ void qdp_states_describe(const qdp_states *states, qdp_states_info *info) {
                             states->result.dtype,
                             is_on_gpu ? QDP_PLACE_CUDA : QDP_PLACE_HOST,
                             is_on_gpu ? states->device : 0,
-                            INT64_C(1) << states->result.qubits};
+                            states->result.width};
     qdp_struct_write(info, &full, sizeof full);
 }
 
 const void *qdp_states_borrow_data(const qdp_states *states) {
     /* The caller may queue work on it that we know nothing of. */
     if (states->device >= 0 && !qdp_core_is_inherited(states->core))
-        (void)qdp_buffer_export(states->result.states, QDP_STREAM_NONE, NULL);
-    return qdp_buffer_data(states->result.states);
+        (void)qdp_buffer_export(states->result.values, QDP_STREAM_NONE, NULL);
+    return qdp_buffer_data(states->result.values);
 }
 
 static qdp_status check_usable(const qdp_states *states, qdp_error *err) {
@@ -77,7 +76,7 @@ static qdp_status check_usable(const qdp_states *states, qdp_error *err) {
 static qdp_status finish(qdp_states *states, qdp_progress *progress, qdp_error *err) {
     QDP_TRY(check_usable(states, err));
     if (!states->is_finished) {
-        qdp_status rc = qdp_buffer_wait(states->result.states, QDP_READ, progress, err);
+        qdp_status rc = qdp_buffer_wait(states->result.values, QDP_READ, progress, err);
         qdp_runtime_collect(states->core->pipeline.runtime);
         if (rc) return rc;
         states->is_finished = true;
@@ -93,7 +92,7 @@ qdp_status qdp_states_wait(qdp_states *states, const qdp_read_options *opt, qdp_
 
 static qdp_status read_rows(qdp_states *states, int64_t first_row, int64_t rows, qdp_progress *progress,
                             void *values, qdp_error *err) {
-    qdp_range from = {states->result.states, first_row * state_bytes(states), rows * state_bytes(states)};
+    qdp_range from = {states->result.values, first_row * row_bytes(states), rows * row_bytes(states)};
     if (rows == 0) return QDP_OK;
     if (states->device == states->core->device && !qdp_core_is_inherited(states->core))
         return qdp_download(&states->core->pipeline, from, NULL, values, progress, err);
@@ -110,7 +109,7 @@ qdp_status qdp_states_read(qdp_states *states, int64_t first_row, int64_t rows, 
         return qdp_fail(err, QDP_ERR_ARGUMENT,
                         "%" PRId64 " rows from row %" PRId64 " do not lie within the %" PRId64 " states",
                         rows, first_row, states->result.rows);
-    QDP_TRY(qdp_require_room(values, bytes, rows, (size_t)state_bytes(states), err));
+    QDP_TRY(qdp_require_room(values, bytes, rows, (size_t)row_bytes(states), err));
     return read_rows(states, first_row, rows, &progress, values, err);
 }
 
@@ -156,13 +155,15 @@ qdp_status qdp_states_copy(qdp_states *states, qdp_place place, const qdp_read_o
     QDP_TRY(core_for_copy(states, &core, err));
 
     qdp_runtime *runtime = core->pipeline.runtime;
-    qdp_result copy = {
-        .rows = states->result.rows, .qubits = states->result.qubits, .dtype = states->result.dtype};
+    qdp_result copy = {.rows = states->result.rows,
+                       .width = states->result.width,
+                       .qubits = states->result.qubits,
+                       .dtype = states->result.dtype};
     qdp_mem kind = to_host && core->device >= 0 ? QDP_MEM_HOST : QDP_MEM_DEVICE;
-    qdp_status rc = qdp_buffer_create(runtime, kind, copy.rows * state_bytes(states), &copy.states, err);
+    qdp_status rc = qdp_buffer_create(runtime, kind, copy.rows * row_bytes(states), &copy.values, err);
     if (!rc)
-        rc = to_host ? read_rows(states, 0, copy.rows, &progress, qdp_buffer_data(copy.states), err)
-                     : copy_on_device(runtime, copy.states, states->result.states, err);
+        rc = to_host ? read_rows(states, 0, copy.rows, &progress, qdp_buffer_data(copy.values), err)
+                     : copy_on_device(runtime, copy.values, states->result.values, err);
     if (!rc && !(rc = qdp_states_adopt(core, &copy, out, err)) && to_host) (*out)->device = -1;
     qdp_result_clear(&copy);
     qdp_core_release(core);
@@ -187,9 +188,9 @@ static void delete_export(qdp_dl_tensor *tensor) {
 }
 
 static qdp_status hand_to_stream(qdp_states *states, void *stream, qdp_error *err) {
-    if (states->is_finished || qdp_buffer_is_ready(states->result.states, QDP_READ))
+    if (states->is_finished || qdp_buffer_is_ready(states->result.values, QDP_READ))
         QDP_TRY(qdp_result_report(&states->result, err));
-    return qdp_buffer_export(states->result.states, qdp_stream_or_default(stream), err);
+    return qdp_buffer_export(states->result.values, qdp_stream_or_default(stream), err);
 }
 
 qdp_status qdp_states_export(qdp_states *states, void *stream, struct DLManagedTensorVersioned **out,
@@ -202,23 +203,22 @@ qdp_status qdp_states_export(qdp_states *states, void *stream, struct DLManagedT
     exported *self = qdp_malloc(sizeof *self);
     if (!self) return qdp_fail_alloc(err, sizeof *self);
     const qdp_result *result = &states->result;
-    int64_t amplitudes = INT64_C(1) << result->qubits;
     *self = (exported){.tensor = {.major = 1,
                                   .manager = self,
                                   .deleter = delete_export,
-                                  .data = qdp_buffer_data(result->states),
+                                  .data = qdp_buffer_data(result->values),
                                   .device_type = is_on_gpu ? QDP_DL_CUDA : QDP_DL_CPU,
                                   .device_id = is_on_gpu ? states->device : 0,
                                   .ndim = 2,
-                                  .code = QDP_DL_COMPLEX,
+                                  .code = qdp_dtype_is_complex(result->dtype) ? QDP_DL_COMPLEX : QDP_DL_FLOAT,
                                   .bits = (uint8_t)(8 * qdp_dtype_size(result->dtype)),
                                   .lanes = 1,
                                   .shape = self->shape,
                                   .strides = self->strides},
                        .core = qdp_core_retain(states->core),
-                       .buffer = qdp_buffer_retain(result->states),
-                       .shape = {result->rows, amplitudes},
-                       .strides = {amplitudes, 1}};
+                       .buffer = qdp_buffer_retain(result->values),
+                       .shape = {result->rows, result->width},
+                       .strides = {result->width, 1}};
     *out = (struct DLManagedTensorVersioned *)&self->tensor;
     return QDP_OK;
 }

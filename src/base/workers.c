@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "base/abandon.h"
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/size.h"
@@ -163,14 +164,25 @@ typedef struct {
     qdp_progress *progress;
     qdp_error *err;
     qdp_status status;
+    atomic_bool is_interrupted;
 } loop;
+
+static void poll_loop(loop *l) {
+    if (!l->status) l->status = qdp_progress_poll(l->progress, l->err);
+    if (!l->status) return;
+    l->next = l->count;
+    l->is_interrupted = true;
+}
 
 static void take_tasks(void *arg, int index, qdp_scratch *scratch) {
     loop *l = arg;
+    qdp_errand errand;
+    qdp_errand_begin(&errand, &l->is_interrupted);
     for (int64_t task; (task = l->next++) < l->count;) {
         l->run(l->arg, task, index, scratch);
-        if (index == 0 && (l->status = qdp_progress_poll(l->progress, l->err))) l->next = l->count;
+        if (index == 0) poll_loop(l);
     }
+    qdp_errand_end(&errand);
 }
 
 static void help_with_tasks(void *arg, int index, qdp_scratch *scratch) {
@@ -184,7 +196,7 @@ qdp_status qdp_workers_for_polling(qdp_workers *workers, int64_t count, qdp_task
     int threads = (int)qdp_min(count, workers->threads);
     if (threads > 1) qdp_crew_start(&helpers, workers, threads - 1, help_with_tasks, &l);
     qdp_workers_run_here(workers, take_tasks, &l);
-    qdp_crew_join(&helpers, INT64_MAX);
+    while (!qdp_crew_join(&helpers, l.status ? INT64_MAX : qdp_progress_deadline(progress))) poll_loop(&l);
     return l.status;
 }
 

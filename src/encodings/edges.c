@@ -1,4 +1,4 @@
-/* Which pairs of qubits a Layers plan entangles. */
+/* Which pairs of qubits a Layers encoder entangles. */
 #include <limits.h>
 #include <string.h>
 
@@ -15,21 +15,23 @@ static const struct {
 } entanglements[] = {{"full", FULL},      {"linear", CHAIN},  {"reverse_linear", CHAIN},
                      {"pairwise", CHAIN}, {"circular", RING}, {"sca", RING}};
 
-/* A plan of more qubits never becomes a state, and has no room for its edges. */
-static bool keeps_edges(const qdp_plan *plan) { return plan->qubits > 0 && plan->qubits <= QDP_MAX_QUBITS; }
+/* An encoder of more qubits never becomes a state, and has no room for its edges. */
+static bool keeps_edges(const qdp_encoder *encoder) {
+    return encoder->qubits > 0 && encoder->qubits <= QDP_MAX_QUBITS;
+}
 
-static void connect(graph kind, qdp_plan *plan) {
-    int n = plan->qubits;
+static void connect(graph kind, qdp_encoder *encoder) {
+    int n = encoder->qubits;
     for (int j = 0; j < n; j++)
         for (int k = j + 1; k < n; k++)
-            plan->form.layers.edges[qdp_pair_index(n, j, k)] =
+            encoder->form.layers.edges[qdp_pair_index(n, j, k)] =
                 kind == FULL || k == j + 1 || (kind == RING && j == 0 && k == n - 1);
 }
 
 static const char *skip_spaces(const char *text) { return text + strspn(text, " "); }
 
-static bool take_mark(const char **text, char mark) {
-    if (**text != mark) return false;
+static bool take_sign(const char **text, char sign) {
+    if (**text != sign) return false;
     *text = skip_spaces(*text + 1);
     return true;
 }
@@ -45,14 +47,14 @@ static bool take_qubit(const char **text, int *qubit) {
     return true;
 }
 
-static qdp_status add_pair(const char *option, int j, int k, qdp_plan *plan, qdp_error *err) {
+static qdp_status add_pair(const char *option, int j, int k, qdp_encoder *encoder, qdp_error *err) {
     int low = j < k ? j : k, high = j < k ? k : j;
     if (j == k) return qdp_fail(err, QDP_ERR_ARGUMENT, "%s pairs qubit %d with itself", option, j);
-    if (plan->qubits > 0 && high >= plan->qubits)
+    if (encoder->qubits > 0 && high >= encoder->qubits)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "%s names qubit %d, but the qubits are 0 to %d", option, high,
-                        plan->qubits - 1);
-    if (!keeps_edges(plan)) return QDP_OK;
-    uint8_t *count = &plan->form.layers.edges[qdp_pair_index(plan->qubits, low, high)];
+                        encoder->qubits - 1);
+    if (!keeps_edges(encoder)) return QDP_OK;
+    uint8_t *count = &encoder->form.layers.edges[qdp_pair_index(encoder->qubits, low, high)];
     if (*count == UINT8_MAX)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "%s lists the pair %d-%d more than %d times", option, low,
                         high, UINT8_MAX);
@@ -60,23 +62,37 @@ static qdp_status add_pair(const char *option, int j, int k, qdp_plan *plan, qdp
     return QDP_OK;
 }
 
-qdp_status qdp_edges_read(const char *option, const char *text, qdp_plan *plan, qdp_error *err) {
-    memset(plan->form.layers.edges, 0, sizeof plan->form.layers.edges);
+/* "3:" in front says how many qubits the pairs were written for. */
+static qdp_status take_qubit_count(const char *option, const char **text, const qdp_encoder *encoder,
+                                   qdp_error *err) {
+    const char *pairs = *text;
+    int count;
+    if (!take_qubit(&pairs, &count) || !take_sign(&pairs, ':')) return QDP_OK;
+    *text = pairs;
+    if (encoder->qubits == 0 || count == encoder->qubits) return QDP_OK;
+    return qdp_fail(err, QDP_ERR_ARGUMENT,
+                    "%s lists %d single qubits, but the encoding rotates each of its %d; list them all",
+                    option, count, encoder->qubits);
+}
+
+qdp_status qdp_edges_read(const char *option, const char *text, qdp_encoder *encoder, qdp_error *err) {
+    memset(encoder->form.layers.edges, 0, sizeof encoder->form.layers.edges);
     for (size_t i = 0; i < QDP_COUNTOF(entanglements); i++) {
         if (!qdp_names_match(text, entanglements[i].name)) continue;
-        if (keeps_edges(plan)) connect(entanglements[i].graph, plan);
+        if (keeps_edges(encoder)) connect(entanglements[i].graph, encoder);
         return QDP_OK;
     }
     const char *next = skip_spaces(text);
+    QDP_TRY(take_qubit_count(option, &next, encoder, err));
     for (bool first = true; *next; first = false) {
         int j, k;
-        if (!(first || take_mark(&next, ',')) || !take_qubit(&next, &j) || !take_mark(&next, '-') ||
+        if (!(first || take_sign(&next, ',')) || !take_qubit(&next, &j) || !take_sign(&next, '-') ||
             !take_qubit(&next, &k))
             return qdp_fail(err, QDP_ERR_ARGUMENT,
                             "%s is '%s'; expected full, linear, reverse_linear, pairwise, circular, sca, or "
                             "pairs of qubits such as 0-1,1-2",
                             option, qdp_printable_string(text).text);
-        QDP_TRY(add_pair(option, j, k, plan, err));
+        QDP_TRY(add_pair(option, j, k, encoder, err));
     }
     return QDP_OK;
 }

@@ -15,7 +15,7 @@ typedef enum { UP_TO_AMPLITUDES, UP_TO_QUBITS, ONE_PER_QUBIT, ONE_PER_QUBIT_AND_
 typedef struct {
     const char *name, *summary, *options;
     width_rule rule;
-    qdp_plan defaults;
+    qdp_encoder defaults;
 } encoding;
 
 #define PRODUCT(...) .primitive = QDP_PRODUCT, .form.product = {__VA_ARGS__}
@@ -75,23 +75,23 @@ static qdp_status find_encoding(const char *name, const encoding **row, qdp_erro
                     qdp_printable_string(name).text, names);
 }
 
-/* All of a plan that does not depend on the data. */
-static qdp_status begin_plan(const qdp_encode_options *opt, const encoding **row, qdp_plan *plan,
-                             qdp_error *err) {
+/* All of an encoder that does not depend on the data. */
+static qdp_status begin_encoder(const qdp_encode_options *opt, const encoding **row, qdp_encoder *encoder,
+                                qdp_error *err) {
     QDP_TRY(find_encoding(opt->encoding ? opt->encoding : "amplitude", row, err));
     if (!qdp_dtype_is_complex(opt->dtype))
         return qdp_fail(err, QDP_ERR_ARGUMENT, "states are complex64 or complex128, not %s",
                         qdp_dtype_name(opt->dtype) ? qdp_dtype_name(opt->dtype) : "an unknown type");
     if (opt->qubits < 0) return qdp_fail(err, QDP_ERR_ARGUMENT, "qubits is %d; need at least 1", opt->qubits);
-    *plan = (*row)->defaults;
-    plan->qubits = opt->qubits;
-    plan->dtype = opt->dtype;
-    plan->scale = 1;
-    return qdp_options_apply(opt, (*row)->name, (*row)->options, plan, err);
+    *encoder = (*row)->defaults;
+    encoder->qubits = opt->qubits;
+    encoder->dtype = opt->dtype;
+    encoder->scale = 1;
+    return qdp_options_apply(opt, (*row)->name, (*row)->options, encoder, err);
 }
 
-static width_rule rule_of(const encoding *row, const qdp_plan *plan) {
-    return plan->primitive == QDP_ONE_HOT && !plan->form.one_hot.bits ? ONE_INDEX : row->rule;
+static width_rule rule_of(const encoding *row, const qdp_encoder *encoder) {
+    return encoder->primitive == QDP_ONE_HOT && !encoder->form.one_hot.bits ? ONE_INDEX : row->rule;
 }
 
 static int64_t most_features(width_rule rule, int64_t qubits) {
@@ -138,35 +138,36 @@ static qdp_status check_width(const char *name, width_rule rule, int qubits, int
 
 qdp_status qdp_encoding_check(const qdp_encode_options *opt, bool *takes_indices, qdp_error *err) {
     const encoding *row;
-    qdp_plan plan;
-    QDP_TRY(begin_plan(opt, &row, &plan, err));
-    *takes_indices = rule_of(row, &plan) == ONE_INDEX;
+    qdp_encoder encoder;
+    QDP_TRY(begin_encoder(opt, &row, &encoder, err));
+    *takes_indices = rule_of(row, &encoder) == ONE_INDEX;
     return QDP_OK;
 }
 
-qdp_status qdp_encoding_plan(const qdp_encode_options *opt, int64_t width, qdp_dtype dtype, qdp_plan *plan,
-                             const char **name, qdp_error *err) {
+qdp_status qdp_encoder_init(const qdp_encode_options *opt, int64_t width, qdp_dtype dtype,
+                            qdp_encoder *encoder, const char **name, qdp_error *err) {
     const encoding *row;
-    QDP_TRY(begin_plan(opt, &row, plan, err));
+    QDP_TRY(begin_encoder(opt, &row, encoder, err));
     if (name) *name = row->name;
-    if (qdp_dtype_is_complex(dtype) && plan->primitive != QDP_COPY)
+    if (qdp_dtype_is_complex(dtype) && encoder->primitive != QDP_COPY)
         return qdp_fail(err, QDP_ERR_DATA,
                         "%s takes real features, not %s; only amplitude takes complex ones", row->name,
                         qdp_dtype_name(dtype));
     if (width < 1)
         return qdp_fail(err, QDP_ERR_DATA, "rows have no features; %s expects at least 1", row->name);
-    width_rule rule = rule_of(row, plan);
-    if (plan->qubits == 0) plan->qubits = fewest_qubits(rule, width);
-    plan->width = width;
-    QDP_TRY(check_width(row->name, rule, plan->qubits, width, err));
+    width_rule rule = rule_of(row, encoder);
+    if (encoder->qubits == 0) encoder->qubits = fewest_qubits(rule, width);
+    encoder->width = width;
+    QDP_TRY(check_width(row->name, rule, encoder->qubits, width, err));
     /* The edges depend on the qubits, which may be known only now. */
-    if (plan->primitive != QDP_LAYERS || opt->qubits) return QDP_OK;
-    return qdp_options_apply(opt, row->name, row->options, plan, err);
+    if (encoder->primitive != QDP_LAYERS || opt->qubits) return QDP_OK;
+    return qdp_options_apply(opt, row->name, row->options, encoder, err);
 }
 
-qdp_status qdp_encoding_fail_row(uint64_t key, int qubits, qdp_error *err) {
-    int64_t row = QDP_BAD_ROW(key);
-    switch (QDP_BAD_CAUSE(key)) {
+qdp_status qdp_encoder_fail_row(const qdp_bad_row *bad, qdp_error *err) {
+    int64_t row = bad->row;
+    int qubits = bad->encoder->qubits;
+    switch (bad->cause) {
     case QDP_BAD_ZERO_NORM:
         return qdp_fail_row(err, row,
                             "zero norm, so it cannot be normalised; zero_rows=ground makes it |0...0>");

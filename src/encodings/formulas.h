@@ -1,10 +1,10 @@
-/* The formulas behind a plan, in float64, for C and for CUDA kernels. */
+/* The formulas behind an encoder, in float64, for C and for CUDA kernels. */
 #ifndef QDP_ENCODINGS_FORMULAS_H
 #define QDP_ENCODINGS_FORMULAS_H
 
 #include <math.h>
 
-#include "encodings/plan.h"
+#include "encodings/encoder.h"
 
 #ifdef __CUDACC__
 #define QDP_INLINE static inline __host__ __device__

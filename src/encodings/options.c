@@ -58,53 +58,55 @@ static qdp_status read_number(const char *option, const char *text, double *valu
     return is_number(text, value) ? QDP_OK : refuse(option, text, "a finite real number", err);
 }
 
-static qdp_status read_scale(const char *option, const char *text, qdp_plan *plan, qdp_error *err) {
-    return read_number(option, text, &plan->scale, err);
+static qdp_status read_scale(const char *option, const char *text, qdp_encoder *encoder, qdp_error *err) {
+    return read_number(option, text, &encoder->scale, err);
 }
 
-static qdp_status read_alpha(const char *option, const char *text, qdp_plan *plan, qdp_error *err) {
-    double *gain = plan->primitive == QDP_PRODUCT ? &plan->form.product.gain : &plan->form.layers.gain;
+static qdp_status read_alpha(const char *option, const char *text, qdp_encoder *encoder, qdp_error *err) {
+    double *gain =
+        encoder->primitive == QDP_PRODUCT ? &encoder->form.product.gain : &encoder->form.layers.gain;
     return read_number(option, text, gain, err);
 }
 
-static qdp_status read_reps(const char *option, const char *text, qdp_plan *plan, qdp_error *err) {
+static qdp_status read_reps(const char *option, const char *text, qdp_encoder *encoder, qdp_error *err) {
     double reps;
     if (!is_number(text, &reps) || reps < 1 || reps > QDP_MAX_REPS || reps != floor(reps))
         return qdp_fail(err, QDP_ERR_ARGUMENT, "%s is '%s'; expected a whole number from 1 to %d", option,
                         qdp_printable_string(text).text, QDP_MAX_REPS);
-    *(plan->primitive == QDP_PRODUCT ? &plan->form.product.reps : &plan->form.layers.reps) = (int)reps;
+    *(encoder->primitive == QDP_PRODUCT ? &encoder->form.product.reps : &encoder->form.layers.reps) =
+        (int)reps;
     return QDP_OK;
 }
 
-static qdp_status read_pad(const char *option, const char *text, qdp_plan *plan, qdp_error *err) {
-    if (is_complex(text, &plan->form.copy.pad_real, &plan->form.copy.pad_imag)) return QDP_OK;
+static qdp_status read_pad(const char *option, const char *text, qdp_encoder *encoder, qdp_error *err) {
+    if (is_complex(text, &encoder->form.copy.pad_real, &encoder->form.copy.pad_imag)) return QDP_OK;
     return refuse(option, text, "a finite number, such as 0.5 or 1+2j", err);
 }
 
-static qdp_status read_zero_rows(const char *option, const char *text, qdp_plan *plan, qdp_error *err) {
-    if (is_choice(text, "reject", "ground", &plan->form.copy.zero_is_ground)) return QDP_OK;
+static qdp_status read_zero_rows(const char *option, const char *text, qdp_encoder *encoder, qdp_error *err) {
+    if (is_choice(text, "reject", "ground", &encoder->form.copy.zero_is_ground)) return QDP_OK;
     return refuse(option, text, "reject or ground", err);
 }
 
-static qdp_status read_bits(const char *option, const char *text, qdp_plan *plan, qdp_error *err) {
-    bool *bits = &plan->form.one_hot.bits;
+static qdp_status read_bits(const char *option, const char *text, qdp_encoder *encoder, qdp_error *err) {
+    bool *bits = &encoder->form.one_hot.bits;
     if (is_choice(text, "false", "true", bits) || is_choice(text, "0", "1", bits)) return QDP_OK;
     return refuse(option, text, "true or false", err);
 }
 
-static qdp_status read_bit_order(const char *option, const char *text, qdp_plan *plan, qdp_error *err) {
-    if (plan->primitive == QDP_ONE_HOT && !plan->form.one_hot.bits)
+static qdp_status read_bit_order(const char *option, const char *text, qdp_encoder *encoder, qdp_error *err) {
+    if (encoder->primitive == QDP_ONE_HOT && !encoder->form.one_hot.bits)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "basis takes %s only with bits=true: an index has no order",
                         option);
-    if (is_choice(text, "little", "big", &plan->reversed)) return QDP_OK;
+    if (is_choice(text, "little", "big", &encoder->reversed)) return QDP_OK;
     return refuse(option, text, "little or big", err);
 }
 
-static qdp_status read_rotation(const char *option, const char *text, qdp_plan *plan, qdp_error *err) {
+static qdp_status read_rotation(const char *option, const char *text, qdp_encoder *encoder, qdp_error *err) {
     static const char *const axes[] = {[QDP_GATE_RX] = "X", [QDP_GATE_RY] = "Y", [QDP_GATE_RZ] = "Z"};
     for (size_t gate = 0; gate < QDP_COUNTOF(axes); gate++) {
         if (!qdp_names_match(text, axes[gate])) continue;
-        plan->form.product.gate = (qdp_gate)gate;
+        encoder->form.product.gate = (qdp_gate)gate;
         return QDP_OK;
     }
     return refuse(option, text, "X, Y or Z", err);
@@ -113,7 +115,7 @@ static qdp_status read_rotation(const char *option, const char *text, qdp_plan *
 /* They are applied in this order, whatever the caller's: bit_order depends on bits. */
 static const struct {
     const char *name;
-    qdp_status (*read)(const char *option, const char *text, qdp_plan *plan, qdp_error *err);
+    qdp_status (*read)(const char *option, const char *text, qdp_encoder *encoder, qdp_error *err);
 } options[] = {
     {"scale", read_scale},       {"pad_with", read_pad},        {"zero_rows", read_zero_rows},
     {"bits", read_bits},         {"bit_order", read_bit_order}, {"rotation", read_rotation},
@@ -130,7 +132,7 @@ static int find_option(const char *name, const char *allowed) {
 }
 
 qdp_status qdp_options_apply(const qdp_encode_options *opt, const char *encoding, const char *allowed,
-                             qdp_plan *plan, qdp_error *err) {
+                             qdp_encoder *encoder, qdp_error *err) {
     const char *values[QDP_COUNTOF(options)] = {0};
     for (size_t i = 0; i < opt->option_count; i++) {
         if (!opt->options || !opt->options[i].name || !opt->options[i].value)
@@ -143,8 +145,8 @@ qdp_status qdp_options_apply(const qdp_encode_options *opt, const char *encoding
             return qdp_fail(err, QDP_ERR_ARGUMENT, "the option %s is given twice", options[place].name);
         values[place] = opt->options[i].value;
     }
-    if (plan->primitive == QDP_LAYERS) QDP_TRY(qdp_edges_read("entanglement", "full", plan, err));
+    if (encoder->primitive == QDP_LAYERS) QDP_TRY(qdp_edges_read("entanglement", "full", encoder, err));
     for (size_t i = 0; i < QDP_COUNTOF(options); i++)
-        if (values[i]) QDP_TRY(options[i].read(options[i].name, values[i], plan, err));
+        if (values[i]) QDP_TRY(options[i].read(options[i].name, values[i], encoder, err));
     return QDP_OK;
 }

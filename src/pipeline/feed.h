@@ -1,9 +1,8 @@
-/* A feed turns all the rows of a source into consecutive batches of states. Readers run ahead of the
+/* A feed turns all the rows of a source into consecutive batches of a plan's result. Readers run ahead of the
  * consumer by a bounded amount, and hold nothing that another feed needs while they wait for it. */
 #ifndef QDP_PIPELINE_FEED_H
 #define QDP_PIPELINE_FEED_H
 
-#include "encodings/plan.h"
 #include "pipeline/result.h"
 
 typedef struct qdp_feed qdp_feed;
@@ -16,12 +15,13 @@ typedef struct {
     int prefetch;      /* batches to encode ahead of the one that was taken last */
     qdp_buffer *out;   /* for the one batch; NULL: the pool */
     void *stream;      /* as in qdp_encode_options */
-    bool is_unawaited; /* the caller returns before the states are made */
+    bool is_unawaited; /* the caller returns before the result is made */
+    bool skips_meter;  /* its rows are not counted as encoded */
 } qdp_feed_options;
 
-/* Holds a reference to the source, which may be one-shot. Any other source that is not counted yet must be
- * counted first. A source in the device's memory is encoded in place. */
-qdp_status qdp_feed_open(qdp_pipeline *pipeline, qdp_source *source, const qdp_plan *plan,
+/* Holds references to the plan and the source, which may be one-shot. Any other source that is not counted
+ * yet must be counted first. A source in the device's memory is encoded in place. */
+qdp_status qdp_feed_open(qdp_pipeline *pipeline, qdp_source *source, qdp_plan *plan,
                          const qdp_feed_options *opt, qdp_feed **out, qdp_error *err);
 
 /* Waits until the next batch's kernels are queued; result->rows is 0 after the last. Errors are explained.
@@ -31,5 +31,10 @@ qdp_status qdp_feed_next(qdp_feed *feed, qdp_progress *progress, qdp_result *res
 
 /* Stops the readers, waits for them, and frees everything. Accepts NULL. */
 void qdp_feed_close(qdp_feed *feed);
+
+/* The one batch of a counted source: opens a feed, takes it and closes the feed. */
+qdp_status qdp_feed_once(qdp_pipeline *pipeline, qdp_source *source, qdp_plan *plan,
+                         const qdp_feed_options *opt, qdp_progress *progress, qdp_result *result,
+                         qdp_error *err);
 
 #endif

@@ -13,6 +13,9 @@ static inline void *qdp_stream_or_default(void *stream) {
     return stream && stream != per_thread ? stream : legacy;
 }
 
+/* Refuses memory that is not on the runtime's device. `role` names it in the message. */
+qdp_status qdp_check_device(qdp_runtime *runtime, const qdp_memory *memory, const char *role, qdp_error *err);
+
 /* Checks that the runtime's kernels can use the array, and wraps it as a foreign buffer, which range->buffer
  * holds a reference to. The range runs from the array's first element to the buffer's end. release is as in
  * qdp_loan, and `role` names the array in messages. */

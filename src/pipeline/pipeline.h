@@ -6,7 +6,9 @@
 #include "runtime/runtime.h"
 
 typedef struct qdp_slots qdp_slots;
+typedef struct qdp_verdict qdp_verdict;
 typedef struct qdp_verdicts qdp_verdicts;
+typedef struct qdp_constants_cache qdp_constants_cache;
 
 typedef struct {
     _Atomic int64_t calls, rows, input_bytes, output_bytes;
@@ -19,7 +21,9 @@ typedef struct {
     qdp_workers *workers;
     qdp_slots *slots; /* NULL where the host can write to device memory */
     qdp_verdicts *verdicts;
-    int64_t staging_bytes;
+    qdp_constants_cache *constants;
+    int64_t staging_bytes; /* for the windows of one feed */
+    int64_t scratch_bytes; /* for its temporaries and its kernels' scratch */
     qdp_meter meter;
 } qdp_pipeline;
 

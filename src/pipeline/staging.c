@@ -4,6 +4,7 @@
 #include "base/trace.h"
 #include "pipeline/slots.h"
 #include "pipeline/staging_state.h"
+#include "pipeline/verdict.h"
 
 /* One being filled, one being copied, and one to even out the two. */
 enum { SLOTS_PER_READER = 3 };
@@ -16,7 +17,8 @@ qdp_status qdp_staging_create(const qdp_route *route, qdp_staging **out, qdp_err
     if (pipeline->slots) /* the courier gets a core of its own, where there are enough */
         readers = (int)qdp_min(readers - (readers > 4), qdp_slots_capacity(pipeline->slots));
     staging->route = route;
-    staging->windows = qdp_windows_plan(pipeline->runtime, route->source, pipeline->staging_bytes, readers);
+    staging->windows = qdp_windows_plan(pipeline->runtime, route->source, pipeline->staging_bytes, readers,
+                                        qdp_plan_takes_parts(route->plan));
     qdp_mutex_init(&staging->lock);
     qdp_cond_init(&staging->for_readers);
     qdp_cond_init(&staging->for_consumer);
@@ -40,32 +42,35 @@ void qdp_staging_destroy(qdp_staging *staging) {
 
 bool qdp_staging_splits_rows(const qdp_staging *staging) { return staging->windows.parts > 0; }
 
-static bool is_queued(const qdp_staging *staging, const qdp_states_batch *batch) {
-    return batch->queued == batch->result.rows * staging->windows.width;
-}
-
 /* Queues the window's values up to `end` for the batches that they belong to. */
 static qdp_status encode_window(qdp_staging *staging, qdp_window *window, int64_t end, qdp_error *err) {
     int64_t width = staging->windows.width, size = staging->windows.value_bytes;
     qdp_dtype dtype = staging->route->source->dtype;
-    for (qdp_states_batch *batch = staging->first_batch; batch && window->encoded < end;
-         batch = batch->next) {
-        int64_t from = window->encoded, count = qdp_min(end, qdp_states_batch_end(batch) * width) - from;
+    for (qdp_feed_batch *batch = staging->first_batch; batch && window->encoded < end; batch = batch->next) {
+        int64_t from = window->encoded, count = qdp_min(end, qdp_feed_batch_end(batch) * width) - from;
         if (count <= 0) continue;
         qdp_range input = {window->buffer, (from - window->start) * size, count * size};
         if (staging->windows.parts) {
             qdp_view part = qdp_view_packed(dtype, 1, count);
-            QDP_TRY(qdp_states_batch_store_part(batch, from / width, from % width, &part, input, err));
+            QDP_TRY(qdp_feed_batch_store_part(batch, from / width, from % width, &part, input, err));
         } else {
             qdp_view rows = qdp_view_packed(dtype, count / width, width);
-            QDP_TRY(qdp_states_batch_encode(batch, from / width, &rows, input, err));
+            QDP_TRY(qdp_feed_batch_run(batch, from / width, &rows, input, err));
         }
         window->encoded += count;
-        if (!is_queued(staging, batch)) continue;
-        QDP_TRY(qdp_states_batch_finish_parts(batch, dtype, batch->result.rows, err));
+        if (!qdp_feed_batch_is_queued(batch)) continue;
+        QDP_TRY(qdp_feed_batch_finish(batch, err));
         if (batch == staging->first_batch) pthread_cond_signal(&staging->for_consumer);
     }
     return QDP_OK;
+}
+
+/* Lets the readers go as far as the batches that wait and the windows allow. */
+static void move_horizon(qdp_staging *staging) {
+    int64_t horizon = qdp_windows_horizon(&staging->windows, staging->wanted);
+    if (horizon <= staging->horizon) return;
+    staging->horizon = horizon;
+    pthread_cond_broadcast(&staging->for_readers);
 }
 
 void qdp_staging_encode(qdp_staging *staging) {
@@ -81,21 +86,18 @@ void qdp_staging_encode(qdp_staging *staging) {
             rc = encode_window(staging, window, window->end, failure);
         if (window->encoded == window->end) qdp_windows_close(&staging->windows, window);
     }
+    if (staging->windows.is_ring) move_horizon(staging);
     if (rc || qdp_queue_commit(staging->route->queue, failure)) pthread_cond_signal(&staging->for_consumer);
     qdp_trace_end();
 }
 
-void qdp_staging_add(qdp_staging *staging, qdp_states_batch *batch) {
+void qdp_staging_add(qdp_staging *staging, qdp_feed_batch *batch) {
     qdp_mutex_lock(&staging->lock);
     *(staging->first_batch ? &staging->last_batch->next : &staging->first_batch) = batch;
     staging->last_batch = batch;
-    int64_t horizon =
-        qdp_windows_horizon(&staging->windows, qdp_states_batch_end(batch) * staging->windows.width);
+    staging->wanted = qdp_feed_batch_end(batch) * staging->windows.width;
     if (staging->has_begun) qdp_staging_encode(staging);
-    if (horizon > staging->horizon) {
-        staging->horizon = horizon;
-        pthread_cond_broadcast(&staging->for_readers);
-    }
+    move_horizon(staging);
     pthread_mutex_unlock(&staging->lock);
 }
 
@@ -134,8 +136,7 @@ static qdp_status begin(qdp_staging *staging, qdp_error *err) {
     qdp_reading *reading = &staging->reading;
     qdp_windows *windows = &staging->windows;
     QDP_TRY(allocate_windows(windows, err));
-    staging->horizon =
-        qdp_windows_horizon(windows, qdp_states_batch_end(staging->last_batch) * windows->width);
+    staging->horizon = qdp_windows_horizon(windows, staging->wanted);
     qdp_status rc = qdp_reading_begin(reading, source, 0, source->rows, windows->readers, err);
     if (rc) return qdp_source_explain(source, rc, err);
     staging->has_begun = true;
@@ -166,16 +167,16 @@ void qdp_staging_dismiss(qdp_staging *staging, int threads) {
 }
 
 /* The last batch also waits for the readers, who may yet find that the source is not what it claimed. */
-static bool is_last(const qdp_staging *staging, const qdp_states_batch *batch) {
-    return qdp_states_batch_end(batch) * staging->windows.width >= staging->windows.total;
+static bool is_last(const qdp_staging *staging, const qdp_feed_batch *batch) {
+    return qdp_feed_batch_end(batch) * staging->windows.width >= staging->windows.total;
 }
 
-static bool is_due(const qdp_staging *staging, const qdp_states_batch *batch) {
+static bool is_due(const qdp_staging *staging, const qdp_feed_batch *batch) {
     return staging->has_ended || staging->queue_failure.status ||
-           (is_queued(staging, batch) && !is_last(staging, batch));
+           (qdp_feed_batch_is_queued(batch) && !is_last(staging, batch));
 }
 
-static qdp_status await_batch(qdp_staging *staging, const qdp_states_batch *batch, qdp_progress *progress,
+static qdp_status await_batch(qdp_staging *staging, const qdp_feed_batch *batch, qdp_progress *progress,
                               qdp_error *err) {
     while (!is_due(staging, batch)) {
         if (qdp_cond_wait_until(&staging->for_consumer, &staging->lock, qdp_progress_deadline(progress)))
@@ -191,19 +192,20 @@ static qdp_status await_batch(qdp_staging *staging, const qdp_states_batch *batc
 }
 
 /* The readers stopped within this batch, or at the very end. They are gone, so the lock is not needed. */
-static qdp_status end_batch(qdp_staging *staging, qdp_states_batch *batch, qdp_progress *progress,
+static qdp_status end_batch(qdp_staging *staging, qdp_feed_batch *batch, qdp_progress *progress,
                             qdp_error *err) {
     const qdp_source *source = staging->route->source;
     qdp_result *result = &batch->result;
     int64_t end_row = staging->end / staging->windows.width;
     result->rows = qdp_clamp(end_row - result->first_row, 0, result->rows);
-    QDP_TRY(qdp_states_batch_finish_parts(batch, source->dtype, result->rows, err));
+    QDP_TRY(qdp_feed_batch_finish(batch, err));
     QDP_TRY(qdp_queue_commit(staging->route->queue, err));
     if (!staging->read_failure.status) return QDP_OK;
 
     /* A kernel may have met a bad row before the one that stopped the readers. */
-    QDP_TRY(qdp_buffer_wait(result->states, QDP_READ, progress, err));
-    if (qdp_verdict_key(result->verdict) < QDP_BAD_KEY(end_row, 0)) return qdp_result_report(result, err);
+    QDP_TRY(qdp_verdict_wait(result->verdict, progress, err));
+    if (qdp_verdict_key(result->verdict) < QDP_BAD_KEY(result->rows, 0, 0))
+        return qdp_result_report(result, err);
     return qdp_source_explain(source, qdp_fail_with(err, &staging->read_failure), err);
 }
 
@@ -211,12 +213,12 @@ qdp_status qdp_staging_take(qdp_staging *staging, qdp_progress *progress, bool *
     *is_final = true;
     if (!staging->has_begun) QDP_TRY(begin(staging, err));
     qdp_mutex_lock(&staging->lock);
-    qdp_states_batch *batch = staging->first_batch;
+    qdp_feed_batch *batch = staging->first_batch;
     qdp_status rc = await_batch(staging, batch, progress, err);
     *is_final = !rc;
     if (!rc && staging->queue_failure.status) rc = qdp_fail_with(err, &staging->queue_failure);
     bool is_end = staging->has_ended && (is_last(staging, batch) ||
-                                         qdp_states_batch_end(batch) * staging->windows.width > staging->end);
+                                         qdp_feed_batch_end(batch) * staging->windows.width > staging->end);
     if (!rc) staging->first_batch = batch->next;
     pthread_mutex_unlock(&staging->lock);
     return rc || !is_end ? rc : end_batch(staging, batch, progress, err);

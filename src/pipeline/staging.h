@@ -17,7 +17,7 @@ void qdp_staging_destroy(qdp_staging *staging);
 bool qdp_staging_splits_rows(const qdp_staging *staging);
 
 /* Adds the batch that follows the last. It stays the caller's, who must not touch it until it is taken. */
-void qdp_staging_add(qdp_staging *staging, qdp_states_batch *batch);
+void qdp_staging_add(qdp_staging *staging, qdp_feed_batch *batch);
 
 /* Waits until the oldest batch's kernels are committed, and takes it out; the end of an uncounted source
  * cuts its rows short, perhaps to none. Errors are explained, and all but QDP_ERR_INTERRUPTED from the

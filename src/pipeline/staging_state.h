@@ -18,7 +18,8 @@ struct qdp_staging {
     pthread_mutex_t lock;
     pthread_cond_t for_readers, for_consumer;
     qdp_windows windows;
-    qdp_states_batch *first_batch, *last_batch;
+    qdp_feed_batch *first_batch, *last_batch;
+    int64_t wanted; /* the position after the last batch */
     int threads_left;
     bool has_ended; /* every reader has returned, and the next two are set */
     int64_t end;    /* the position after the last whole row that was read */

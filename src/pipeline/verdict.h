@@ -4,7 +4,7 @@
 #define QDP_PIPELINE_VERDICT_H
 
 #include "encodings/kernel.h"
-#include "pipeline/result.h"
+#include "pipeline/pipeline.h"
 #include "runtime/queue.h"
 
 struct qdp_verdict {
@@ -27,6 +27,11 @@ void qdp_verdict_release(qdp_verdict *verdict);
 
 static inline uint64_t qdp_verdict_key(const qdp_verdict *verdict) {
     return __atomic_load_n(&verdict->word->first_bad, __ATOMIC_RELAXED);
+}
+
+/* Waits for every kernel that reports to it. */
+static inline qdp_status qdp_verdict_wait(qdp_verdict *verdict, qdp_progress *progress, qdp_error *err) {
+    return qdp_buffer_wait(verdict->host, QDP_READ, progress, err);
 }
 
 /* Must follow any failure of the queue, which may have lost the command that resets the verdict. */

@@ -34,9 +34,28 @@ static void serve(qdp_windows *windows, int readers) {
         (int)qdp_min(count_for(windows->bytes, readers), index_of(windows, windows->total - 1) + 1);
 }
 
+/* Enough for one block, wherever it starts. */
+static int least_ring(const qdp_windows *windows) {
+    return (int)qdp_ceil_div(QDP_BLOCK_BYTES, windows->bytes) + 1;
+}
+
+static void size_ring(qdp_windows *windows, int64_t count) {
+    windows->count = (int)qdp_min(count, windows->total / windows->width);
+}
+
+static qdp_windows as_ring(qdp_windows windows, int64_t staging_bytes, int readers) {
+    windows.is_ring = true;
+    windows.readers = readers;
+    windows.values = windows.width;
+    windows.bytes = windows.width * windows.value_bytes;
+    size_ring(&windows, qdp_max(qdp_min(staging_bytes / windows.bytes, 2 * readers), least_ring(&windows)));
+    return windows;
+}
+
 qdp_windows qdp_windows_plan(qdp_runtime *runtime, const qdp_source *source, int64_t staging_bytes,
-                             int readers) {
+                             int readers, bool takes_parts) {
     int64_t bytes = LARGEST_WINDOW, size = (int64_t)qdp_dtype_size(source->dtype), rows = source->rows;
+    int all_readers = readers;
     staging_bytes -= staging_bytes / 16; /* for the kernels' scratch */
     while (bytes * count_for(bytes, readers) > staging_bytes && (readers > 1 || bytes > SMALLEST_WINDOW)) {
         if (bytes > SMALLEST_WINDOW)
@@ -51,6 +70,7 @@ qdp_windows qdp_windows_plan(qdp_runtime *runtime, const qdp_source *source, int
                            .bytes = bytes,
                            .values = bytes / size};
     _Static_assert(SMALLEST_WINDOW / 16 % QDP_PART_GRAIN == 0, "parts start on a grain, whatever the type");
+    if (windows.width > windows.values && !takes_parts) return as_ring(windows, staging_bytes, all_readers);
     if (windows.width > windows.values)
         windows.parts = qdp_ceil_div(windows.width, windows.values);
     else
@@ -59,7 +79,12 @@ qdp_windows qdp_windows_plan(qdp_runtime *runtime, const qdp_source *source, int
     return windows;
 }
 
-void qdp_windows_serve_one_reader(qdp_windows *windows) { serve(windows, 1); }
+void qdp_windows_serve_one_reader(qdp_windows *windows) {
+    if (windows->is_ring)
+        size_ring(windows, least_ring(windows));
+    else
+        serve(windows, 1);
+}
 
 qdp_status qdp_windows_allocate(qdp_windows *windows, qdp_error *err) {
     if (!(windows->all = qdp_calloc((size_t)windows->count, sizeof *windows->all)))
@@ -82,6 +107,7 @@ void qdp_windows_clear(qdp_windows *windows) {
 
 int64_t qdp_windows_horizon(const qdp_windows *windows, int64_t wanted) {
     int64_t horizon = start_of(windows, index_of(windows, wanted) + windows->lookahead);
+    if (windows->is_ring) horizon = windows->ring_start + windows->count * windows->width;
     return horizon >= windows->total ? INT64_MAX : horizon;
 }
 
@@ -114,6 +140,10 @@ qdp_window *qdp_windows_find(qdp_windows *windows, int64_t position) {
 }
 
 void qdp_windows_close(qdp_windows *windows, qdp_window *window) {
+    if (windows->is_ring) {
+        if (window->start != windows->ring_start) return;
+        windows->ring_start = window->end;
+    }
     qdp_window **link = &windows->open;
     while (*link != window) link = &(*link)->next;
     *link = window->next;

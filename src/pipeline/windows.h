@@ -3,7 +3,10 @@
  *
  * The count of windows rules out deadlock. Each reader leaves at most two of them partly filled, one at each
  * end of what it has yet to write; and a full one is encoded and freed at once, unless it is among the
- * `lookahead` that readers may fill beyond the batches that wait for them. */
+ * `lookahead` that readers may fill beyond the batches that wait for them.
+ *
+ * A wide row that cannot go in parts gets a window of its own size. So few of those fit that they form a
+ * ring instead: they are freed in order, and readers stay within `count` of the first that is not. */
 #ifndef QDP_PIPELINE_WINDOWS_H
 #define QDP_PIPELINE_WINDOWS_H
 
@@ -27,6 +30,8 @@ typedef struct {
     int64_t bytes;                     /* that a window may take */
     int64_t values;                    /* in a full window */
     int64_t parts;                     /* per row; 0 if windows hold whole rows */
+    bool is_ring;
+    int64_t ring_start; /* the position before which a ring's windows are all freed */
     int readers, lookahead, count;
     qdp_window *all;
     qdp_window *open, *untouched, *first_used, *last_used;
@@ -34,7 +39,7 @@ typedef struct {
 
 /* Divides the staging memory, for as many of `readers` as it can serve. Allocates nothing. */
 qdp_windows qdp_windows_plan(qdp_runtime *runtime, const qdp_source *source, int64_t staging_bytes,
-                             int readers);
+                             int readers, bool takes_parts);
 /* Keeps the windows' size, and cuts their count to what one reader needs. */
 void qdp_windows_serve_one_reader(qdp_windows *windows);
 qdp_status qdp_windows_allocate(qdp_windows *windows, qdp_error *err);
@@ -45,6 +50,7 @@ int64_t qdp_windows_horizon(const qdp_windows *windows, int64_t wanted);
 
 /* The window that holds this position, opened if need be; NULL if there is none to spare. */
 qdp_window *qdp_windows_find(qdp_windows *windows, int64_t position);
+/* For one whose kernels are all queued. In a ring it stays open until those before it are closed. */
 void qdp_windows_close(qdp_windows *windows, qdp_window *window);
 
 #endif

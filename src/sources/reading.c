@@ -1,5 +1,6 @@
 #include "sources/reading.h"
 
+#include "base/abandon.h"
 #include "base/size.h"
 #include "base/system.h"
 #include "base/trace.h"
@@ -45,6 +46,7 @@ void qdp_reading_cancel(qdp_reading *reading) {
     qdp_error err;
     (void)qdp_fail(&err, QDP_ERR_INTERRUPTED, "interrupted");
     record_failure(reading, -1, reading->start, &err);
+    reading->cancelled = true;
 }
 
 /* Holds a format to its contract, whatever a damaged file makes it believe, and notes how far it got. */
@@ -109,6 +111,8 @@ static int64_t take_piece(qdp_reading *reading, qdp_piece *piece) {
 void qdp_reading_work(qdp_reading *reading, qdp_sink *sink, qdp_scratch *scratch) {
     qdp_piece piece;
     qdp_error err;
+    qdp_errand errand;
+    qdp_errand_begin(&errand, &reading->cancelled);
     for (int64_t index; (index = take_piece(reading, &piece)) >= 0;) {
         checked_sink checked = {{reserve, commit, sink->value_bytes}, sink, reading, piece.position, 0};
         qdp_trace_begin("qdp read");
@@ -116,6 +120,7 @@ void qdp_reading_work(qdp_reading *reading, qdp_sink *sink, qdp_scratch *scratch
         qdp_trace_end();
         if (rc) record_failure(reading, index, checked.position, &err);
     }
+    qdp_errand_end(&errand);
 }
 
 qdp_status qdp_reading_verdict(qdp_reading *reading, int64_t *end, qdp_error *err) {

@@ -13,6 +13,7 @@ typedef struct {
     _Atomic int64_t wanted;  /* values from this position on are of no use any more */
     _Atomic int64_t written; /* a count of values */
     atomic_bool closed;      /* no more pieces are handed out */
+    atomic_bool cancelled;   /* nor are those that are out of any use */
     /* Optional: called when `wanted` falls, so that sinks stop waiting. */
     void (*on_stop)(void *arg);
     void *on_stop_arg;

@@ -5,16 +5,16 @@
 #include "encodings/encodings.h"
 #include "kernel_fixture.h"
 
-static qdp_status make_plan(recipe r, int qubits, int64_t width, qdp_plan *plan, qdp_error *err) {
+static qdp_status make_encoder(recipe r, int qubits, int64_t width, qdp_encoder *encoder, qdp_error *err) {
     qdp_encode_options opt = options_for(&r, qubits, QDP_COMPLEX64);
-    return qdp_encoding_plan(&opt, width, QDP_FLOAT32, plan, NULL, err);
+    return qdp_encoder_init(&opt, width, QDP_FLOAT32, encoder, NULL, err);
 }
 
-static qdp_plan plan_of(recipe r, int qubits, int64_t width) {
+static qdp_encoder encoder_of(recipe r, int qubits, int64_t width) {
     qdp_error err;
-    qdp_plan plan;
-    assert_ok(make_plan(r, qubits, width, &plan, &err));
-    return plan;
+    qdp_encoder encoder;
+    assert_ok(make_encoder(r, qubits, width, &encoder, &err));
+    return encoder;
 }
 
 static void test_each_encoding_takes_exactly_the_options_it_lists(void **state) {
@@ -28,14 +28,14 @@ static void test_each_encoding_takes_exactly_the_options_it_lists(void **state) 
     for (; qdp_encoding_describe(count, &info); count++)
         for (size_t i = 0; i < QDP_COUNTOF(all); i++) {
             qdp_error err;
-            qdp_plan plan;
+            qdp_encoder encoder;
             recipe r = {info.name, {all[i]}};
             if (strcmp(info.name, "basis") == 0 && strcmp(all[i].name, "bit_order") == 0)
                 r.options[1] = all[3];
             if (strstr(info.options, all[i].name))
-                assert_ok(make_plan(r, 1, 1, &plan, &err));
+                assert_ok(make_encoder(r, 1, 1, &encoder, &err));
             else
-                assert_fails(make_plan(r, 1, 1, &plan, &err), QDP_ERR_ARGUMENT, info.options);
+                assert_fails(make_encoder(r, 1, 1, &encoder, &err), QDP_ERR_ARGUMENT, info.options);
         }
     assert_int_equal(count, 10);
 }
@@ -51,14 +51,14 @@ static void test_describe_respects_an_older_struct(void **state) {
 static void test_names_ignore_case_and_underscores(void **state) {
     (void)state;
     qdp_error err;
-    qdp_plan plan;
+    qdp_encoder encoder;
     const char *name;
     const recipe r = {"ZZ_Feature-map", {{"BIT-ORDER", "Big"}, {"Entanglement", "Reverse-Linear"}}};
     qdp_encode_options opt = options_for(&r, 0, QDP_COMPLEX128);
-    assert_ok(qdp_encoding_plan(&opt, 3, QDP_UINT8, &plan, &name, &err));
+    assert_ok(qdp_encoder_init(&opt, 3, QDP_UINT8, &encoder, &name, &err));
     assert_string_equal(name, "zz-feature-map");
-    assert_true(plan.reversed);
-    assert_memory_equal(plan.form.layers.edges, ((uint8_t[]){1, 0, 1}), 3);
+    assert_true(encoder.reversed);
+    assert_memory_equal(encoder.form.layers.edges, ((uint8_t[]){1, 0, 1}), 3);
 }
 
 static void test_reads_a_pad_as_python_prints_it(void **state) {
@@ -69,7 +69,7 @@ static void test_reads_a_pad_as_python_prints_it(void **state) {
     } cases[] = {{"-1.5", -1.5, 0},         {"2j", 0, 2},         {"(1+2j)", 1, 2},
                  {"(-0-1e-07j)", 0, -1e-7}, {"1e+2-3j", 100, -3}, {"-2e+20j", 0, -2e20}};
     for (size_t i = 0; i < QDP_COUNTOF(cases); i++) {
-        qdp_copy_form form = plan_of((recipe){"amplitude", {{"pad_with", cases[i].text}}}, 0, 3).form.copy;
+        qdp_copy_form form = encoder_of((recipe){"amplitude", {{"pad_with", cases[i].text}}}, 0, 3).form.copy;
         assert_true(form.pad_real == cases[i].real && form.pad_imag == cases[i].imag);
     }
 }
@@ -90,9 +90,9 @@ static void test_reads_entanglements(void **state) {
                  {"", 4, {0}},
                  {"3-1, 0-2 ,1-3", 4, {0, 1, 0, 0, 2, 0}}};
     for (size_t i = 0; i < QDP_COUNTOF(cases); i++) {
-        qdp_plan plan =
-            plan_of((recipe){"zz-feature-map", {{"entanglement", cases[i].text}}}, 0, cases[i].qubits);
-        assert_memory_equal(plan.form.layers.edges, cases[i].edges, 6);
+        qdp_encoder encoder =
+            encoder_of((recipe){"zz-feature-map", {{"entanglement", cases[i].text}}}, 0, cases[i].qubits);
+        assert_memory_equal(encoder.form.layers.edges, cases[i].edges, 6);
     }
 }
 
@@ -132,22 +132,22 @@ static void test_refuses_bad_options(void **state) {
     };
     for (size_t i = 0; i < QDP_COUNTOF(cases); i++) {
         qdp_error err;
-        qdp_plan plan;
-        assert_fails(make_plan(cases[i].r, 0, 3, &plan, &err), QDP_ERR_ARGUMENT, cases[i].words);
+        qdp_encoder encoder;
+        assert_fails(make_encoder(cases[i].r, 0, 3, &encoder, &err), QDP_ERR_ARGUMENT, cases[i].words);
     }
 }
 
 static void test_a_pair_is_never_counted_past_its_byte(void **state) {
     (void)state;
     qdp_error err;
-    qdp_plan plan;
+    qdp_encoder encoder;
     char pairs[256 * 4];
     for (size_t i = 0; i < sizeof pairs; i++) pairs[i] = "0-1,"[i % 4];
     pairs[sizeof pairs - 1] = '\0';
-    assert_fails(make_plan((recipe){"iqp-embedding", {{"pattern", pairs}}}, 2, 2, &plan, &err),
+    assert_fails(make_encoder((recipe){"iqp-embedding", {{"pattern", pairs}}}, 2, 2, &encoder, &err),
                  QDP_ERR_ARGUMENT, "more than 255");
-    assert_int_equal(plan_of((recipe){"iqp-embedding", {{"pattern", pairs + 4}}}, 2, 2).form.layers.edges[0],
-                     255);
+    assert_int_equal(
+        encoder_of((recipe){"iqp-embedding", {{"pattern", pairs + 4}}}, 2, 2).form.layers.edges[0], 255);
 }
 
 static void test_finds_the_fewest_qubits(void **state) {
@@ -163,8 +163,8 @@ static void test_finds_the_fewest_qubits(void **state) {
         {{"iqp", {{0}}}, 5050, 100},         {{"zz-feature-map", {{"entanglement", "0-99"}}}, 100, 100},
         {{"basis", {{"bits", "1"}}}, 70, 70}};
     for (size_t i = 0; i < QDP_COUNTOF(cases); i++)
-        assert_int_equal(plan_of(cases[i].r, 0, cases[i].width).qubits, cases[i].qubits);
-    assert_int_equal(plan_of((recipe){"amplitude", {{0}}}, INT_MAX, 5).qubits, INT_MAX);
+        assert_int_equal(encoder_of(cases[i].r, 0, cases[i].width).qubits, cases[i].qubits);
+    assert_int_equal(encoder_of((recipe){"amplitude", {{0}}}, INT_MAX, 5).qubits, INT_MAX);
 }
 
 static void test_a_wrong_width_says_the_one_expected(void **state) {
@@ -185,9 +185,9 @@ static void test_a_wrong_width_says_the_one_expected(void **state) {
                  {"basis", 3, 2, "set bits=true"}};
     for (size_t i = 0; i < QDP_COUNTOF(cases); i++) {
         qdp_error err;
-        qdp_plan plan;
+        qdp_encoder encoder;
         assert_fails(
-            make_plan((recipe){cases[i].encoding, {{0}}}, cases[i].qubits, cases[i].width, &plan, &err),
+            make_encoder((recipe){cases[i].encoding, {{0}}}, cases[i].qubits, cases[i].width, &encoder, &err),
             QDP_ERR_DATA, cases[i].words);
     }
 }
@@ -196,9 +196,9 @@ static void test_only_amplitude_takes_complex_input(void **state) {
     (void)state;
     for (const recipe *r = recipes; r < recipes + recipe_count; r++) {
         qdp_error err;
-        qdp_plan plan;
+        qdp_encoder encoder;
         qdp_encode_options opt = options_for(r, 3, QDP_COMPLEX64);
-        assert_fails(qdp_encoding_plan(&opt, 3, QDP_COMPLEX64, &plan, NULL, &err),
+        assert_fails(qdp_encoder_init(&opt, 3, QDP_COMPLEX64, &encoder, NULL, &err),
                      strcmp(r->encoding, "amplitude") == 0 ? QDP_OK : QDP_ERR_DATA, "takes real features");
     }
 }

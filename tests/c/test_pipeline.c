@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/plans.h"
 #include "base/size.h"
 #include "devices.h"
 #include "pipeline/feed.h"
@@ -135,8 +136,11 @@ static qdp_feed *open_feed(qdp_core *core, qdp_source *source) {
     qdp_job job;
     qdp_feed *feed;
     assert_ok(qdp_job_prepare(core, source, NULL, 0, &job, &err));
-    assert_ok(qdp_feed_open(&core->pipeline, source, &job.plan,
-                            &(qdp_feed_options){seventy_rows, .prefetch = 2}, &feed, &err));
+    qdp_plan *plan;
+    assert_ok(qdp_plan_encoding(core, &job, &plan, &err));
+    assert_ok(qdp_feed_open(&core->pipeline, source, plan, &(qdp_feed_options){seventy_rows, .prefetch = 2},
+                            &feed, &err));
+    qdp_plan_release(plan);
     qdp_job_clear(&job);
     qdp_source_destroy(source);
     return feed;

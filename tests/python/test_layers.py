@@ -10,11 +10,12 @@ MAY_USE = {
     "src/base": {"base"},
     "src/runtime": {"base", "runtime"},
     "src/encodings": {"base", "encodings"},
-    "src/backends": {"base", "runtime", "encodings", "backends"},
+    "src/circuits": {"base", "encodings", "circuits"},
+    "src/backends": {"base", "runtime", "encodings", "circuits", "backends"},
     "src/sources": {"base", "sources"},
-    "src/pipeline": {"base", "runtime", "encodings", "sources", "pipeline"},
+    "src/pipeline": {"base", "runtime", "encodings", "circuits", "sources", "pipeline"},
     "cli": set(),
-    "python/native": set(),
+    "python/native": {"bindings"},
 }
 
 

@@ -7,8 +7,6 @@
 #include "base/system.h"
 #include "base/trace.h"
 
-_Static_assert((int)QDP_BIND_SCRATCH == (int)QDP_MAX_BINDINGS, "the scratch follows the bindings");
-
 typedef struct {
     qdp_backend base;
     qdp_workers *workers; /* not the readers' pool: their idle threads hold scratch that kernels never use */

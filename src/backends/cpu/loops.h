@@ -63,7 +63,7 @@ typedef struct {
 
     /* From features in the first `count` slots of f->angles to their factors. False if an angle is not
      * finite. The angles stay in f->angles. */
-    bool (*factors)(const qdp_plan *plan, int count, qdp_cpu_factors *f);
+    bool (*factors)(const qdp_encoder *encoder, int count, qdp_cpu_factors *f);
     /* Product states of `bits` qubits, one after another, and no more than a tile in all. */
     void (*expand)(const qdp_cpu_factors *f, qdp_cpu_slots slots, int64_t rows, int bits, void *out);
     void (*scale)(const void *in, int64_t count, double real_part, double imag_part, void *out);

@@ -14,20 +14,21 @@ static qdp_cpu_values describe(const void *data, qdp_dtype dtype, int64_t rows, 
 
 static qdp_cpu_values gather(const qdp_cpu_worker *worker, int64_t row, int64_t rows, int64_t start,
                              int64_t count, qdp_dtype to) {
-    const qdp_view *view = &worker->job->kernel->input;
-    qdp_view_gather(view, worker->job->input, row * view->width + start, rows * count, to, worker->scratch);
+    const qdp_view *view = &worker->launch->kernel->input;
+    qdp_view_gather(view, worker->launch->input, row * view->width + start, rows * count, to,
+                    worker->scratch);
     return describe(worker->scratch, to, rows, count);
 }
 
 qdp_cpu_values qdp_cpu_fetch(const qdp_cpu_worker *worker, int64_t row, int64_t rows, int64_t start,
                              int64_t count) {
-    const qdp_view *view = &worker->job->kernel->input;
+    const qdp_view *view = &worker->launch->kernel->input;
     bool readable =
         view->dtype == QDP_FLOAT32 || view->dtype == QDP_FLOAT64 || qdp_dtype_is_complex(view->dtype);
     if (!readable || !qdp_view_rows_are_packed(view))
         return gather(worker, row, rows, start, count, readable ? view->dtype : QDP_FLOAT64);
-    qdp_cpu_values values = describe(worker->job->input + row * view->row_stride + start * view->strides[0],
-                                     view->dtype, rows, count);
+    qdp_cpu_values values = describe(
+        worker->launch->input + row * view->row_stride + start * view->strides[0], view->dtype, rows, count);
     values.row_stride = view->row_stride;
     return values;
 }
@@ -43,7 +44,7 @@ void qdp_cpu_shift(double *values, int64_t count, int exponent) {
 
 qdp_cpu_values qdp_cpu_fetch_doubles(const qdp_cpu_worker *worker, int64_t row, int64_t grain,
                                      int64_t exponent) {
-    const qdp_view *view = &worker->job->kernel->input;
+    const qdp_view *view = &worker->launch->kernel->input;
     qdp_cpu_values values =
         gather(worker, row, 1, grain * QDP_PART_GRAIN, qdp_cpu_grain_size(view->width, grain),
                qdp_dtype_common(view->dtype, QDP_FLOAT64));
@@ -53,7 +54,7 @@ qdp_cpu_values qdp_cpu_fetch_doubles(const qdp_cpu_worker *worker, int64_t row, 
 
 qdp_cpu_values qdp_cpu_fetch_grain(const qdp_cpu_worker *worker, int64_t row, int64_t grain,
                                    int64_t exponent) {
-    int64_t count = qdp_cpu_grain_size(worker->job->kernel->input.width, grain);
+    int64_t count = qdp_cpu_grain_size(worker->launch->kernel->input.width, grain);
     if (count == 0) return describe(worker->scratch, QDP_FLOAT64, 1, 0);
     if (exponent) return qdp_cpu_fetch_doubles(worker, row, grain, exponent);
     return qdp_cpu_fetch(worker, row, 1, grain * QDP_PART_GRAIN, count);
@@ -67,7 +68,7 @@ static bool is_blank(const qdp_cpu_values *values) {
 static qdp_cpu_record measure_grain(const qdp_cpu_worker *worker, int64_t row, int64_t grain) {
     qdp_cpu_record record = {0};
     qdp_cpu_values values = qdp_cpu_fetch_grain(worker, row, grain, 0);
-    worker->job->loops->sum_squares(&values, &record.squares);
+    worker->launch->loops->sum_squares(&values, &record.squares);
     if (qdp_cpu_is_ordinary(record.squares) || isnan(record.squares) || is_blank(&values)) return record;
 
     values = qdp_cpu_fetch_doubles(worker, row, grain, 0);
@@ -77,7 +78,7 @@ static qdp_cpu_record measure_grain(const qdp_cpu_worker *worker, int64_t row, i
     if (largest == 0 || isinf(largest)) return record;
     record.exponent = ilogb(largest);
     qdp_cpu_shift(reals, values.count, (int)-record.exponent);
-    worker->job->loops->sum_squares(&values, &record.squares);
+    worker->launch->loops->sum_squares(&values, &record.squares);
     return record;
 }
 
@@ -92,7 +93,7 @@ static void measure_item(const qdp_cpu_worker *worker, const void *arg, int64_t 
 }
 
 bool qdp_cpu_measure(const qdp_cpu_worker *worker, int64_t row, qdp_cpu_record *records) {
-    return qdp_cpu_each(worker, qdp_cpu_grains(worker->job->kernel->input.width), measure_item,
+    return qdp_cpu_each(worker, qdp_cpu_grains(worker->launch->kernel->input.width), measure_item,
                         &(measurement){row, records});
 }
 
@@ -105,11 +106,11 @@ static int exponent_of(double magnitude) {
     return magnitude == 0 || qdp_cpu_is_ordinary(magnitude * magnitude) ? 0 : ilogb(magnitude);
 }
 
-qdp_cpu_weights qdp_cpu_weigh(const qdp_plan *plan) {
-    qdp_cpu_weights w = {.scale_exponent = exponent_of(fabs(plan->scale))};
-    w.scale = shifted(plan->scale, -w.scale_exponent);
-    int64_t pads = (INT64_C(1) << plan->qubits) - plan->width;
-    const qdp_copy_form *form = &plan->form.copy;
+qdp_cpu_weights qdp_cpu_weigh(const qdp_encoder *encoder) {
+    qdp_cpu_weights w = {.scale_exponent = exponent_of(fabs(encoder->scale))};
+    w.scale = shifted(encoder->scale, -w.scale_exponent);
+    int64_t pads = (INT64_C(1) << encoder->qubits) - encoder->width;
+    const qdp_copy_form *form = &encoder->form.copy;
     if (pads == 0 || (form->pad_real == 0 && form->pad_imag == 0)) return w;
     w.pad_exponent = exponent_of(fmax(fabs(form->pad_real), fabs(form->pad_imag)));
     w.pad_real = shifted(form->pad_real, -w.pad_exponent);
@@ -133,10 +134,10 @@ static qdp_cpu_record add_records(const qdp_cpu_record *records, int64_t count) 
     return total;
 }
 
-bool qdp_cpu_find_norm(const qdp_plan *plan, const qdp_cpu_record *records, qdp_cpu_norm *norm,
+bool qdp_cpu_find_norm(const qdp_encoder *encoder, const qdp_cpu_record *records, qdp_cpu_norm *norm,
                        qdp_bad_cause *cause) {
-    qdp_cpu_record values = add_records(records, qdp_cpu_grains(plan->width));
-    qdp_cpu_weights w = qdp_cpu_weigh(plan);
+    qdp_cpu_record values = add_records(records, qdp_cpu_grains(encoder->width));
+    qdp_cpu_weights w = qdp_cpu_weigh(encoder);
     bool has_values = values.squares != 0 && w.scale != 0, has_pad = w.pad_squares != 0;
     *cause = isfinite(values.squares) ? QDP_BAD_ZERO_NORM : QDP_BAD_NOT_FINITE;
     if (*cause == QDP_BAD_NOT_FINITE || (!has_values && !has_pad)) return false;

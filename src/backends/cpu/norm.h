@@ -5,7 +5,7 @@
 #ifndef QDP_BACKENDS_CPU_NORM_H
 #define QDP_BACKENDS_CPU_NORM_H
 
-#include "backends/cpu/job.h"
+#include "backends/cpu/launch.h"
 #include "base/size.h"
 
 /* The sum of the squares of values / 2^exponent. It is ordinary, 0, or not finite. */
@@ -35,7 +35,7 @@ qdp_cpu_values qdp_cpu_fetch_doubles(const qdp_cpu_worker *worker, int64_t row, 
 qdp_cpu_values qdp_cpu_fetch_grain(const qdp_cpu_worker *worker, int64_t row, int64_t grain,
                                    int64_t exponent);
 
-/* Fills the records of a row's grains. False if the job was abandoned. */
+/* Fills the records of a row's grains. False if the launch was abandoned. */
 bool qdp_cpu_measure(const qdp_cpu_worker *worker, int64_t row, qdp_cpu_record *records);
 
 /* The state is value * factor * 2^exponent, and then the pad. */
@@ -44,13 +44,13 @@ typedef struct {
     int exponent;
 } qdp_cpu_norm;
 
-/* What the plan adds to the norms of its rows. */
+/* What the encoder adds to the norms of its rows. */
 typedef struct {
     double scale, pad_real, pad_imag, pad_squares; /* divided by the powers of two below */
     int scale_exponent, pad_exponent;
 } qdp_cpu_weights;
 
-qdp_cpu_weights qdp_cpu_weigh(const qdp_plan *plan);
+qdp_cpu_weights qdp_cpu_weigh(const qdp_encoder *encoder);
 
 /* For an ordinary sum of squares, where the weights have no exponents and the scale is not 0. */
 static inline qdp_cpu_scaling qdp_cpu_plain_scaling(const qdp_cpu_weights *w, double squares) {
@@ -59,7 +59,7 @@ static inline qdp_cpu_scaling qdp_cpu_plain_scaling(const qdp_cpu_weights *w, do
 }
 
 /* From a row's records. If the row has no norm it returns false, with the reason in *cause. */
-bool qdp_cpu_find_norm(const qdp_plan *plan, const qdp_cpu_record *records, qdp_cpu_norm *norm,
+bool qdp_cpu_find_norm(const qdp_encoder *encoder, const qdp_cpu_record *records, qdp_cpu_norm *norm,
                        qdp_bad_cause *cause);
 
 /* What multiplies a grain that has been divided by its record's power of two. */

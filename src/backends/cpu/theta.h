@@ -1,4 +1,5 @@
-/* The angle of a Layers plan's diagonal, as a quadratic form in the bits of the index (see qdp_cpu_term). */
+/* The angle of a Layers encoder's diagonal, as a quadratic form in the bits of the index (see qdp_cpu_term).
+ */
 #ifndef QDP_BACKENDS_CPU_THETA_H
 #define QDP_BACKENDS_CPU_THETA_H
 
@@ -8,10 +9,10 @@ enum { QDP_CPU_MAX_FEATURES = QDP_MAX_QUBITS + QDP_MAX_PAIRS, QDP_CPU_MAX_TERMS 
 
 /* The form for one row. Whole turns come off each weight before any are added, so sums stay small and keep
  * their precision. False if an angle is not finite. */
-bool qdp_cpu_theta_build(const qdp_plan *plan, const double *x, double *form);
+bool qdp_cpu_theta_build(const qdp_encoder *encoder, const double *x, double *form);
 
 /* From the derivatives by the form's terms to those by the features. */
-void qdp_cpu_theta_pull(const qdp_plan *plan, const double *x, const double *by_term, double *gradient);
+void qdp_cpu_theta_pull(const qdp_encoder *encoder, const double *x, const double *by_term, double *gradient);
 
 /* What the high bits, set as in `tile`, add to the form of the low ones: a weight for each low bit, and then
  * a constant. */

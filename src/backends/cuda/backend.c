@@ -11,10 +11,21 @@ typedef struct {
     qdp_cuda_device *device;
 } cuda_backend;
 
-static const qdp_cuda_launcher *const launchers[] = {[QDP_COPY] = &qdp_cuda_copy,
-                                                     [QDP_ONE_HOT] = &qdp_cuda_one_hot,
-                                                     [QDP_PRODUCT] = &qdp_cuda_product,
-                                                     [QDP_LAYERS] = &qdp_cuda_layers};
+static const qdp_cuda_launcher *const launchers[QDP_KERNEL_COUNT] = {
+    [QDP_KERNEL_COPY] = &qdp_cuda_copy,
+    [QDP_KERNEL_ONE_HOT] = &qdp_cuda_one_hot,
+    [QDP_KERNEL_PRODUCT] = &qdp_cuda_product,
+    [QDP_KERNEL_LAYERS] = &qdp_cuda_layers,
+    [QDP_KERNEL_STORE_PART] = &qdp_cuda_store_part,
+    [QDP_KERNEL_FINISH_PARTS] = &qdp_cuda_finish_parts,
+    [QDP_KERNEL_COPY_VJP] = &qdp_cuda_copy_vjp,
+    [QDP_KERNEL_PRODUCT_VJP] = &qdp_cuda_product_vjp,
+    [QDP_KERNEL_LAYERS_VJP] = &qdp_cuda_layers_vjp,
+    [QDP_KERNEL_FACTORS] = &qdp_cuda_factors,
+    [QDP_KERNEL_CONVERT] = &qdp_cuda_convert,
+    [QDP_KERNEL_ADD_ROWS] = &qdp_cuda_add_rows,
+    [QDP_KERNEL_SUM_ROWS] = &qdp_cuda_sum_rows,
+};
 
 static qdp_cuda_device *device_of(qdp_backend *backend) { return ((cuda_backend *)backend)->device; }
 static qdp_cuda_visit enter(qdp_backend *backend) { return qdp_cuda_enter(device_of(backend)); }
@@ -142,7 +153,7 @@ static qdp_status fill(qdp_backend *backend, void *lane, void *to, uint8_t value
 
 static size_t scratch_bytes(qdp_backend *backend, const void *arg) {
     const qdp_kernel *kernel = arg;
-    const qdp_cuda_launcher *launcher = launchers[kernel->plan.primitive];
+    const qdp_cuda_launcher *launcher = launchers[kernel->id];
     return launcher->scratch ? launcher->scratch(device_of(backend), kernel) : 0;
 }
 
@@ -150,7 +161,7 @@ static qdp_status launch(qdp_backend *backend, void *lane, const void *arg, void
                          qdp_error *err) {
     const qdp_kernel *kernel = arg;
     qdp_cuda_visit visit = enter(backend);
-    qdp_status rc = launchers[kernel->plan.primitive]->launch(device_of(backend), lane, kernel, memory, err);
+    qdp_status rc = launchers[kernel->id]->launch(device_of(backend), lane, kernel, memory, err);
     /* A launch may have failed for an earlier fault, which any query reports. */
     int result = rc == QDP_ERR_DEVICE ? qdp_cu.cuStreamQuery(lane) : 0;
     qdp_status fault = leave(backend, visit, is_fault(result) ? result : 0, "", err);

@@ -1,4 +1,4 @@
-/* How the launchers of the four primitives reach the GPU. */
+/* How the kernels' launchers reach the GPU. */
 #ifndef QDP_BACKENDS_CUDA_LAUNCH_H
 #define QDP_BACKENDS_CUDA_LAUNCH_H
 
@@ -35,7 +35,10 @@ typedef struct {
                          void *const memory[QDP_BIND_COUNT], qdp_error *err);
 } qdp_cuda_launcher;
 
-/* Each serves every op of its primitive. */
-extern const qdp_cuda_launcher qdp_cuda_copy, qdp_cuda_one_hot, qdp_cuda_product, qdp_cuda_layers;
+extern const qdp_cuda_launcher qdp_cuda_copy, qdp_cuda_store_part, qdp_cuda_finish_parts, qdp_cuda_copy_vjp;
+extern const qdp_cuda_launcher qdp_cuda_one_hot;
+extern const qdp_cuda_launcher qdp_cuda_product, qdp_cuda_product_vjp, qdp_cuda_factors;
+extern const qdp_cuda_launcher qdp_cuda_layers, qdp_cuda_layers_vjp;
+extern const qdp_cuda_launcher qdp_cuda_convert, qdp_cuda_add_rows, qdp_cuda_sum_rows;
 
 #endif

@@ -17,31 +17,27 @@ typedef struct {
 
 enum { USUAL_TILE_BITS = 12, SECTOR_BYTES = 32 };
 
-/* Each layer in float32 may add 7e-7 to the error, so many layers are worked in float64 whatever is stored.
- */
-static bool in_float32(const qdp_plan *plan) {
-    return plan->dtype == QDP_COMPLEX64 && plan->form.layers.reps <= 6;
+static unsigned real_bytes(const qdp_encoder *encoder) {
+    return qdp_layers_in_float32(encoder) ? sizeof(float) : sizeof(double);
 }
 
-static unsigned real_bytes(const qdp_plan *plan) { return in_float32(plan) ? sizeof(float) : sizeof(double); }
-
-static unsigned shared_bytes(const qdp_plan *plan, int tile_bits) {
-    int state_bits = qdp_tile_state_bits(plan->qubits, tile_bits);
+static unsigned shared_bytes(const qdp_encoder *encoder, int tile_bits) {
+    int state_bits = qdp_tile_state_bits(encoder->qubits, tile_bits);
     unsigned forms = ((unsigned)qdp_tile_form_stride(state_bits) << tile_bits) >> state_bits;
-    return (2 * qdp_tile_slot(1U << tile_bits) + forms) * real_bytes(plan);
+    return (2 * qdp_tile_slot(1U << tile_bits) + forms) * real_bytes(encoder);
 }
 
-static int largest_tile_bits(const qdp_cuda_device *device, const qdp_plan *plan) {
-    int bits = in_float32(plan) ? QDP_MAX_TILE_BITS_FLOAT32 : QDP_MAX_TILE_BITS_FLOAT64;
+static int largest_tile_bits(const qdp_cuda_device *device, const qdp_encoder *encoder) {
+    int bits = qdp_layers_in_float32(encoder) ? QDP_MAX_TILE_BITS_FLOAT32 : QDP_MAX_TILE_BITS_FLOAT64;
     unsigned room = (unsigned)qdp_cuda_device_limits(device)->shared_bytes;
-    while (bits > QDP_LEAST_TILE_BITS && shared_bytes(plan, bits) > room) bits--;
+    while (bits > QDP_LEAST_TILE_BITS && shared_bytes(encoder, bits) > room) bits--;
     return bits;
 }
 
 /* The lowest band lies in one run. The others share the rest, in runs of a sector or more. */
-static banding split(const qdp_plan *plan, int low_tile_bits, int tile_bits) {
-    int widest = tile_bits - __builtin_ctzll(SECTOR_BYTES / qdp_dtype_size(plan->dtype));
-    int top = plan->qubits;
+static banding split(const qdp_encoder *encoder, int low_tile_bits, int tile_bits) {
+    int widest = tile_bits - __builtin_ctzll(SECTOR_BYTES / qdp_dtype_size(encoder->dtype));
+    int top = encoder->qubits;
     banding b = {0};
     for (int left = (int)qdp_ceil_div(qdp_max(top - low_tile_bits, 0), widest); left > 0; left--) {
         int bits = (int)qdp_max(qdp_ceil_div(top - low_tile_bits, left), QDP_WINDOW_BITS);
@@ -53,17 +49,19 @@ static banding split(const qdp_plan *plan, int low_tile_bits, int tile_bits) {
 }
 
 /* Smaller tiles keep more blocks in flight, so a larger one must save a pass. */
-static banding choose_bands(const qdp_cuda_device *device, const qdp_plan *plan) {
-    int largest = largest_tile_bits(device, plan), fewest = split(plan, largest, largest).count;
-    int low_bits = (int)qdp_min(qdp_min(QDP_SMALL_TILE_BITS(plan->qubits), USUAL_TILE_BITS), largest);
+static banding choose_bands(const qdp_cuda_device *device, const qdp_encoder *encoder) {
+    int largest = largest_tile_bits(device, encoder), fewest = split(encoder, largest, largest).count;
+    int low_bits = (int)qdp_min(qdp_min(QDP_SMALL_TILE_BITS(encoder->qubits), USUAL_TILE_BITS), largest);
     int bits = low_bits;
-    while (split(plan, bits, bits).count > fewest) bits++;
-    while (split(plan, low_bits, bits).count > fewest) low_bits++;
-    return split(plan, low_bits, bits);
+    while (split(encoder, bits, bits).count > fewest) bits++;
+    while (split(encoder, low_bits, bits).count > fewest) low_bits++;
+    return split(encoder, low_bits, bits);
 }
 
-int64_t qdp_layers_form_bytes(const qdp_cuda_device *device, const qdp_plan *plan) {
-    return choose_bands(device, plan).count > 1 ? qdp_tile_form_stride(plan->qubits) * real_bytes(plan) : 0;
+int64_t qdp_layers_form_bytes(const qdp_cuda_device *device, const qdp_encoder *encoder) {
+    return choose_bands(device, encoder).count > 1
+               ? qdp_tile_form_stride(encoder->qubits) * real_bytes(encoder)
+               : 0;
 }
 
 static qdp_layers_term term(int a, int b, uint8_t count) {
@@ -71,15 +69,15 @@ static qdp_layers_term term(int a, int b, uint8_t count) {
     return (qdp_layers_term){qdp_form_slot(u, v), u, v, count};
 }
 
-static void list_terms(const qdp_plan *plan, qdp_layers_pass *pass) {
-    int n = plan->qubits;
+static void list_terms(const qdp_encoder *encoder, qdp_layers_pass *pass) {
+    int n = encoder->qubits;
     qdp_layers_term *singles = pass->terms, *pairs = singles + n;
     for (int k = 0; k < n; k++) {
-        int v = qdp_bit_of_qubit(n, plan->reversed, k) + 1;
+        int v = qdp_bit_of_qubit(n, encoder->reversed, k) + 1;
         singles[k] = term(0, v, 1);
         for (int j = 0; j < k; j++) {
             int u = singles[j].v, pair = qdp_pair_index(n, j, k);
-            pairs[pair] = term(u, v, plan->form.layers.edges[pair]);
+            pairs[pair] = term(u, v, encoder->form.layers.edges[pair]);
         }
     }
 }
@@ -95,26 +93,27 @@ static qdp_tile_shape shape_of(int qubits, band b) {
     return shape;
 }
 
-static bool has_small_kernel(const qdp_plan *plan, const qdp_layers_pass *pass) {
-    return in_float32(plan) && !pass->source && plan->qubits >= QDP_FEWEST_SMALL_QUBITS &&
-           plan->qubits <= QDP_MOST_SMALL_QUBITS &&
-           pass->shape.tile_bits == QDP_SMALL_TILE_BITS(plan->qubits);
+static bool has_small_kernel(const qdp_encoder *encoder, const qdp_layers_pass *pass) {
+    return qdp_layers_in_float32(encoder) && !pass->source && encoder->qubits >= QDP_FEWEST_SMALL_QUBITS &&
+           encoder->qubits <= QDP_MOST_SMALL_QUBITS &&
+           pass->shape.tile_bits == QDP_SMALL_TILE_BITS(encoder->qubits);
 }
 
 static qdp_status run_pass(const qdp_layers_rows *rows, band b, qdp_layers_pass *pass, qdp_error *err) {
-    const qdp_plan *plan = rows->plan;
-    pass->shape = shape_of(plan->qubits, b);
+    const qdp_encoder *encoder = rows->encoder;
+    pass->shape = shape_of(encoder->qubits, b);
     pass->norm = hadamard_norm(b.bits);
-    int64_t amplitudes = rows->input.view.rows << qdp_max(plan->qubits, QDP_WINDOW_BITS);
+    int64_t amplitudes = rows->input.view.rows << qdp_max(encoder->qubits, QDP_WINDOW_BITS);
     qdp_cuda_launch launch = {.module = "layers",
-                              .function = in_float32(plan) ? "layers_float32" : "layers_float64",
+                              .function =
+                                  qdp_layers_in_float32(encoder) ? "layers_float32" : "layers_float64",
                               .params = pass,
                               .blocks = (unsigned)qdp_ceil_div(amplitudes, INT64_C(1) << b.tile_bits),
                               .threads = (1U << b.tile_bits) / QDP_WINDOW,
-                              .shared_bytes = shared_bytes(plan, b.tile_bits)};
+                              .shared_bytes = shared_bytes(encoder, b.tile_bits)};
     char name[32];
-    if (has_small_kernel(plan, pass)) {
-        (void)snprintf(name, sizeof name, "layers_small_%d", plan->qubits);
+    if (has_small_kernel(encoder, pass)) {
+        (void)snprintf(name, sizeof name, "layers_small_%d", encoder->qubits);
         launch.module = "layers_small";
         launch.function = name;
     }
@@ -122,11 +121,11 @@ static qdp_status run_pass(const qdp_layers_rows *rows, band b, qdp_layers_pass 
 }
 
 static qdp_status write_forms(const qdp_layers_rows *rows, qdp_layers_pass *pass, qdp_error *err) {
-    pass->shape.qubits = rows->plan->qubits;
+    pass->shape.qubits = rows->encoder->qubits;
     pass->forms = rows->forms;
     qdp_cuda_launch launch = {.module = "layers",
-                              .function =
-                                  in_float32(rows->plan) ? "layers_form_float32" : "layers_form_float64",
+                              .function = qdp_layers_in_float32(rows->encoder) ? "layers_form_float32"
+                                                                               : "layers_form_float64",
                               .params = pass,
                               .blocks = (unsigned)rows->input.view.rows,
                               .threads = QDP_FORM_THREADS};
@@ -154,23 +153,22 @@ static qdp_status sweep(const qdp_layers_rows *rows, const banding *b, qdp_layer
 }
 
 qdp_status qdp_layers_apply(const qdp_layers_rows *rows, qdp_layers_steps steps, qdp_error *err) {
-    const qdp_plan *plan = rows->plan;
-    const qdp_layers_form *form = &plan->form.layers;
-    if (rows->input.view.rows == 0) return QDP_OK;
+    const qdp_encoder *encoder = rows->encoder;
+    const qdp_layers_form *form = &encoder->form.layers;
     qdp_layers_pass pass = {.input = rows->input,
                             .verdict = rows->verdict,
                             .source = steps.source,
                             .states = steps.states,
-                            .dtype = plan->dtype,
-                            .uniform = hadamard_norm(plan->qubits),
+                            .dtype = encoder->dtype,
+                            .uniform = hadamard_norm(encoder->qubits),
                             .direct = form->direct,
-                            .scale = plan->scale,
+                            .scale = encoder->scale,
                             .gain = (form->direct ? 1 : form->gain) * (steps.inverse ? -1 : 1),
                             .offset = form->offset,
                             .offset_rest = form->offset == QDP_PI ? sin(QDP_PI) : 0,
                             .shift = form->direct ? 0 : form->shift};
-    list_terms(plan, &pass);
-    banding b = choose_bands(rows->device, plan);
+    list_terms(encoder, &pass);
+    banding b = choose_bands(rows->device, encoder);
     if (b.count > 1 && qdp_steps_have_d(steps.first, steps.end)) QDP_TRY(write_forms(rows, &pass, err));
     /* D alone needs no particular bits in its tile. */
     if (steps.first % 2 == 0 && steps.end == steps.first + 1) b = (banding){1, {b.bands[b.count - 1]}};

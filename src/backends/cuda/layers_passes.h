@@ -9,7 +9,7 @@
 typedef struct {
     qdp_cuda_device *device;
     void *stream;
-    const qdp_plan *plan;
+    const qdp_encoder *encoder;
     qdp_cuda_input input;
     qdp_cuda_verdict verdict;
     void *forms; /* scratch */
@@ -24,7 +24,7 @@ typedef struct {
 } qdp_layers_steps;
 
 /* How much of `forms` one row takes: none if its state fits a tile. */
-int64_t qdp_layers_form_bytes(const qdp_cuda_device *device, const qdp_plan *plan);
+int64_t qdp_layers_form_bytes(const qdp_cuda_device *device, const qdp_encoder *encoder);
 
 qdp_status qdp_layers_apply(const qdp_layers_rows *rows, qdp_layers_steps steps, qdp_error *err);
 

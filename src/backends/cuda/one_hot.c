@@ -5,19 +5,18 @@
 
 static qdp_status launch_one_hot(qdp_cuda_device *device, void *stream, const qdp_kernel *kernel,
                                  void *const memory[QDP_BIND_COUNT], qdp_error *err) {
-    const qdp_plan *plan = &kernel->plan;
-    if (kernel->input.rows == 0) return QDP_OK;
+    const qdp_encoder *encoder = &kernel->encoder;
     qdp_one_hot_params params = {.input = qdp_cuda_input_of(kernel, memory),
                                  .verdict = qdp_cuda_verdict_of(kernel, memory),
                                  .states = memory[QDP_BIND_OUTPUT],
-                                 .qubits = plan->qubits,
-                                 .bits = plan->form.one_hot.bits,
-                                 .reversed = plan->reversed};
+                                 .qubits = encoder->qubits,
+                                 .bits = encoder->form.one_hot.bits,
+                                 .reversed = encoder->reversed};
     qdp_cuda_launch launch = {
         .module = "one_hot",
-        .function = plan->dtype == QDP_COMPLEX64 ? "one_hot_c64" : "one_hot_c128",
+        .function = encoder->dtype == QDP_COMPLEX64 ? "one_hot_c64" : "one_hot_c128",
         .params = &params,
-        .blocks = (unsigned)qdp_ceil_div(kernel->input.rows << plan->qubits, QDP_ONE_HOT_TILE),
+        .blocks = (unsigned)qdp_ceil_div(kernel->input.rows << encoder->qubits, QDP_ONE_HOT_TILE),
         .threads = QDP_BLOCK_THREADS};
     return qdp_cuda_run(device, stream, &launch, err);
 }

@@ -73,9 +73,8 @@ static int64_t batch_rows(void *arg, int64_t step) {
 
 static int choose_prefetch(const qdp_batches *batches) {
     if (batches->options.prefetch >= 0) return batches->options.prefetch;
-    int64_t amplitudes = PREFETCH_BYTES / (int64_t)qdp_dtype_size(batches->plan.dtype);
-    return (int)qdp_clamp((amplitudes >> batches->plan.qubits) / batches->options.batch_size, 1,
-                          MOST_PREFETCH);
+    int64_t rows = PREFETCH_BYTES / qdp_plan_result_bytes(batches->plan);
+    return (int)qdp_clamp(rows / batches->options.batch_size, 1, MOST_PREFETCH);
 }
 
 /* The rows that are still to come in this epoch. */
@@ -104,7 +103,7 @@ static qdp_status start(qdp_batches *batches, qdp_error *err) {
                             .arg = batches,
                             .prefetch = choose_prefetch(batches),
                             .stream = batches->stream};
-    qdp_status rc = qdp_feed_open(batches->pipeline, remainder, &batches->plan, &opt, &batches->feed, err);
+    qdp_status rc = qdp_feed_open(batches->pipeline, remainder, batches->plan, &opt, &batches->feed, err);
     qdp_source_destroy(remainder);
     return rc;
 }

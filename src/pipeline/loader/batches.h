@@ -11,7 +11,7 @@ typedef struct {
     /* The owner sets these before qdp_batches_open, and keeps what they point to alive. */
     qdp_pipeline *pipeline;
     qdp_source *source; /* counted or one-shot; not on a GPU if it is shuffled */
-    qdp_plan plan;
+    qdp_plan *plan;
     qdp_loader_options options; /* checked */
     void *stream;
     bool wait;

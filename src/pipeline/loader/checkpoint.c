@@ -66,8 +66,8 @@ static void list_marks(const qdp_batches *batches, const qdp_identity *identity,
     add(list, "worker", "%d/%d", opt->worker, opt->worker_count);
     add_order(list, &batches->order);
     add(list, "encoding", "%s", identity->encoding);
-    add(list, "qubits", "%d", batches->plan.qubits);
-    add(list, "dtype", "%s", qdp_dtype_name(batches->plan.dtype));
+    add(list, "qubits", "%d", batches->plan->encoder.qubits);
+    add(list, "dtype", "%s", qdp_dtype_name(batches->plan->encoder.dtype));
     add(list, "options", "%016" PRIx64, identity->options)->difference = "the encoding's options differ";
 }
 

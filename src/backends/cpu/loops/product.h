@@ -20,9 +20,9 @@ INLINE void fill_factors(qdp_gate gate, int reps, bool closing_h, int count, qdp
     for (int i = 0; i < count; i++) put_factor(f, i, qdp_factor_value(&form, f->cosines[i], f->sines[i]));
 }
 
-LOOP __attribute__((flatten)) bool factors(const qdp_plan *plan, int count, qdp_cpu_factors *f) {
-    const qdp_product_form form = plan->form.product;
-    const double scale = plan->scale;
+LOOP __attribute__((flatten)) bool factors(const qdp_encoder *encoder, int count, qdp_cpu_factors *f) {
+    const qdp_product_form form = encoder->form.product;
+    const double scale = encoder->scale;
     for (int i = 0; i < count; i++) f->angles[i] = form.gain * (scale * f->angles[i]);
     bool finite = sincos_run(f->angles, count, f);
     /* With its form known to the compiler, a loop is vectorised. */

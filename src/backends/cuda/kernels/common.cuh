@@ -5,6 +5,10 @@
 
 #include "backends/cuda/kernels/params.h"
 
+__device__ inline int64_t thread_in_grid() {
+    return static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
 /* The address of one value, whatever the strides. */
 __device__ inline const char *value_address(const qdp_cuda_input &in, int64_t row, int64_t column) {
     const char *at = in.data + row * in.view.row_stride;
@@ -43,8 +47,9 @@ __device__ inline double load_real(const char *at, qdp_dtype dtype) {
 }
 
 /* Only a report that lowers the device's word crosses the link, so a batch of bad rows stays fast. */
-__device__ inline void report_bad_row(const qdp_cuda_verdict &verdict, int64_t row, qdp_bad_cause cause) {
-    unsigned long long key = QDP_BAD_KEY(verdict.first_row + row, cause);
+__device__ inline void report_bad_row(const qdp_cuda_verdict &verdict, int64_t row, int cause,
+                                      int detail = 0) {
+    unsigned long long key = verdict.first_key + QDP_BAD_KEY(row, cause, detail);
     if (atomicMin(reinterpret_cast<unsigned long long *>(verdict.device_word), key) > key)
         atomicMin(reinterpret_cast<unsigned long long *>(verdict.host_word), key);
 }

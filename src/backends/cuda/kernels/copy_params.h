@@ -25,7 +25,7 @@ typedef struct {
     int exponent;
 } qdp_copy_moments;
 
-/* The plan's numbers as a fraction and a power of two, so that no product of them overflows. */
+/* The encoder's numbers as a fraction and a power of two, so that no product of them overflows. */
 typedef struct {
     double scale, pad_real, pad_imag;
     double pad_squares; /* of all the padding */

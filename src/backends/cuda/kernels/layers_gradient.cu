@@ -16,7 +16,7 @@ template <typename Real> __device__ void transform_chunks(const qdp_layers_gradi
     __shared__ double shared[size + size / QDP_WINDOW];
     Tile<double> tile(shared, QDP_CHUNK_BITS, QDP_CHUNK_BITS - QDP_WINDOW_BITS);
     int64_t first = int64_t{blockIdx.x} * size;
-    int length = static_cast<int>(min((p.input.view.rows << p.plan.qubits) - first, int64_t{size}));
+    int length = static_cast<int>(min((p.input.view.rows << p.encoder.qubits) - first, int64_t{size}));
     int count = tile.count_before(length);
     const Complex<Real> *states = static_cast<const Complex<Real> *>(p.states) + first + threadIdx.x;
     const Complex<Real> *cotangent = static_cast<const Complex<Real> *>(p.cotangent) + first + threadIdx.x;
@@ -27,7 +27,7 @@ template <typename Real> __device__ void transform_chunks(const qdp_layers_gradi
         tile.values[i] = fma(double{c.im}, double{a.re}, -double{c.re} * a.im); /* Re conj(c) i a */
     }
 
-    int bits = qdp_chunk_bits(p.plan.qubits), slots = qdp_form_size(bits);
+    int bits = qdp_chunk_bits(p.encoder.qubits), slots = qdp_form_size(bits);
     tile.transform((1U << bits) - 1);
     tile.share();
 
@@ -57,14 +57,14 @@ __device__ inline int64_t thread_in_grid() {
 /* A warp sums one Walsh coefficient of one row over its chunks. */
 extern "C" __global__ void __launch_bounds__(QDP_GRADIENT_THREADS)
     layers_sum_chunks(const __grid_constant__ qdp_layers_gradient p) {
-    int slots = qdp_form_size(p.plan.qubits), chunk_slots = qdp_form_size(QDP_CHUNK_BITS);
+    int slots = qdp_form_size(p.encoder.qubits), chunk_slots = qdp_form_size(QDP_CHUNK_BITS);
     int64_t item = thread_in_grid() / QDP_SUM_THREADS, row = item / slots;
     if (row >= p.input.view.rows) return;
     uint64_t bits = bits_of_slot(static_cast<int>(item % slots));
     unsigned inner = bits % (1U << QDP_CHUNK_BITS), outer = static_cast<unsigned>(bits >> QDP_CHUNK_BITS);
     int v = 32 - __clz(inner), u = __popc(inner) == 2 ? __ffs(inner) : 0;
 
-    int64_t chunks = int64_t{1} << (p.plan.qubits - QDP_CHUNK_BITS);
+    int64_t chunks = int64_t{1} << (p.encoder.qubits - QDP_CHUNK_BITS);
     const double *walsh = p.chunk_walsh + row * chunks * chunk_slots + qdp_form_slot(u, v);
     double sum = 0;
     for (int64_t chunk = threadIdx.x % QDP_SUM_THREADS; chunk < chunks; chunk += QDP_SUM_THREADS)
@@ -76,11 +76,11 @@ extern "C" __global__ void __launch_bounds__(QDP_GRADIENT_THREADS)
 
 /* One row's Walsh coefficients, by qubit. */
 struct Spectrum {
-    const qdp_plan &plan;
+    const qdp_encoder &encoder;
     const double *walsh;
 
     __device__ int variable(int qubit) const {
-        return qdp_bit_of_qubit(plan.qubits, plan.reversed, qubit) + 1;
+        return qdp_bit_of_qubit(encoder.qubits, encoder.reversed, qubit) + 1;
     }
     __device__ double of(int k) const { return walsh[qdp_form_slot(0, variable(k))]; }
     __device__ double of(int j, int k) const {
@@ -89,7 +89,7 @@ struct Spectrum {
 };
 
 __device__ inline double direct_slope(const Spectrum &s, int column) {
-    int qubits = s.plan.qubits, pair = column - qubits, j = 0;
+    int qubits = s.encoder.qubits, pair = column - qubits, j = 0;
     if (pair < 0) return (s.walsh[0] - s.of(column)) / 2;
     while (qdp_pair_index(qubits, j, qubits - 1) < pair) j++;
     int k = j + 1 + pair - qdp_pair_index(qubits, j, j + 1);
@@ -97,13 +97,13 @@ __device__ inline double direct_slope(const Spectrum &s, int column) {
 }
 
 __device__ inline double parity_slope(const Spectrum &s, const qdp_cuda_input &input, int64_t row, int k) {
-    const qdp_layers_form &form = s.plan.form.layers;
+    const qdp_layers_form &form = s.encoder.form.layers;
     double centre = (0.5 - form.shift) * s.walsh[0], slope = centre - s.of(k) / 2;
 #pragma unroll 1
-    for (int j = 0; j < s.plan.qubits; j++) {
-        int count = j == k ? 0 : form.edges[qdp_pair_index(s.plan.qubits, min(j, k), max(j, k))];
+    for (int j = 0; j < s.encoder.qubits; j++) {
+        int count = j == k ? 0 : form.edges[qdp_pair_index(s.encoder.qubits, min(j, k), max(j, k))];
         if (!count) continue;
-        double y = s.plan.scale * load_real(value_address(input, row, j), input.view.dtype);
+        double y = s.encoder.scale * load_real(value_address(input, row, j), input.view.dtype);
         slope -= count * (form.offset - y) * (centre - s.of(j, k) / 2);
     }
     return form.gain * slope;
@@ -115,9 +115,9 @@ extern "C" __global__ void __launch_bounds__(QDP_GRADIENT_THREADS)
     int64_t item = thread_in_grid(), row = item / p.input.view.width;
     if (row >= p.input.view.rows) return;
     int column = static_cast<int>(item - row * p.input.view.width);
-    Spectrum s{p.plan, p.walsh + row * qdp_form_size(p.plan.qubits)};
-    double slope = p.plan.scale * (p.plan.form.layers.direct ? direct_slope(s, column)
-                                                             : parity_slope(s, p.input, row, column));
+    Spectrum s{p.encoder, p.walsh + row * qdp_form_size(p.encoder.qubits)};
+    double slope = p.encoder.scale * (p.encoder.form.layers.direct ? direct_slope(s, column)
+                                                                   : parity_slope(s, p.input, row, column));
     if (p.gradient_dtype == QDP_FLOAT32)
         static_cast<float *>(p.gradient)[item] = static_cast<float>(slope);
     else

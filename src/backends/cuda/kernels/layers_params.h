@@ -74,7 +74,7 @@ typedef struct {
     qdp_tile_shape shape;
 
     bool direct;
-    double scale, gain, offset, shift; /* as in the plan, but that a direct form has a gain too */
+    double scale, gain, offset, shift; /* as in the encoder, but that a direct form has a gain too */
     double offset_rest;                /* what rounding took from the offset */
     qdp_layers_term terms[QDP_MAX_QUBITS + QDP_MAX_PAIRS];
 } qdp_layers_pass;
@@ -96,7 +96,7 @@ typedef struct {
     double *chunk_walsh, *walsh;    /* the same array if a state is one chunk */
     void *gradient;
     qdp_dtype gradient_dtype;
-    qdp_plan plan;
+    qdp_encoder encoder;
 } qdp_layers_gradient;
 
 #endif

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     uint64_t *device_word, *host_word;
-    int64_t first_row;
+    uint64_t first_key;
 } qdp_cuda_verdict;
 
 static inline qdp_cuda_input qdp_cuda_input_of(const qdp_kernel *kernel, void *const memory[]) {
@@ -21,7 +21,7 @@ static inline qdp_cuda_input qdp_cuda_input_of(const qdp_kernel *kernel, void *c
 
 static inline qdp_cuda_verdict qdp_cuda_verdict_of(const qdp_kernel *kernel, void *const memory[]) {
     qdp_cuda_verdict verdict = {(uint64_t *)memory[QDP_BIND_DEVICE_VERDICT],
-                                (uint64_t *)memory[QDP_BIND_VERDICT], kernel->first_row};
+                                (uint64_t *)memory[QDP_BIND_VERDICT], kernel->first_key};
     return verdict;
 }
 

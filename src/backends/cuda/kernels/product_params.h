@@ -23,7 +23,7 @@ typedef struct {
     qdp_cuda_tiling tiling;
     int own_bits; /* a thread has 2^own_bits amplitudes */
     qdp_dtype state_dtype, gradient_dtype;
-    void *output; /* the states, or the gradient */
+    void *output; /* the states, the gradient or the factors */
     const void *cotangent;
     double *partials; /* rows x width x tiles, if a row has several tiles */
 } qdp_product_params;

@@ -1,12 +1,12 @@
 /* An encoding with its options, reduced to one of four primitives. Plain data: kernels take it by value. */
-#ifndef QDP_ENCODINGS_PLAN_H
-#define QDP_ENCODINGS_PLAN_H
+#ifndef QDP_ENCODINGS_ENCODER_H
+#define QDP_ENCODINGS_ENCODER_H
 
 #include <stdbool.h>
 
 #include <qdp/qdp.h>
 
-/* No state of more qubits is ever built; plans for factors and layouts may have more. */
+/* No state of more qubits is ever built; encoders for factors and layouts may have more. */
 enum { QDP_MAX_QUBITS = 40, QDP_MAX_PAIRS = QDP_MAX_QUBITS * (QDP_MAX_QUBITS - 1) / 2 };
 
 typedef enum { QDP_COPY, QDP_ONE_HOT, QDP_PRODUCT, QDP_LAYERS } qdp_primitive;
@@ -56,6 +56,12 @@ typedef struct {
         qdp_product_form product;
         qdp_layers_form layers;
     } form;
-} qdp_plan;
+} qdp_encoder;
+
+/* Each layer in float32 may add 7e-7 to the error, so many layers are worked in float64 whatever is stored.
+ */
+static inline bool qdp_layers_in_float32(const qdp_encoder *encoder) {
+    return encoder->dtype == QDP_COMPLEX64 && encoder->form.layers.reps <= 6;
+}
 
 #endif
