@@ -122,7 +122,7 @@ qdp_source *streamed_source(const float *values, int64_t rows, int64_t width) {
     qdp_source *source;
     matrix *m = malloc(sizeof *m);
     *m = (matrix){values, width};
-    qdp_row_reader reader = {sizeof reader, "matrix", rows, width, QDP_FLOAT32, read_rows, free, m};
+    qdp_row_reader reader = {sizeof reader, "matrix", rows, width, QDP_FLOAT32, read_rows, free, .owner = m};
     assert_ok(qdp_source_from_rows(&reader, &source, &err));
     return source;
 }

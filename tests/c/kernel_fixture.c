@@ -73,7 +73,10 @@ static void open_cuda(void) {
 }
 
 qdp_engine *other_engine(int threads, size_t staging_bytes) {
-    if (!device) skip();
+    if (!device) {
+        print_message("this machine lacks the back end\n");
+        skip();
+    }
     qdp_error err;
     qdp_engine *engine;
     qdp_engine_options opt;

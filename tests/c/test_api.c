@@ -238,7 +238,8 @@ static void test_progress_can_stop_a_call(void **state) {
     qdp_source *source;
     qdp_engine *engine = open_engine(state, NULL);
     _Atomic int64_t rows_read = 0;
-    qdp_row_reader reader = {sizeof reader, NULL, 65536, 1024, QDP_FLOAT64, read_slowly, NULL, &rows_read};
+    qdp_row_reader reader = {sizeof reader, NULL,        65536, 1024,
+                             QDP_FLOAT64,   read_slowly, NULL,  .owner = &rows_read};
     qdp_encode_options opt = default_options();
     opt.progress = interrupt;
     assert_ok(qdp_source_from_rows(&reader, &source, &err));

@@ -11,7 +11,9 @@
 enum { THREADS = 4, HELD = 8, STEPS = 500 };
 
 static void require_mapping(void) {
-    if (!QDP_BULK_IS_MAPPED) skip();
+    if (QDP_BULK_IS_MAPPED) return;
+    print_message("AddressSanitizer keeps bulk memory on the heap\n");
+    skip();
     qdp_bulk_trim();
 }
 

@@ -202,7 +202,10 @@ static void test_misplaced_arrays_are_refused(void **state) {
 
 static void test_the_cpu_waits_even_if_told_not_to(void **state) {
     (void)state;
-    if (qdp_engine_device(test_engine()) >= 0) skip();
+    if (qdp_engine_device(test_engine()) >= 0) {
+        print_message("only the CPU has this rule\n");
+        skip();
+    }
     qdp_error err;
     qdp_encode_options opt = options_for(&amplitude, 2, QDP_COMPLEX64);
     opt.wait = 0;

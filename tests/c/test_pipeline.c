@@ -103,7 +103,8 @@ static qdp_status fail_late(void *owner, int64_t first_row, int64_t rows, void *
 static qdp_source *failing_source(float *values) {
     qdp_error err;
     qdp_source *source;
-    qdp_row_reader reader = {sizeof reader, "disk", ROWS, WIDTH, QDP_FLOAT32, fail_late, NULL, values};
+    qdp_row_reader reader = {sizeof reader, "disk",    ROWS, WIDTH,
+                             QDP_FLOAT32,   fail_late, NULL, .owner = values};
     assert_ok(qdp_source_from_rows(&reader, &source, &err));
     return source;
 }
