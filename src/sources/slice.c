@@ -1,6 +1,7 @@
 /* A range of another source's rows. */
 #include "base/alloc.h"
 #include "sources/formats.h"
+#include "sources/notes.h"
 
 typedef struct {
     qdp_source base;
@@ -95,8 +96,17 @@ static qdp_origin locate(const qdp_source *source, int64_t row) {
     return qdp_source_locate(self->whole, self->first_row + row);
 }
 
+static qdp_status estimate(qdp_source *source, qdp_cost_subject subject, qdp_cost *cost, qdp_error *err) {
+    qdp_source *whole = ((slice *)source)->whole;
+    QDP_TRY(qdp_source_estimate(whole, subject, cost, err));
+    double share = (double)source->rows / (double)whole->rows;
+    cost->pass *= share;
+    cost->survey *= share;
+    return QDP_OK;
+}
+
 static const qdp_source_ops ops = {
-    begin, next, read_piece, end, destroy, .read_labels = read_labels, .locate = locate};
+    begin, next, read_piece, end, destroy, .read_labels = read_labels, .locate = locate, .estimate = estimate};
 
 qdp_status qdp_open_slice(qdp_source *whole, int64_t first_row, int64_t rows, qdp_source **out,
                           qdp_error *err) {
@@ -122,6 +132,7 @@ qdp_status qdp_open_slice(qdp_source *whole, int64_t first_row, int64_t rows, qd
         source->memory = &self->memory;
     }
     qdp_status rc = qdp_columns_copy(&source->columns, &whole->columns, err);
+    if (!rc) rc = qdp_source_adopt_notes(source, whole, 0, NULL, err);
     if (rc)
         qdp_source_destroy(source);
     else

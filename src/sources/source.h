@@ -12,6 +12,7 @@
 #include "base/view.h"
 #include "base/workers.h"
 #include "sources/columns.h"
+#include "sources/cost.h"
 #include "sources/sink.h"
 
 /* One pass over a range of rows. Several may be open on one seekable source, on any threads. */
@@ -77,6 +78,8 @@ typedef struct {
     qdp_status (*as_column)(qdp_source *source, qdp_source **out, qdp_error *err);
     /* For a source made of others. */
     qdp_origin (*locate)(const qdp_source *source, int64_t row);
+    /* For a counted source in which a jump wastes some reading. *cost starts zeroed. */
+    qdp_estimate_fn *estimate;
 } qdp_source_ops;
 
 /* Values that lie in addressable memory. */

@@ -25,6 +25,14 @@ qdp_npy_tile qdp_npy_tile_at(const qdp_npy_header *header, int64_t position, int
     return tile;
 }
 
+static int64_t read_cost_of(const qdp_file *file) {
+    return qdp_file_is_remote(file) ? REMOTE_READ_COST : LOCAL_READ_COST;
+}
+
+bool qdp_npy_reads_across_columns(const qdp_npy_header *header, const qdp_file *file) {
+    return header->fortran && header->shape[0] * (int64_t)qdp_dtype_size(header->dtype) <= 2 * read_cost_of(file);
+}
+
 /* Some bytes of the file, so that values that lie close together share one read. */
 typedef struct {
     qdp_file *file;
@@ -84,7 +92,7 @@ qdp_status qdp_npy_tile_load(qdp_npy_tile *tile, const qdp_npy_header *header, q
     char *values = qdp_scratch_get(scratch, SCRATCH_TILE, (size_t)(tile->pitch * tile->width));
     window w = {.file = file,
                 .bytes = qdp_scratch_get(scratch, SCRATCH_WINDOW, WINDOW_BYTES),
-                .read_cost = qdp_file_is_remote(file) ? REMOTE_READ_COST : LOCAL_READ_COST};
+                .read_cost = read_cost_of(file)};
     if (!values || !w.bytes) return qdp_fail_alloc(err, tile->pitch * tile->width + WINDOW_BYTES);
     tile->values = values;
 

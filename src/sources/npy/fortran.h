@@ -23,6 +23,9 @@ qdp_npy_tile qdp_npy_tile_at(const qdp_npy_header *header, int64_t position, int
 qdp_status qdp_npy_tile_load(qdp_npy_tile *tile, const qdp_npy_header *header, qdp_file *file,
                              int64_t position, qdp_scratch *scratch, qdp_error *err);
 
+/* Whether the columns are so short that to read some rows is to read the file. */
+bool qdp_npy_reads_across_columns(const qdp_npy_header *header, const qdp_file *file);
+
 /* Copies `count` of the tile's values, from number `first` on, in row-major order. */
 void qdp_npy_tile_copy(const qdp_npy_tile *tile, size_t size, int64_t first, int64_t count, void *out);
 

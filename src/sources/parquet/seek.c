@@ -36,6 +36,11 @@ static bool has_marks(const qdp_pq_field *field, const qdp_pq_chunk *chunk, cons
            qdp_pq_values_can_jump(field->leaf, &place->page);
 }
 
+int64_t qdp_pq_count_marks(const qdp_pq_field *field, const qdp_pq_chunk *chunk, const qdp_pq_page *page) {
+    const qdp_pq_place place = {.page = *page, .end = page->entries};
+    return has_marks(field, chunk, &place) ? page->entries / mark_step(field) : 0;
+}
+
 static mark take_mark(const qdp_pq_cursor *c) {
     return (mark){c->levels, qdp_bytes_left(&c->levels.repetition.in),
                   qdp_bytes_left(&c->levels.definition.in), c->values.indices,

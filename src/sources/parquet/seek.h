@@ -16,6 +16,9 @@ qdp_status qdp_pq_seek(qdp_pq_cursor *c, int64_t position, qdp_error *err);
 qdp_status qdp_pq_find_break(const qdp_pq_field *field, qdp_pq_chunk *chunk, int64_t start, int64_t wanted,
                              bool use_marks, qdp_scratch *scratch, int64_t *end, qdp_error *err);
 
+/* About how many marks a survey would leave in the page. */
+int64_t qdp_pq_count_marks(const qdp_pq_field *field, const qdp_pq_chunk *chunk, const qdp_pq_page *page);
+
 void qdp_pq_surveys_clear(qdp_pq_index *index);
 
 #endif

@@ -1,0 +1,18 @@
+#include "sources/cost.h"
+
+#include "base/dtype.h"
+#include "sources/source.h"
+
+qdp_status qdp_source_estimate(qdp_source *source, qdp_cost_subject subject, qdp_cost *cost, qdp_error *err) {
+    *cost = (qdp_cost){0};
+    if (source->ops->estimate) return source->ops->estimate(source, subject, cost, err);
+    cost->stored = (double)source->rows * (double)source->width * (double)qdp_dtype_size(source->dtype);
+    if (subject == QDP_COST_OF_FEATURES) cost->pass = cost->stored;
+    return QDP_OK;
+}
+
+int64_t qdp_cost_jump_rows(const qdp_cost *cost, int64_t rows) {
+    if (cost->jump == 0) return 0;
+    if (cost->jump >= cost->pass) return rows;
+    return (int64_t)((double)rows * cost->jump / cost->pass);
+}
