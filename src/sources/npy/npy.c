@@ -78,24 +78,25 @@ static qdp_status as_column(qdp_source *source, qdp_source **out, qdp_error *err
     return create(npy->file, &column, out, err);
 }
 
-static qdp_status estimate(qdp_source *source, qdp_cost_subject subject, qdp_cost *cost, qdp_error *err) {
-    (void)subject, (void)err;
-    const npy_source *npy = (npy_source *)source;
-    cost->stored = cost->pass = (double)qdp_file_size(npy->file);
-    if (qdp_npy_reads_across_columns(&npy->header, npy->file)) cost->jump = cost->pass;
-    return QDP_OK;
-}
-
 static const qdp_source_ops ops = {.scan_begin = qdp_runs_begin,
                                    .scan_next = scan_next,
                                    .scan_read = scan_read,
                                    .scan_end = qdp_runs_end,
                                    .destroy = destroy,
-                                   .as_column = as_column,
-.estimate = estimate};
+                                   .as_column = as_column};
+
+static qdp_status estimate_whole(qdp_source *source, qdp_cost_subject subject, qdp_cost *cost, qdp_error *err) {
+    (void)subject, (void)err;
+    cost->stored = cost->pass = cost->jump = (double)qdp_file_size(((npy_source *)source)->file);
+    return QDP_OK;
+}
+
+static const qdp_source_ops short_column_ops = {qdp_runs_begin, scan_next, scan_read, qdp_runs_end, destroy,
+ .as_column = as_column, .estimate = estimate_whole};
 
 static qdp_status create(qdp_file *file, const qdp_npy_header *header, qdp_source **out, qdp_error *err) {
-    QDP_TRY(qdp_source_create(&ops, sizeof(npy_source), "npy", qdp_file_name(file), out, err));
+    const qdp_source_ops *chosen = qdp_npy_reads_across_columns(header, file) ? &short_column_ops : &ops;
+    QDP_TRY(qdp_source_create(chosen, sizeof(npy_source), "npy", qdp_file_name(file), out, err));
     npy_source *npy = (npy_source *)*out;
     npy->file = qdp_file_retain(file);
     npy->header = *header;
