@@ -156,12 +156,14 @@ static PyObject *source_from_bytes(PyObject *Py_UNUSED(module), PyObject *args) 
 
 static PyObject *source_from_rows(PyObject *Py_UNUSED(module), PyObject *args) {
     qdp_row_reader reader = {.struct_size = sizeof reader, .read = call_fill, .release = qdp_py_return_loan};
-    long long rows, width;
+    long long rows, width, chunk_rows;
     PyObject *fill;
-    if (!PyArg_ParseTuple(args, "yLLO&O", &reader.name, &rows, &width, qdp_py_to_dtype, &reader.dtype, &fill))
+    if (!PyArg_ParseTuple(args, "yLLO&OL", &reader.name, &rows, &width, qdp_py_to_dtype, &reader.dtype, &fill,
+                          &chunk_rows))
         return NULL;
     reader.rows = rows;
     reader.width = width;
+    reader.chunk_rows = chunk_rows;
     if (!(reader.owner = lend_fill(fill, (size_t)width * qdp_dtype_size(reader.dtype)))) return NULL;
     qdp_source *handle;
     qdp_error err;

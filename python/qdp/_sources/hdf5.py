@@ -66,8 +66,9 @@ def _open_dataset(h5py: Any, name: str, dataset: Any) -> _native.Source:
 
     dtype: np.dtype[Any] = dataset.dtype
     shape = dataset.shape + dtype.shape
+    chunk_rows = dataset.chunks[-1 if matlab_class else 0] if dataset.chunks else 0
     return matrices.from_windows(
-        name, shape[::-1] if matlab_class else shape, _host.readable_dtype(dtype.base).name, fill
+        name, shape[::-1] if matlab_class else shape, _host.readable_dtype(dtype.base).name, fill, chunk_rows
     )
 
 

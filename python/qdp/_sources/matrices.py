@@ -18,11 +18,16 @@ def from_array(values: Any, nulls: str = "reject") -> _native.Source:
 
 
 def from_windows(
-    name: str, shape: tuple[int, ...], dtype: str, fill: Callable[[int, NDArray[Any]], object]
+    name: str,
+    shape: tuple[int, ...],
+    dtype: str,
+    fill: Callable[[int, NDArray[Any]], object],
+    chunk_rows: int = 0,
 ) -> _native.Source:
     """An array that is read some rows at a time. bfloat16 is held as uint16.
 
     fill(first, window) writes entries of the first dimension to `window`, and runs on several threads.
+    `chunk_rows` are those that it must unpack together to give any one of them.
     """
     held = _host.holder(dtype)
     if math.prod(max(size, 1) for size in shape) * held.itemsize > SIZE_MAX:
@@ -36,4 +41,6 @@ def from_windows(
     def fill_buffer(first: int, buffer: memoryview) -> None:
         fill(first, np.frombuffer(buffer, held).reshape(-1, *shape[1:]))
 
-    return _native.source_from_rows(os.fsencode(name), shape[0], math.prod(shape[1:]), dtype, fill_buffer)
+    return _native.source_from_rows(
+        os.fsencode(name), shape[0], math.prod(shape[1:]), dtype, fill_buffer, chunk_rows
+    )
