@@ -1,8 +1,32 @@
-/* What the public functions share. */
+/* What the public functions share, by the file that holds it. Each file calls only those above it here. */
 #ifndef QDP_API_CORE_H
 #define QDP_API_CORE_H
 
 #include "pipeline/result.h"
+
+/* ---- structs.c ---- */
+
+/* Lays the caller's struct, which begins with struct_size and may be NULL, over `full`, which holds the
+ * defaults. */
+qdp_status qdp_struct_read(const void *given, void *full, size_t full_size, const char *type, qdp_error *err);
+/* Copies as much of `full` as the caller's struct has room for, and keeps its struct_size. */
+void qdp_struct_write(void *given, const void *full, size_t full_size);
+/* For an _init function. */
+void qdp_struct_init(void *given, size_t given_size, const void *defaults, size_t full_size);
+
+/* Refuses a NULL argument. */
+qdp_status qdp_require(const void *pointer, const char *name, qdp_error *err);
+/* Refuses a buffer that cannot hold `count` items. */
+qdp_status qdp_require_room(const void *buffer, size_t bytes, int64_t count, size_t item_bytes,
+                            qdp_error *err);
+/* `stream` may be NULL. */
+qdp_status qdp_read_options_read(const qdp_read_options *given, qdp_progress *progress, void **stream,
+                                 qdp_error *err);
+
+/* Refuses a source that has no rows, or rows of no values. */
+qdp_status qdp_source_check_filled(const qdp_source *source, qdp_error *err);
+
+/* ---- engine.c ---- */
 
 /* An engine's threads and memory, in one process. States and loaders hold a reference. */
 typedef struct qdp_core {
@@ -23,30 +47,13 @@ void qdp_core_release_quietly(qdp_core *core);
 /* The core was made before a fork, so its threads and locks are gone: touch nothing, and free nothing. */
 bool qdp_core_is_inherited(const qdp_core *core);
 
-/* Lays the caller's struct, which begins with struct_size and may be NULL, over `full`, which holds the
- * defaults. */
-qdp_status qdp_struct_read(const void *given, void *full, size_t full_size, const char *type, qdp_error *err);
-/* Copies as much of `full` as the caller's struct has room for, and keeps its struct_size. */
-void qdp_struct_write(void *given, const void *full, size_t full_size);
-/* For an _init function. */
-void qdp_struct_init(void *given, size_t given_size, const void *defaults, size_t full_size);
-
-/* Refuses a NULL argument. */
-qdp_status qdp_require(const void *pointer, const char *name, qdp_error *err);
-/* Refuses a buffer that cannot hold `count` items. */
-qdp_status qdp_require_room(const void *buffer, size_t bytes, int64_t count, size_t item_bytes,
-                            qdp_error *err);
-/* `stream` may be NULL. */
-qdp_status qdp_read_options_read(const qdp_read_options *given, qdp_progress *progress, void **stream,
-                                 qdp_error *err);
+/* ---- arrays.c ---- */
 
 /* Checks the caller's array and describes its memory. Fills *full in every case, so that its release can be
  * called. `role` names it in messages. */
 qdp_status qdp_array_read(const qdp_array *given, const char *role, qdp_array *full, qdp_memory *memory,
                           qdp_error *err);
 void qdp_array_release(const qdp_array *full);
-/* To its element on a GPU, and to a complex element's parts on the host. */
-bool qdp_memory_is_aligned(const qdp_memory *memory);
 
 /* Takes over an array that kernels write or read whole, which must be packed, of that shape and dtype. */
 qdp_status qdp_array_lend_packed(qdp_core *core, const qdp_array *given, const char *role, int64_t rows,
@@ -61,10 +68,14 @@ bool qdp_overlaps(const void *data, int64_t low, int64_t high, qdp_buffer *buffe
 /* Refuses an output that shares memory with the input, which may be NULL. */
 qdp_status qdp_check_apart(const qdp_memory *input, qdp_buffer *output, const char *role, qdp_error *err);
 
+/* ---- source.c ---- */
+
 /* A reference to the source if it can be scanned, and otherwise a copy of it in host memory, made behind the
  * work on `stream`. */
 qdp_status qdp_source_on_host(qdp_core *core, qdp_source *source, void *stream, qdp_progress *progress,
                               qdp_source **out, qdp_error *err);
+
+/* ---- job.c ---- */
 
 /* A source and an encoding, checked against each other and against the engine. */
 typedef struct {
@@ -81,16 +92,17 @@ enum {
     QDP_JOB_NO_STATES = 4  /* allow any number of qubits */
 };
 
-/* Refuses a source that has no rows, or rows of no values. */
-qdp_status qdp_source_check_filled(const qdp_source *source, qdp_error *err);
-
 /* Errors are explained, and an input without rows is one. On failure there is nothing to clear. */
 qdp_status qdp_job_prepare(qdp_core *core, qdp_source *source, const qdp_encode_options *opt, unsigned flags,
                            qdp_job *job, qdp_error *err);
 void qdp_job_clear(qdp_job *job);
 
+/* ---- settle.c ---- */
+
 /* Waits for the result of a call that is about to return. On failure it is cleared. */
 qdp_status qdp_result_settle(qdp_core *core, qdp_result *result, qdp_progress *progress, qdp_error *err);
+
+/* ---- states.c ---- */
 
 /* Moves *result into new states, or clears it on failure. */
 qdp_status qdp_states_adopt(qdp_core *core, qdp_result *result, qdp_states **out, qdp_error *err);

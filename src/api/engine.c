@@ -1,3 +1,4 @@
+/* Engines, and their cores: the threads and memory that outlive them while states or loaders do. */
 #include <strings.h>
 
 #include "api/core.h"

@@ -15,12 +15,6 @@ void qdp_encode_options_init(qdp_encode_options *opt, size_t struct_size) {
     qdp_struct_init(opt, struct_size, &defaults, sizeof defaults);
 }
 
-qdp_status qdp_source_check_filled(const qdp_source *source, qdp_error *err) {
-    if (source->rows != 0 && source->width != 0) return QDP_OK;
-    const char *lack = source->rows == 0 ? "it has no rows" : "its rows have no values";
-    return qdp_source_explain(source, qdp_fail(err, QDP_ERR_DATA, "the input is empty: %s", lack), err);
-}
-
 typedef struct {
     double largest; /* of those that some number of qubits can hold */
     double first_bad;

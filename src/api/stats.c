@@ -1,3 +1,4 @@
+/* An engine's totals, from its meter and its runtime. */
 #include "api/core.h"
 
 static double seconds(int64_t time) { return (double)time * 1e-9; }

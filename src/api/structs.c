@@ -1,9 +1,8 @@
-/* Structs that cross the interface, whichever release of the header the caller was built with. */
+/* What every public function begins with: structs that cross the interface, whichever release of the header
+ * the caller was built with, and the checks of plain arguments. */
 #include <string.h>
 
 #include "api/core.h"
-#include "base/dtype.h"
-#include "base/size.h"
 
 static size_t size_of(const void *given) {
     size_t size;
@@ -41,45 +40,6 @@ void qdp_struct_init(void *given, size_t given_size, const void *defaults, size_
     qdp_struct_write(given, defaults, full_size);
 }
 
-bool qdp_memory_is_aligned(const qdp_memory *memory) {
-    const qdp_view *view = &memory->view;
-    uint64_t bits = (uintptr_t)memory->data | (uint64_t)view->row_stride;
-    for (int d = 0; d < view->ndim; d++) bits |= (uint64_t)view->strides[d];
-    size_t size = qdp_dtype_size(view->dtype);
-    return bits % (memory->device < 0 && qdp_dtype_is_complex(view->dtype) ? size / 2 : size) == 0;
-}
-
-static qdp_status describe_memory(const qdp_array *array, qdp_memory *memory, qdp_error *err) {
-    bool is_on_gpu = array->place == QDP_PLACE_CUDA;
-    if ((!is_on_gpu && array->place != QDP_PLACE_HOST) || (is_on_gpu && array->device < 0))
-        return qdp_fail(err, QDP_ERR_ARGUMENT, "place %d and device %d are neither the host nor a GPU",
-                        (int)array->place, array->device);
-    QDP_TRY(qdp_view_init(&memory->view, array->dtype, array->ndim, array->shape, array->strides, err));
-    memory->data = array->data;
-    memory->device = is_on_gpu ? array->device : -1;
-    if (!array->data && memory->view.rows && memory->view.width)
-        return qdp_fail(err, QDP_ERR_ARGUMENT, "the pointer is null");
-    if (is_on_gpu && !qdp_memory_is_aligned(memory))
-        return qdp_fail(err, QDP_ERR_ARGUMENT,
-                        "on a GPU, the pointer and strides must be multiples of %zu bytes",
-                        qdp_dtype_size(array->dtype));
-    return QDP_OK;
-}
-
-qdp_status qdp_array_read(const qdp_array *given, const char *role, qdp_array *full, qdp_memory *memory,
-                          qdp_error *err) {
-    *full = (qdp_array){0};
-    if (!given) return qdp_fail(err, QDP_ERR_ARGUMENT, "%s is NULL", role);
-    qdp_status rc = qdp_struct_read(given, full, sizeof *full, "qdp_array", err);
-    if (!rc) rc = describe_memory(full, memory, err);
-    if (rc) qdp_error_prefix(err, "%s: ", role);
-    return rc;
-}
-
-void qdp_array_release(const qdp_array *full) {
-    if (full->release) full->release(full->owner);
-}
-
 qdp_status qdp_require(const void *pointer, const char *name, qdp_error *err) {
     return pointer ? QDP_OK : qdp_fail(err, QDP_ERR_ARGUMENT, "%s is NULL", name);
 }
@@ -104,4 +64,10 @@ qdp_status qdp_require_room(const void *buffer, size_t bytes, int64_t count, siz
     return qdp_fail(err, QDP_ERR_ARGUMENT,
                     "the buffer has %zu bytes; need %" PRId64 " values of %zu bytes each", bytes, count,
                     item_bytes);
+}
+
+qdp_status qdp_source_check_filled(const qdp_source *source, qdp_error *err) {
+    if (source->rows != 0 && source->width != 0) return QDP_OK;
+    const char *lack = source->rows == 0 ? "it has no rows" : "its rows have no values";
+    return qdp_source_explain(source, qdp_fail(err, QDP_ERR_DATA, "the input is empty: %s", lack), err);
 }

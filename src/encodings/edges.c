@@ -1,10 +1,12 @@
-/* Which pairs of qubits a Layers encoder entangles. */
+/* Reads the name of an entanglement, or a list of pairs, into counts of edges. */
+#include "encodings/edges.h"
+
 #include <limits.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "encodings/formulas.h"
-#include "encodings/options.h"
+#include "encodings/names.h"
 
 typedef enum { FULL, CHAIN, RING } graph;
 

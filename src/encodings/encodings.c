@@ -1,3 +1,5 @@
+/* One row for each encoding: its name, its options, the width of its rows, and the encoder that it starts
+ * from. */
 #include "encodings/encodings.h"
 
 #include <limits.h>
@@ -7,6 +9,7 @@
 #include "base/error.h"
 #include "base/size.h"
 #include "encodings/formulas.h"
+#include "encodings/names.h"
 #include "encodings/options.h"
 
 /* How many features a row has, for n qubits. */

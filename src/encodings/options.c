@@ -1,3 +1,4 @@
+/* One row for each option: its name, and the function that reads its text into an encoder. */
 #include "encodings/options.h"
 
 #include <math.h>
@@ -5,18 +6,8 @@
 
 #include "base/error.h"
 #include "base/number.h"
-
-/* Not tolower, which follows the locale. */
-static int fold(char c) {
-    if (c == '_') return '-';
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
-bool qdp_names_match(const char *a, const char *b) {
-    for (; fold(*a) == fold(*b); a++, b++)
-        if (!*a) return true;
-    return false;
-}
+#include "encodings/edges.h"
+#include "encodings/names.h"
 
 static qdp_status refuse(const char *option, const char *text, const char *expected, qdp_error *err) {
     return qdp_fail(err, QDP_ERR_ARGUMENT, "%s is '%s'; expected %s", option, qdp_printable_string(text).text,
@@ -39,12 +30,12 @@ static bool is_complex(const char *text, double *real, double *imag) {
     text += bracketed;
     *imag = 0;
     if (!take_number(&text, real)) return false;
-    if (fold(*text) == 'j') {
+    if (qdp_fold(*text) == 'j') {
         *imag = *real;
         *real = 0;
         text++;
     } else if (*text == '+' || *text == '-') {
-        if (!take_number(&text, imag) || fold(*text++) != 'j') return false;
+        if (!take_number(&text, imag) || qdp_fold(*text++) != 'j') return false;
     }
     return strcmp(text, bracketed ? ")" : "") == 0;
 }
