@@ -1,5 +1,5 @@
 /* Crossing between Python and the library without deadlock, on any thread and at interpreter exit. */
-#include "native.h"
+#include "gil.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -11,55 +11,85 @@ static atomic_bool collection_scheduled;
 static _Thread_local int calls_on_this_thread;
 
 /* A thread that asks for the GIL during shutdown never comes back, and the library would wait for it for
- * ever. So callbacks pass a gate, which an exit handler closes and then waits to see empty. */
-static atomic_bool gate_closed;
-static atomic_int gate_visitors;
+ * ever. So callbacks pass a gate, which is closed at exit and then waited on until it is empty. */
+static atomic_bool is_exiting, gate_closed;
+static atomic_int callbacks, foreign_calls; /* within the gate */
 
-static bool gate_enter(void) {
-    atomic_fetch_add(&gate_visitors, 1);
+/* Our callbacks give up once the gate is closed. A stream's producer cannot be told to, and may never return.
+ */
+enum { FOREIGN_PATIENCE_SECONDS = 5 };
+
+static bool gate_enter(atomic_int *visitors) {
+    atomic_fetch_add(visitors, 1);
     if (!atomic_load(&gate_closed)) return true;
-    atomic_fetch_sub(&gate_visitors, 1);
+    atomic_fetch_sub(visitors, 1);
     return false;
 }
 
-static void gate_leave(void) { atomic_fetch_sub(&gate_visitors, 1); }
+static void gate_leave(atomic_int *visitors) { atomic_fetch_sub(visitors, 1); }
 
-static PyObject *gate_close(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(args)) {
+static time_t seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec;
+}
+
+/* Python drops the exit handlers once all have run, so the others can still use qdp. It may also drop them
+ * unrun, in a forked child. */
+static void gate_close(PyObject *Py_UNUSED(capsule)) {
+    if (!atomic_load(&is_exiting)) return;
     atomic_store(&gate_closed, true);
-    while (atomic_load(&gate_visitors) > 0) {
+    time_t deadline = seconds_now() + FOREIGN_PATIENCE_SECONDS;
+    while (callbacks > 0 || (foreign_calls > 0 && seconds_now() < deadline)) {
         PyThreadState *paused = qdp_py_pause();
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
         qdp_py_resume(paused);
-        if (PyErr_CheckSignals()) return NULL;
+        if (PyErr_CheckSignals()) {
+            PyErr_WriteUnraisable(NULL);
+            return;
+        }
     }
+}
+
+static PyObject *note_exit(PyObject *Py_UNUSED(capsule), PyObject *Py_UNUSED(args)) {
+    atomic_store(&is_exiting, true);
     return Py_NewRef(Py_None);
 }
 
-static void forget_other_threads(void) { atomic_store(&gate_visitors, 0); }
+static void forget_other_threads(void) {
+    atomic_store(&callbacks, 0);
+    atomic_store(&foreign_calls, 0);
+}
 
 int qdp_py_gil_init(void) {
-    static PyMethodDef handler = {"close_gate", gate_close, METH_NOARGS, NULL};
+    static PyMethodDef handler = {"note_exit", note_exit, METH_NOARGS, NULL};
     if (pthread_atfork(NULL, NULL, forget_other_threads)) {
         PyErr_NoMemory();
         return -1;
     }
-    PyObject *module = PyImport_ImportModule("atexit");
-    if (!module) return -1;
-    PyObject *result = PyObject_CallMethod(module, "register", "N", PyCFunction_New(&handler, NULL));
-    Py_DECREF(module);
+    PyObject *module = PyImport_ImportModule("atexit"), *result = NULL;
+    PyObject *closer = module ? PyCapsule_New(&handler, NULL, gate_close) : NULL;
+    if (closer) result = PyObject_CallMethod(module, "register", "N", PyCFunction_New(&handler, closer));
+    Py_XDECREF(closer);
+    Py_XDECREF(module);
     Py_XDECREF(result);
     return result ? 0 : -1;
 }
 
+bool qdp_py_is_calling(void) { return calls_on_this_thread > 0; }
+bool qdp_py_is_shutting_down(void) { return atomic_load(&gate_closed); }
+bool qdp_py_begin_foreign(void) { return gate_enter(&foreign_calls); }
+void qdp_py_end_foreign(void) { gate_leave(&foreign_calls); }
+
 bool qdp_py_enter(PyGILState_STATE *state) {
-    if (!gate_enter()) return false;
+    if (!gate_enter(&callbacks)) return false;
     *state = PyGILState_Ensure();
     return true;
 }
 
 void qdp_py_leave(PyGILState_STATE state) {
     PyGILState_Release(state);
-    gate_leave();
+    gate_leave(&callbacks);
 }
 
 static void collect_loans(void) {
@@ -93,10 +123,10 @@ void qdp_py_return_loan(void *loan) {
     head->next = atomic_load(&returned_loans);
     while (!atomic_compare_exchange_weak(&returned_loans, &head->next, head)) continue;
     /* A call in progress collects the loan as it ends. Otherwise the main thread is asked to. */
-    if (calls_on_this_thread > 0 || !gate_enter()) return;
+    if (calls_on_this_thread > 0 || !gate_enter(&callbacks)) return;
     if (!atomic_exchange(&collection_scheduled, true) && Py_AddPendingCall(collect_as_scheduled, NULL))
         atomic_store(&collection_scheduled, false);
-    gate_leave();
+    gate_leave(&callbacks);
 }
 
 PyThreadState *qdp_py_pause(void) {
@@ -127,3 +157,18 @@ int qdp_py_progress(void *Py_UNUSED(arg), int64_t Py_UNUSED(rows_done), int64_t 
 
 const qdp_read_options qdp_py_interruptible = {.struct_size = sizeof(qdp_read_options),
                                                .progress = qdp_py_progress};
+
+static PyObject *check_wanted(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
+    qdp_error err = {.status = QDP_ERR_INTERRUPTED, .row = -1};
+    if (qdp_py_is_shutting_down())
+        (void)qdp_py_shutting_down(&err);
+    else if (!qdp_read_is_abandoned())
+        return qdp_py_none_if(true);
+    qdp_py_raise(&err);
+    return NULL;
+}
+
+PyMethodDef qdp_py_gil_functions[] = {
+    {"check_wanted", check_wanted, METH_NOARGS, NULL},
+    {0},
+};
