@@ -1,5 +1,5 @@
 /* Source: a qdp_source, and every way to make one. */
-#include "native.h"
+#include "gil.h"
 
 #include <string.h>
 
@@ -55,7 +55,7 @@ static PyObject *source_from_arrow(PyObject *Py_UNUSED(module), PyObject *args) 
     if (!PyArg_ParseTuple(args, "OO", &capsule, &selection)) return NULL;
     struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
     qdp_source_options opt;
-    if (!stream || !qdp_py_selection_read(selection, &opt)) return NULL;
+    if (!stream || !qdp_py_guard_stream(stream) || !qdp_py_selection_read(selection, &opt)) return NULL;
     qdp_source *handle;
     qdp_error err;
     PyThreadState *paused = qdp_py_pause();

@@ -131,6 +131,7 @@ def source_from_bytes(name: bytes, size: int, fill: _Fill, selection: _Selection
 def source_from_rows(
     name: bytes, rows: int, width: int, dtype: str, fill: _Fill, chunk_rows: int, /
 ) -> Source: ...
+def check_wanted() -> None: ...  # raises if the read on this thread is abandoned, or Python is shutting down
 def count_devices() -> tuple[int, str | None]: ...  # and why a GPU that is present does not count
 def engine_create(
     device: str | None,
