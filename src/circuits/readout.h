@@ -41,6 +41,11 @@ struct qdp_readout {
     size_t factor_count, string_count, observable_count;
 };
 
+/* qdp_readout_from_observables, into a zeroed read-out that the caller destroys in any case. */
+qdp_status qdp_readout_parse(qdp_readout *readout, const char *const *observables, size_t count,
+                             qdp_error *err);
+
+/* Accepts NULL. qdp_readout_destroy gives a reference up. */
 qdp_readout *qdp_readout_retain(qdp_readout *readout);
 
 /* Refuses a read-out that names a qubit which states of `qubits` lack, and says which observable does. */
