@@ -60,6 +60,10 @@ const char **qdp_py_strings(PyObject *tuple, size_t *count);
 PyObject *qdp_py_none_if(bool succeeded);
 PyObject *qdp_py_from_stream(void *stream); /* NULL is None */
 
+/* ---- frame.c ---- */
+
+int qdp_py_frame_init(PyObject *module);
+
 /* ---- selection.c ---- */
 
 /* The options' text is valid while the tuple lives. On success, free them with qdp_py_selection_free. */

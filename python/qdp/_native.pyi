@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias, TypedDict, final, type_check_only
 
 VERSION: str
+SAMPLE_ROWS: int  # from which a text column is judged
+HOLDS_NULL: str  # follows the name of a column
 
 _Buffer: TypeAlias = Any  # row-major without gaps, but in array_from_buffer
 _Names: TypeAlias = tuple[bytes, ...] | None
@@ -119,6 +121,13 @@ def options_create(
 def files_find(tree: _Tree | None, path: bytes, /) -> list[bytes]: ...
 def source_from_array(array: Array, /) -> Source: ...
 def source_from_paths(paths: tuple[bytes, ...], selection: _Selection, /) -> Source: ...
+def source_from_frame(  # open(the places of the features, that of the labels or -1) gives the values
+    columns: tuple[tuple[Any, ...], ...],
+    rows: int,
+    selection: _Selection,
+    open: Callable[[list[int], int], Source],
+    /,
+) -> Source: ...
 def source_from_arrow(capsule: object, selection: _Selection, /) -> Source: ...
 def source_from_files(
     paths: tuple[bytes, ...],

@@ -7,6 +7,7 @@
 #include "sources/formats.h"
 #include "sources/limits.h"
 #include "sources/notes.h"
+#include "sources/options.h"
 #include "sources/reading.h"
 
 void qdp_source_options_init(qdp_source_options *opt, size_t struct_size) {
@@ -16,10 +17,7 @@ void qdp_source_options_init(qdp_source_options *opt, size_t struct_size) {
 static qdp_status read_options(const qdp_source_options *given, qdp_source_options *full, qdp_error *err) {
     *full = (qdp_source_options){.struct_size = sizeof *full};
     QDP_TRY(qdp_struct_read(given, full, sizeof *full, "qdp_source_options", err));
-    if (full->nulls != QDP_NULLS_REJECT && full->nulls != QDP_NULLS_ZERO)
-        return qdp_fail(err, QDP_ERR_ARGUMENT, "nulls is %d; need QDP_NULLS_REJECT or QDP_NULLS_ZERO",
-                        (int)full->nulls);
-    return QDP_OK;
+    return qdp_source_options_check(full, err);
 }
 
 static qdp_status clear_out(qdp_source **out, qdp_error *err) {

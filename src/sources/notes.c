@@ -112,4 +112,6 @@ const char *qdp_source_borrow_warning(const qdp_source *source, size_t index) {
 void qdp_source_clear_notes(qdp_source *source) {
     for (size_t i = 0; i < source->note_count; i++) free(note_at(source, i));
     free(source->notes);
+    source->notes = NULL;
+    source->note_count = source->note_capacity = 0;
 }

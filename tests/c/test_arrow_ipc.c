@@ -114,7 +114,7 @@ static void test_null_is_refused_by_row(void **state) {
     (void)state;
     qdp_error err;
     assert_fails(read_path(seed("nested_null.arrows").text, &default_options, &err), QDP_ERR_DATA,
-                 "nested_null.arrows: row 0: column 'x' has a null");
+                 "nested_null.arrows: row 0: column 'x' holds a null");
 }
 
 int main(void) {

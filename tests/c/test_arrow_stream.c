@@ -174,7 +174,7 @@ static void test_rows_before_a_fault_are_delivered(void **state) {
     } cases[] = {
         {50017, 0, 0, 50017, QDP_ERR_DATA,
          "row 50017: column 'x' is ragged: this row has a list of 7 values where 8"},
-        {70000, 4321, 0, 4321, QDP_ERR_DATA, "row 4321: column 'x' has a null"},
+        {70000, 4321, 0, 4321, QDP_ERR_DATA, "row 4321: column 'x' holds a null"},
         {0, 0, 7, 70000, QDP_ERR_IO, "Traceback: ... the disk fell off"},
     };
     for (size_t i = 0; i < QDP_COUNTOF(cases); i++) {

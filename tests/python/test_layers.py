@@ -15,6 +15,7 @@ MAY_USE = {
     "src/backends": {"base", "runtime", "encodings", "circuits", "backends"},
     "src/sources": {"base", "sources"},
     "src/pipeline": {"base", "runtime", "encodings", "circuits", "sources", "pipeline"},
+    "src/bindings": {"base", "bindings", "sources"},
     "cli": set(),
     "python/native": {"bindings"},
 }

@@ -122,13 +122,6 @@ def test_a_null_index_names_its_row(pd, pa, pl):
         assert refusal(ValueError, "null", next, loop).row == 3
 
 
-def test_a_struct_of_numbers_is_not_passed_over(pa):
-    table = pa.table({"id": range(6), "point": [{"x": x, "y": y} for x, y, _ in VALUES]})
-    refusal(ValueError, "'point'.*struct.*flatten", qdp.read, table)
-    assert_reads(table.flatten(), VALUES[:, :2], columns=["point.x", "point.y"])
-    assert_reads(table.append_column("rows", [VALUES.tolist()]), VALUES)
-
-
 def test_pandas_needs_pyarrow_only_for_objects(frame, monkeypatch):
     lists = frame.assign(rows=VALUES.tolist())
     monkeypatch.setitem(sys.modules, "pyarrow", None)

@@ -1,14 +1,42 @@
-"""pandas frames and series. Plain numbers go by NumPy, and lists and labels by pyarrow."""
+"""pandas frames and series.
+
+A frame's columns are described to the library, whose table rules choose among them. Plain numbers then go by
+NumPy, and lists and labels by pyarrow.
+"""
 
 import sys
-from typing import Any
+from enum import IntEnum
+from numbers import Number
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _host, _native
-from .._errors import DataError, reading, require
+from .._errors import reading, require
 from . import matrices, objects, tables
-from .selection import Selection, listing
+from .nulls import open_with_nulls
+from .selection import Selection
+
+
+class _Holds(IntEnum):
+    """qdp_frame_contents"""
+
+    NUMBERS = 0
+    CATEGORIES = 1
+    TEXT = 2
+    BYTES = 3
+    NULLS = 4
+    OTHER = 5
+
+
+class _Column(NamedTuple):
+    name: bytes
+    type: str
+    holds: _Holds
+    dtype: str = "float64"
+    is_empty: bool = False
+    cells: tuple[bytes, ...] = ()
+    arrow: object = None  # the capsule of a type that says what it holds
 
 
 def _numpy_dtype(dtype: Any) -> np.dtype[Any] | None:
@@ -17,38 +45,12 @@ def _numpy_dtype(dtype: Any) -> np.dtype[Any] | None:
     return inner if isinstance(inner, np.dtype) and inner.kind in "biufc" else None
 
 
-def _may_hold_features(column: Any) -> bool:
-    """Whether only pyarrow can tell what the column holds."""
-    if column.dtype != object:
-        return hasattr(column.dtype, "pyarrow_dtype") and _numpy_dtype(column.dtype) is None
-    return objects.hold_numbers(column.dropna())
+def _pyarrow() -> Any:
+    return require("pyarrow", "arrow", "a frame with lists, objects or a labels column")
 
 
-def _positions(frame: Any, wanted: tuple[str, ...]) -> list[int]:
-    places: dict[str, list[int]] = {}
-    for place, name in enumerate(frame.columns):
-        places.setdefault(str(name), []).append(place)
-    for name in wanted:
-        if name not in places:
-            raise DataError(f"the frame has no column {name!r}; its columns are {listing(places)}")
-        if len(places[name]) > 1:
-            raise DataError(f"the frame has {len(places[name])} columns named {name!r}")
-    return [places[name][0] for name in wanted]
-
-
-def _open_numbers(frame: Any, nulls: str) -> _native.Source:
-    dtypes = {_numpy_dtype(dtype) for dtype in frame.dtypes}
-    dtype = dtypes.pop() if len(dtypes) == 1 else np.result_type(np.float64, *filter(None, dtypes))
-    missing = frame.isna().to_numpy(bool)  # NaN too, as everywhere in pandas
-    if not missing.any():
-        return matrices.from_array(frame.to_numpy(dtype))
-    values = frame.to_numpy(dtype, copy=True, na_value=0)
-    if nulls == "zero":
-        return matrices.from_array(values)
-    raise _host.nulls_error(values, missing, [str(name) for name in frame.columns])
-
-
-def _to_arrow(pyarrow: Any, name: str, column: Any) -> Any:
+def _to_arrow(name: str, column: Any) -> Any:
+    pyarrow = _pyarrow()
     with reading(f"column {name!r}"):
         if hasattr(column.dtype, "fill_value"):
             column = column.sparse.to_dense()
@@ -65,34 +67,94 @@ def _to_arrow(pyarrow: Any, name: str, column: Any) -> Any:
         return pyarrow.array(column, from_pandas=True)
 
 
-def _open_frame(frame: Any, selection: Selection, engine: _native.Engine) -> _native.Source:
-    selection.refuse_key("a table")
-    if selection.columns is None:
-        chosen = [
-            place
-            for place, dtype in enumerate(frame.dtypes)
-            if _numpy_dtype(dtype) is not None or _may_hold_features(frame.iloc[:, place])
-        ]
-    else:
-        chosen = _positions(frame, selection.columns)
-    plain = all(_numpy_dtype(dtype) is not None for dtype in frame.dtypes.iloc[chosen])
-    if plain and chosen and selection.labels is None:
-        everything = chosen == list(range(frame.shape[1]))
-        return _open_numbers(frame if everything else frame.iloc[:, chosen], selection.nulls)
-    pyarrow = require("pyarrow", "arrow", "a frame with lists, objects or a labels column")
-    if chosen:
-        labels = [] if selection.labels is None else _positions(frame, (selection.labels,))
-        frame = frame.iloc[:, sorted({*chosen, *labels})]
-    names = [str(name) for name in frame.columns]
-    arrays = [_to_arrow(pyarrow, str(name), column) for name, column in frame.items()]
-    return tables.open_table(pyarrow.table(arrays, names), selection, engine)
+def _spell(cell: Any) -> bytes:
+    if isinstance(cell, bytes | bytearray):
+        return bytes(cell)
+    return str(cell).encode(errors="backslashreplace")
+
+
+def _with_cells(plain: _Column, column: Any) -> _Column:
+    """A column of strings or objects, as its first rows show it."""
+    first = column.iloc[: _native.SAMPLE_ROWS].dropna().tolist()
+    cells = [cell for cell in first if isinstance(cell, str | bytes | bytearray | Number)]
+    if first and not cells:
+        return plain
+    has_bytes = any(isinstance(cell, bytes | bytearray) for cell in cells)
+    return plain._replace(holds=_Holds.BYTES if has_bytes else _Holds.TEXT, cells=tuple(map(_spell, cells)))
+
+
+class _Frame:
+    def __init__(self, frame: Any, selection: Selection, engine: _native.Engine) -> None:
+        self._frame, self._selection, self._engine = frame, selection, engine
+        self._names = [str(name) for name in frame.columns]
+        self._dtypes = list(frame.dtypes)
+        self._arrays: dict[int, Any] = {}  # the columns that only pyarrow could describe, by their place
+
+    def _describe_others(self, place: int, plain: _Column) -> _Column:
+        column, dtype = self._frame.iloc[:, place], self._dtypes[place]
+        if hasattr(dtype, "categories"):
+            if _numpy_dtype(dtype.categories.dtype) is not None:
+                return plain._replace(holds=_Holds.CATEGORIES)
+            return _with_cells(plain, column)
+        if hasattr(dtype, "pyarrow_dtype") or (dtype == object and objects.hold_numbers(column.dropna())):  # noqa: E721
+            array = self._arrays[place] = _to_arrow(self._names[place], column)
+            described = plain if array.type.num_fields else _with_cells(plain, column)
+            return described._replace(arrow=array.type.__arrow_c_schema__())
+        if dtype == object and (plain.is_empty or len(column) == 0):  # noqa: E721
+            return plain._replace(holds=_Holds.NULLS)
+        return _with_cells(plain, column) if dtype.kind in "OSU" else plain
+
+    def _describe(self) -> tuple[_Column, ...]:
+        may_use = tables.name_filter(self._selection)
+        starts_null = self._frame.iloc[:1].isna().to_numpy(bool).any(axis=0).tolist()
+        known: dict[Any, tuple[str, _Holds, str]] = {}
+        columns = []
+        for place, (name, dtype) in enumerate(zip(self._names, self._dtypes, strict=True)):
+            if dtype not in known:
+                inner = _numpy_dtype(dtype)
+                holds = _Holds.OTHER if inner is None else _Holds.NUMBERS
+                known[dtype] = str(dtype), holds, _host.readable_dtype(inner or np.dtype(float)).name
+            is_empty = starts_null[place] and bool(self._frame.iloc[:, place].isna().all())
+            column = _Column(name.encode(errors="surrogateescape").partition(b"\0")[0], *known[dtype], is_empty)
+            if column.holds is _Holds.OTHER and may_use(name):
+                column = self._describe_others(place, column)
+            columns.append(column)
+        return tuple(columns)
+
+    def _open_numbers(self, features: list[int]) -> _native.Source:
+        is_whole = features == list(range(len(self._names)))
+        frame = self._frame if is_whole else self._frame.iloc[:, features]
+        dtypes = {_numpy_dtype(dtype) for dtype in {self._dtypes[place] for place in features}}
+        dtype = dtypes.pop() if len(dtypes) == 1 else np.result_type(np.float64, *filter(None, dtypes))
+        missing = frame.isna().to_numpy(bool)  # NaN too, as everywhere in pandas
+        if not missing.any():
+            return matrices.from_array(frame.to_numpy(dtype))
+        values = frame.to_numpy(dtype, copy=True, na_value=0)
+        if self._selection.nulls == "zero":
+            return matrices.from_array(values)
+        names = [self._names[place] for place in features]
+        return open_with_nulls(_host.nulls_error(values, missing, names), takes_indices=False)
+
+    def _open_values(self, features: list[int], labels: int) -> _native.Source:
+        if labels < 0 and all(_numpy_dtype(dtype) is not None for dtype in {self._dtypes[at] for at in features}):
+            return self._open_numbers(features)
+        pyarrow = _pyarrow()
+        for place in {*features, labels} - {-1, *self._arrays}:
+            self._arrays[place] = _to_arrow(self._names[place], self._frame.iloc[:, place])
+        nulls = pyarrow.nulls(len(self._frame))
+        arrays = [self._arrays.get(place, nulls) for place in range(len(self._names))]
+        return tables.open_table(pyarrow.table(arrays, self._names), self._selection, self._engine)
+
+    def open(self) -> _native.Source:
+        selection = self._selection.native("a table")
+        return _native.source_from_frame(self._describe(), len(self._frame), selection, self._open_values)
 
 
 def open_pandas(data: Any, selection: Selection, engine: _native.Engine) -> _native.Source:
     pandas = sys.modules["pandas"]
     with reading(f"the {type(data).__name__}"):
         if isinstance(data, pandas.DataFrame):
-            return _open_frame(data, selection, engine)
+            return _Frame(data, selection, engine).open()
         if not isinstance(data, pandas.Series | pandas.Index | pandas.api.extensions.ExtensionArray):
             raise _host.unusable(data, "expected a DataFrame or a Series")
         series = pandas.Series(data)

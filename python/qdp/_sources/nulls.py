@@ -20,8 +20,9 @@ def open_with_nulls(found: _host.NullsError, takes_indices: bool) -> _native.Sou
         rows = slice(first, first + len(window))
         if missing[rows].any():
             row, place = divmod(int(np.argmax(missing[rows])), missing[0].size)
-            what = f"column {columns[place]!r}" if columns else f"value {place}"
-            raise DataError(f"{what} is null; pass nulls='zero' to read missing values as 0", first + row)
+            if columns:
+                raise DataError(f"column {columns[place]!r} {_native.HOLDS_NULL}", first + row)
+            raise DataError(f"value {place} is null; pass nulls='zero' to read missing values as 0", first + row)
         window[...] = values[rows]
 
     name = "the frame" if columns else "the array"

@@ -1,6 +1,7 @@
 """Arrow streams, and the objects of pyarrow and polars."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -33,11 +34,21 @@ def open_vector(values: Any, missing: Any, selection: Selection) -> _native.Sour
     return matrices.from_array(_host.fill_nulls(np.asarray(values), np.asarray(missing), selection.nulls))
 
 
+def name_filter(selection: Selection) -> Callable[[str], bool]:
+    """Tells the columns that the options do not rule out. No other has to be converted."""
+    excluded = set(selection.exclude or ())
+    named = {selection.labels, *(selection.columns or ())}
+    structs = {name[:at] for name in filter(None, named) for at, letter in enumerate(name) if letter == "."}
+    if selection.columns is None:
+        return lambda name: name not in excluded or name in named or name in structs
+    return lambda name: name in named or name in structs
+
+
 def _refuse_objects(polars: Any, frame: Any, selection: Selection) -> None:
-    """polars exports a column of Python objects as their addresses, which pass for text."""
+    """polars exports a column of Python objects as their addresses, so their numbers cannot be handed over."""
     kinds = frame.schema
-    for name in selection.columns or kinds:
-        if kinds.get(name) == polars.Object and objects.hold_numbers(
+    for name in filter(name_filter(selection), kinds):
+        if kinds[name] == polars.Object and objects.hold_numbers(
             cell for cell in frame[name] if cell is not None
         ):
             raise objects.unreadable(

@@ -1,7 +1,10 @@
+/* Lists the fields of an Arrow schema as a table's columns. */
 #include "sources/arrow/column.h"
 
 #include <stdio.h>
-#include <string.h>
+
+#include "base/alloc.h"
+#include "sources/limits.h"
 
 static qdp_text describe(const qdp_arrow_field *field) {
     qdp_text out;
@@ -51,23 +54,123 @@ static bool holds_numbers(const qdp_arrow_field *field) {
 
 static qdp_column_form form_of(const qdp_arrow_field *field) {
     if (qdp_arrow_is_spark_vector(field)) return QDP_FORM_SPARK_VECTOR;
-    if (field->layout == QDP_ARROW_STRUCT) return QDP_FORM_STRUCT;
     return qdp_arrow_is_wide_integer(leaf_of(field)) ? QDP_FORM_WIDE_INTEGER : QDP_FORM_NESTED;
 }
 
-qdp_status qdp_arrow_add_column(const qdp_arrow_field *field, qdp_arrow_text name, qdp_columns *columns,
-                                qdp_error *err) {
+bool qdp_arrow_holds_bytes(const qdp_arrow_field *field) {
+    if (field->is_opaque || is_type(field, "map")) return false;
+    for (size_t i = 0; i < field->child_count; i++)
+        if (qdp_arrow_holds_bytes(&field->children[i])) return true;
+    return strstr(field->type_name, "binary") != NULL;
+}
+
+static qdp_column_kind kind_of(const qdp_arrow_field *field) {
+    const qdp_arrow_field *leaf = leaf_of(field);
+    bool is_list = qdp_arrow_is_list(field);
+    bool has_bytes = leaf->layout == QDP_ARROW_BYTES || leaf->layout == QDP_ARROW_BYTES_VIEW;
+    if (is_number(leaf)) return is_list ? QDP_COLUMN_LIST : QDP_COLUMN_NUMBER;
+    if (has_bytes && !is_list) return QDP_COLUMN_TEXT;
+    if (field->layout == QDP_ARROW_NULL) return QDP_COLUMN_NULL;
+    return qdp_arrow_holds_bytes(field) ? QDP_COLUMN_BLOB : QDP_COLUMN_OTHER;
+}
+
+static qdp_status add_column(const qdp_arrow_field *field, const char *name, qdp_columns *columns,
+                             qdp_error *err) {
     const qdp_arrow_field *leaf = leaf_of(field);
     bool numeric = is_number(leaf);
-    qdp_column_kind kind = QDP_COLUMN_OTHER;
-    if (numeric) kind = qdp_arrow_is_list(field) ? QDP_COLUMN_LIST : QDP_COLUMN_NUMBER;
-    if (leaf->is_text && !qdp_arrow_is_list(field)) kind = QDP_COLUMN_TEXT;
-    QDP_TRY(qdp_columns_add(columns, name.bytes, name.length, describe(field).text, kind,
-                            numeric ? leaf->dtype : 0, err));
+    qdp_column_kind kind = kind_of(field);
+    qdp_dtype dtype = numeric ? leaf->dtype : 0;
+    if (kind == QDP_COLUMN_NULL) dtype = QDP_FLOAT64;
+    QDP_TRY(qdp_columns_add(columns, name, strlen(name), describe(field).text, kind, dtype, err));
     qdp_column *column = &columns->items[columns->count - 1];
     if (!numeric && holds_numbers(field)) qdp_column_set_unreadable(column, form_of(field));
     if (is_type(leaf, "json")) qdp_column_set_unreadable(column, QDP_FORM_JSON);
-    /* A categorical's numbers are names, not amounts. */
-    column->is_index = field->layout == QDP_ARROW_DICTIONARY && numeric;
+    column->is_category = field->layout == QDP_ARROW_DICTIONARY && numeric;
+    column->is_binary = kind == QDP_COLUMN_TEXT && qdp_arrow_holds_bytes(field);
     return QDP_OK;
+}
+
+/* ---- Structs ---- */
+
+typedef struct {
+    qdp_arrow_field *fields; /* one for each column so far */
+    size_t count, capacity;
+    int64_t wrappers;
+    qdp_columns *columns;
+    /* The way from the schema to the field at hand: each parent, and which of its children was taken. */
+    struct {
+        size_t member, member_count;
+    } path[QDP_LIMIT_NESTING + 2];
+    char name[QDP_MEMBER_NAME_BYTES];
+} lister;
+
+static bool is_split(const qdp_arrow_field *field) {
+    return field->layout == QDP_ARROW_STRUCT && field->child_count > 0 && !field->is_opaque &&
+           !qdp_arrow_is_spark_vector(field);
+}
+
+/* Moves a field into the list, inside a wrapper for each struct around it. */
+static qdp_status move_field(lister *l, qdp_arrow_field *field, int depth, qdp_error *err) {
+    l->wrappers += depth;
+    if (l->wrappers > QDP_LIMIT_COLUMNS)
+        return qdp_fail(err, QDP_ERR_DATA, "structs have more members than the limit of %" PRId64,
+                        QDP_LIMIT_COLUMNS);
+    if (!qdp_grow(&l->fields, &l->capacity, l->count + 1, sizeof *field))
+        return qdp_fail_alloc(err, (l->count + 1) * sizeof *field);
+    qdp_arrow_field *top = &l->fields[l->count++], *slot = top;
+    int opened = depth;
+    while (opened > 0 && l->path[opened].member == 0) opened--;
+    for (int d = 1; d <= depth; d++) {
+        *slot = (qdp_arrow_field){.layout = QDP_ARROW_FIXED_LIST,
+                                  .type_name = "struct",
+                                  .length = 1,
+                                  .span = 1,
+                                  .member = l->path[d].member,
+                                  .member_count = l->path[d].member_count,
+                                  .opens_struct = d > opened};
+        QDP_TRY(qdp_arrow_field_add_children(slot, 1, 0, err));
+        slot = slot->children;
+    }
+    *slot = *field;
+    *field = (qdp_arrow_field){0};
+    top->place = l->path[0].member;
+    return QDP_OK;
+}
+
+/* The names of the structs around the field fill `prefix` bytes of l->name. */
+static qdp_status list_field(lister *l, qdp_arrow_field *field, int depth, size_t prefix, qdp_error *err) {
+    const char *name = field->name ? field->name : "values";
+    size_t length = strlen(name);
+    if (prefix > 0 || is_split(field)) {
+        if (prefix + length >= sizeof l->name)
+            return qdp_fail(err, QDP_ERR_DATA, "a nested column's name is past the limit of %d bytes",
+                            QDP_MEMBER_NAME_BYTES);
+        memcpy(l->name + prefix, name, length + 1);
+        name = l->name;
+    }
+    if (!is_split(field)) {
+        QDP_TRY(add_column(field, name, l->columns, err));
+        l->columns->items[l->columns->count - 1].member_at = prefix;
+        return move_field(l, field, depth, err);
+    }
+    l->name[prefix + length] = '.';
+    l->path[depth + 1].member_count = field->child_count;
+    for (size_t i = 0; i < field->child_count; i++) {
+        l->path[depth + 1].member = i;
+        QDP_TRY(list_field(l, &field->children[i], depth + 1, prefix + length + 1, err));
+    }
+    return QDP_OK;
+}
+
+qdp_status qdp_arrow_list_columns(qdp_arrow_field *schema, qdp_columns *columns, qdp_error *err) {
+    lister l = {.columns = columns};
+    qdp_status rc = QDP_OK;
+    size_t given = schema->child_count;
+    for (size_t i = 0; !rc && i < given; i++) {
+        l.path[0].member = i;
+        rc = list_field(&l, &schema->children[i], 0, 0, err);
+    }
+    qdp_arrow_field_clear(schema);
+    *schema = (qdp_arrow_field){.children = l.fields, .child_count = l.count, .member_count = given};
+    return rc;
 }

@@ -4,9 +4,12 @@
 
 #include "sources/arrow/field.h"
 
-/* Appends the field to a table's columns. */
-qdp_status qdp_arrow_add_column(const qdp_arrow_field *field, qdp_arrow_text name, qdp_columns *columns,
-                                qdp_error *err);
+/* Appends a column for each child of the schema, and for each member of those that are structs. The schema
+ * then has a child for each column. */
+qdp_status qdp_arrow_list_columns(qdp_arrow_field *schema, qdp_columns *columns, qdp_error *err);
+
+/* Whether it is of a binary type, or has one inside it but for in a map. */
+bool qdp_arrow_holds_bytes(const qdp_arrow_field *field);
 
 /* polars' Int128 and UInt128. */
 bool qdp_arrow_is_wide_integer(const qdp_arrow_field *field);

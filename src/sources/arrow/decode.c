@@ -10,7 +10,7 @@ static char *next_value(const qdp_arrow_output *to) { return to->out + to->done 
 
 static qdp_status append_nulls(qdp_arrow_output *to, int64_t count, qdp_error *err) {
     if (!to->zero_nulls)
-        return qdp_fail_row(err, 0, "has a null; read nulls as 0 with nulls=\"zero\" (--nulls zero)");
+        return qdp_fail_row(err, 0, QDP_HOLDS_NULL);
     memset(next_value(to), 0, (size_t)(count * to->size));
     to->done += count;
     return QDP_OK;
@@ -134,6 +134,7 @@ static qdp_status decode_permuted(qdp_arrow_output *to, const qdp_arrow_field *f
 
 qdp_status qdp_arrow_decode(qdp_arrow_output *to, const qdp_arrow_field *field, const qdp_arrow_array *array,
                             int64_t first, int64_t count, qdp_error *err) {
+    if (field->layout == QDP_ARROW_NULL) return append_nulls(to, count, err);
     if (field->order) return decode_permuted(to, field, array, first, count, err);
     if (field->layout == QDP_ARROW_FIXED_LIST && !array->validity && qdp_arrow_inner(field)->span == 1)
         return qdp_arrow_decode(to, field->children, array->inner, array->offset * field->span + first, count,
@@ -195,7 +196,7 @@ qdp_status qdp_arrow_decode_label(qdp_arrow_reader *reader, const qdp_arrow_fiel
                                   const qdp_arrow_array *array, int64_t slot, qdp_label *label,
                                   qdp_error *err) {
     *label = (qdp_label){.kind = QDP_LABEL_NULL};
-    if (qdp_arrow_is_encoded(field)) {
+    while (qdp_arrow_inner(field)) {
         qdp_arrow_slots slots;
         QDP_TRY(qdp_arrow_follow(reader, field, array, slot, 1, &slots, err));
         if (slots.lengths[0] == QDP_ARROW_NULL_SLOT) return QDP_OK;
@@ -208,6 +209,7 @@ qdp_status qdp_arrow_decode_label(qdp_arrow_reader *reader, const qdp_arrow_fiel
         QDP_TRY(qdp_arrow_read_bits(reader, array->validity, array->offset + slot, 1, &valid, err));
     if (!valid) return QDP_OK;
     switch (field->layout) {
+    case QDP_ARROW_NULL: return QDP_OK;
     case QDP_ARROW_BYTES: return read_string(reader, field, array, slot, label, err);
     case QDP_ARROW_BYTES_VIEW: return read_string_view(reader, array, slot, label, err);
     default: return read_number(reader, field, array, slot, label, err);

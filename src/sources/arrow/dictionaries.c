@@ -77,6 +77,7 @@ qdp_status qdp_ipc_dictionaries_add(qdp_ipc_dictionaries *all, const qdp_ipc_mes
 void qdp_ipc_dictionaries_attach(const qdp_ipc_dictionaries *all, qdp_arrow_batch *batch) {
     for (size_t i = 0; i < all->count; i++) {
         const qdp_ipc_dictionary *d = &all->items[i];
+        if (!batch->columns[d->column]) continue; /* it was wanted for a sample alone */
         if (d->count == 0 || d->origins->first_row > batch->first_row)
             continue; /* fine if every index is null */
         size_t last =

@@ -85,6 +85,7 @@ void qdp_arrow_field_clear(qdp_arrow_field *field) {
     for (size_t i = 0; i < field->child_count; i++) qdp_arrow_field_clear(&field->children[i]);
     free(field->children);
     free(field->order);
+    free(field->name);
     *field = (qdp_arrow_field){0};
 }
 
@@ -137,7 +138,6 @@ qdp_status qdp_arrow_field_set_format(qdp_arrow_field *field, const char *format
     field->dtype = types[i].dtype;
     field->size = (int)qdp_dtype_size(field->dtype);
     field->type_name = types[i].name ? types[i].name : qdp_dtype_name(field->dtype);
-    field->is_text = strstr(field->type_name, "string") != NULL;
     field->length = field->span = 1;
     if (set_parameters(field, format + strcspn(types[i].format, "*"))) return QDP_OK;
     return qdp_arrow_damaged(err, "a type's parameters or children are not valid");
@@ -216,6 +216,8 @@ qdp_status qdp_arrow_field_set_extension(qdp_arrow_field *field, qdp_arrow_text 
     } else if (qdp_arrow_text_is(name, "pandas.interval")) {
         field->is_opaque = true;
         field->type_name = "interval";
+    } else if (qdp_arrow_text_is(name, "arrow.uuid")) {
+        field->type_name = "uuid";
     } else if (qdp_arrow_text_is(name, "arrow.json")) {
         field->type_name = "json";
     } else if (qdp_arrow_text_is(name, "arrow.bool8") && field->layout == QDP_ARROW_NUMBER &&
@@ -231,16 +233,18 @@ qdp_status qdp_arrow_field_set_extension(qdp_arrow_field *field, qdp_arrow_text 
     return QDP_OK;
 }
 
-static const char *const spark_members[] = {"type", "size", "indices", "values"};
+qdp_status qdp_arrow_field_set_name(qdp_arrow_field *field, qdp_arrow_text name, qdp_error *err) {
+    field->name = qdp_strndup(name.bytes, name.length);
+    return field->name ? QDP_OK : qdp_fail_alloc(err, name.length + 1);
+}
 
-void qdp_arrow_field_set_name(qdp_arrow_field *field, qdp_arrow_text name) {
-    for (size_t i = 0; i < QDP_COUNTOF(spark_members); i++)
-        if (qdp_arrow_text_is(name, spark_members[i])) field->spark_member = (uint8_t)(1U << i);
+static bool has_member(const qdp_arrow_field *field, const char *name) {
+    for (size_t i = 0; i < field->child_count; i++)
+        if (field->children[i].name && strcmp(field->children[i].name, name) == 0) return true;
+    return false;
 }
 
 bool qdp_arrow_is_spark_vector(const qdp_arrow_field *field) {
-    if (field->layout != QDP_ARROW_STRUCT || field->child_count != QDP_COUNTOF(spark_members)) return false;
-    unsigned members = 0;
-    for (size_t i = 0; i < field->child_count; i++) members |= field->children[i].spark_member;
-    return members == (1U << QDP_COUNTOF(spark_members)) - 1;
+    return field->layout == QDP_ARROW_STRUCT && field->child_count == 4 && has_member(field, "type") &&
+           has_member(field, "size") && has_member(field, "indices") && has_member(field, "values");
 }

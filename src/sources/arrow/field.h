@@ -26,18 +26,22 @@ typedef enum {
 
 typedef struct qdp_arrow_field {
     qdp_arrow_layout layout;
+    char *name; /* or NULL */
     const char *type_name;
     int size;        /* the bytes of one value, offset or dictionary index */
     qdp_dtype dtype; /* of those; float64 for a decimal */
     int32_t scale;   /* of a decimal */
-    bool is_text;
     bool is_opaque;       /* it may be stored as numbers, but means something else */
-    uint8_t spark_member; /* a bit for each name that a member of a Spark ML vector has, or 0 */
-    bool is_wanted;       /* a column that is a feature or the labels */
+    bool is_wanted;       /* a column that batches are to hold */
     int64_t length;  /* a slot holds this many slots of the inner field; 0 for a list until it is learnt */
     int64_t span;    /* and this many numbers in all, once every length is known */
     qdp_view *order; /* for a tensor whose dimensions are permuted */
     int64_t dictionary_id;
+    size_t place; /* of a column: which field of the schema, as it was given, it is or lies in */
+    /* A struct's member is a column of its own. The struct stands around it as a wrapper, a fixed list of one,
+     * which has the same buffers. */
+    size_t member, member_count; /* 0 unless it is a wrapper; the schema counts its fields as they were given */
+    bool opens_struct;           /* no earlier column lies in this struct */
     struct qdp_arrow_field *children; /* a dictionary's one child is the type of its values */
     size_t child_count;
 } qdp_arrow_field; /* zeroed is empty */
@@ -45,6 +49,8 @@ typedef struct qdp_arrow_field {
 static inline bool qdp_arrow_is_list(const qdp_arrow_field *field) {
     return field->layout >= QDP_ARROW_LIST && field->layout <= QDP_ARROW_FIXED_LIST;
 }
+
+static inline bool qdp_arrow_is_wrapper(const qdp_arrow_field *field) { return field->member_count > 0; }
 
 /* Its values are those of an inner field, repeated. */
 static inline bool qdp_arrow_is_encoded(const qdp_arrow_field *field) {
@@ -76,8 +82,7 @@ typedef struct {
 
 bool qdp_arrow_text_is(qdp_arrow_text text, const char *string);
 
-/* Keeps what the name says of the struct that holds the field. */
-void qdp_arrow_field_set_name(qdp_arrow_field *field, qdp_arrow_text name);
+qdp_status qdp_arrow_field_set_name(qdp_arrow_field *field, qdp_arrow_text name, qdp_error *err);
 
 #define QDP_ARROW_EXTENSION_NAME "ARROW:extension:name"
 #define QDP_ARROW_EXTENSION_METADATA "ARROW:extension:metadata"

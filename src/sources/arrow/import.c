@@ -28,7 +28,7 @@ static qdp_arrow_text find_metadata(const qdp_c_schema *schema, const char *key)
 static qdp_status import_field(const qdp_c_schema *from, qdp_arrow_field *field, int depth, qdp_error *err) {
     if (!from || !from->format || (from->n_children > 0 && !from->children))
         return qdp_arrow_damaged(err, "the schema is incomplete");
-    if (from->name) qdp_arrow_field_set_name(field, (qdp_arrow_text){from->name, strlen(from->name)});
+    if (from->name) QDP_TRY(qdp_arrow_field_set_name(field, (qdp_arrow_text){from->name, strlen(from->name)}, err));
     QDP_TRY(qdp_arrow_field_add_children(field, from->dictionary ? 1 : from->n_children, depth, err));
     for (size_t i = 0; i < field->child_count; i++)
         QDP_TRY(import_field(from->dictionary ? from->dictionary : from->children[i], &field->children[i],
@@ -39,18 +39,25 @@ static qdp_status import_field(const qdp_c_schema *from, qdp_arrow_field *field,
                                          find_metadata(from, QDP_ARROW_EXTENSION_METADATA), err);
 }
 
+qdp_status qdp_arrow_import_column(const qdp_c_schema *from, const char *name, qdp_arrow_field *schema,
+                                   qdp_columns *columns, qdp_error *err) {
+    qdp_c_schema named = *from;
+    named.name = name;
+    QDP_TRY(qdp_arrow_field_add_children(schema, 1, 0, err));
+    QDP_TRY(import_field(&named, schema->children, 1, err));
+    return qdp_arrow_list_columns(schema, columns, err);
+}
+
 qdp_status qdp_arrow_import_schema(const qdp_c_schema *from, qdp_arrow_field *schema, qdp_columns *columns,
                                    bool *is_bare, qdp_error *err) {
     *is_bare = !from->format || strcmp(from->format, "+s") != 0 || from->dictionary;
-    if (*is_bare) QDP_TRY(qdp_arrow_field_add_children(schema, 1, 0, err));
-    QDP_TRY(*is_bare ? import_field(from, schema->children, 1, err) : import_field(from, schema, 0, err));
-    for (size_t i = 0; i < schema->child_count; i++) {
-        const char *name = (*is_bare ? from : from->children[i])->name;
-        if (!name || (*is_bare && !*name)) name = "values";
-        QDP_TRY(
-            qdp_arrow_add_column(&schema->children[i], (qdp_arrow_text){name, strlen(name)}, columns, err));
+    if (*is_bare) {
+        QDP_TRY(qdp_arrow_import_column(from, from->name && *from->name ? from->name : "values", schema, columns, err));
+        columns->items->is_category = false; /* there is nothing else to take */
+    } else {
+        QDP_TRY(import_field(from, schema, 0, err));
+        QDP_TRY(qdp_arrow_list_columns(schema, columns, err));
     }
-    if (*is_bare) columns->items->is_index = false; /* there is nothing else to take */
     qdp_arrow_text pandas = find_metadata(from, "pandas");
     if (pandas.bytes) qdp_columns_mark_pandas_index(columns, pandas.bytes, pandas.length);
     return QDP_OK;
@@ -68,7 +75,13 @@ static qdp_status fail_mismatch(qdp_error *err) {
 }
 
 static const qdp_c_array *child_of(const qdp_c_array *array, const qdp_arrow_field *field, size_t index) {
-    return field->layout == QDP_ARROW_DICTIONARY ? array->dictionary : array->children[index];
+    if (field->layout == QDP_ARROW_DICTIONARY) return array->dictionary;
+    return array->children[qdp_arrow_is_wrapper(field) ? field->member : index];
+}
+
+static size_t count_children(const qdp_arrow_field *field) {
+    if (field->layout == QDP_ARROW_DICTIONARY) return 0;
+    return qdp_arrow_is_wrapper(field) ? field->member_count : field->child_count;
 }
 
 typedef struct {
@@ -77,8 +90,7 @@ typedef struct {
 
 /* Also checks that each pointer that we will follow is there. */
 static bool count_parts(const qdp_c_array *array, const qdp_arrow_field *field, tally *total) {
-    if (!is_sound(array, qdp_arrow_buffer_count(field),
-                  field->layout == QDP_ARROW_DICTIONARY ? 0 : field->child_count))
+    if (!is_sound(array, qdp_arrow_buffer_count(field), count_children(field)))
         return false;
     total->arrays++;
     total->buffers += (size_t)array->n_buffers + 1; /* one to spare, for nulls that come from the struct */
@@ -132,11 +144,13 @@ static qdp_status inherit(qdp_arrow_batch *batch, qdp_arrow_array *column, qdp_e
 static qdp_status import_columns(qdp_arrow_batch *batch, const qdp_arrow_field *schema, bool is_bare,
                                  qdp_error *err) {
     batch->rows = batch->imported.length;
-    if (is_bare) return import_array(batch, &batch->imported, schema->children, batch->columns, err);
+    if (is_bare && schema->children->is_wanted)
+        return import_array(batch, &batch->imported, schema->children, batch->columns, err);
     for (size_t i = 0; i < schema->child_count; i++) {
-        if (!schema->children[i].is_wanted) continue;
+        const qdp_arrow_field *field = &schema->children[i];
+        if (!field->is_wanted) continue;
         QDP_TRY(
-            import_array(batch, batch->imported.children[i], &schema->children[i], &batch->columns[i], err));
+            import_array(batch, batch->imported.children[field->place], field, &batch->columns[i], err));
         QDP_TRY(inherit(batch, batch->columns[i], err));
     }
     return QDP_OK;
@@ -145,10 +159,10 @@ static qdp_status import_columns(qdp_arrow_batch *batch, const qdp_arrow_field *
 qdp_status qdp_arrow_import_batch(qdp_c_array *from, const qdp_arrow_field *schema, bool is_bare,
                                   qdp_arrow_batch **out, qdp_error *err) {
     tally total = {0, 0};
-    bool sound = is_bare || is_sound(from, 0, schema->child_count);
+    bool sound = is_bare || is_sound(from, 0, schema->member_count);
     for (size_t i = 0; sound && i < schema->child_count; i++)
         sound = !schema->children[i].is_wanted ||
-                count_parts(is_bare ? from : from->children[i], &schema->children[i], &total);
+                count_parts(is_bare ? from : from->children[schema->children[i].place], &schema->children[i], &total);
     *out = NULL;
     qdp_status rc = sound ? qdp_arrow_batch_create(schema->child_count, total.arrays, total.buffers, out, err)
                           : fail_mismatch(err);

@@ -80,7 +80,7 @@ static qdp_status list_message(ipc_source *ipc, int64_t *offset, int *kind, qdp_
 static qdp_status take_schema(ipc_source *ipc, qdp_flat_table schema, const qdp_source_options *opt,
                               qdp_error *err) {
     QDP_TRY(qdp_ipc_parse_schema(schema, &ipc->table.schema, &ipc->table.base.columns, err));
-    QDP_TRY(qdp_arrow_table_select(&ipc->table, opt, err));
+    QDP_TRY(qdp_arrow_table_foresee(&ipc->table, opt, err));
     return qdp_ipc_dictionaries_init(&ipc->dictionaries, &ipc->table.schema, err);
 }
 
@@ -127,6 +127,7 @@ static qdp_status survey(ipc_source *ipc, const qdp_source_options *opt, qdp_err
     qdp_status rc =
         (memcmp(magic, "ARROW1", sizeof magic) == 0 ? list_file : list_stream)(ipc, &metadata, opt, err);
     qdp_ipc_message_clear(&metadata);
+    if (!rc) rc = qdp_arrow_table_select(&ipc->table, opt, err);
     if (!rc) rc = qdp_arrow_table_measure(&ipc->table, err);
     return rc ? rc : qdp_arrow_table_check_rows(&ipc->table, ipc->table.base.rows, err);
 }

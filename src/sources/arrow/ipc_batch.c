@@ -13,6 +13,9 @@ typedef struct {
     qdp_arrow_batch *batch;
     qdp_flat_vector nodes, buffers, view_counts;
     int64_t node, buffer, view; /* the next of each */
+    struct {
+        int64_t node, buffer;
+    } structs[QDP_LIMIT_NESTING + 1]; /* those around the latest column, from the outermost */
 } cursor;
 
 /* The buffers of the field at the cursor, or -1 if the batch does not have so many. */
@@ -40,9 +43,9 @@ static qdp_status skip_field(cursor *c, const qdp_arrow_field *field, qdp_error 
     return QDP_OK;
 }
 
-static qdp_status take_buffer(cursor *c, qdp_arrow_buffer **out, qdp_error *err) {
-    int64_t offset = qdp_flat_item_word(c->buffers, c->buffer, BUFFER_OFFSET);
-    int64_t bytes = qdp_flat_item_word(c->buffers, c->buffer++, BUFFER_BYTES);
+static qdp_status take_buffer(cursor *c, int64_t number, qdp_arrow_buffer **out, qdp_error *err) {
+    int64_t offset = qdp_flat_item_word(c->buffers, number, BUFFER_OFFSET);
+    int64_t bytes = qdp_flat_item_word(c->buffers, number, BUFFER_BYTES);
     if (offset < 0 || bytes < 0 || bytes > c->message->body_bytes - offset)
         return qdp_arrow_damaged(err, "a buffer lies outside its record batch");
     *out = qdp_arrow_batch_add_stored(c->batch, c->message->body_offset + offset, bytes);
@@ -59,26 +62,53 @@ static qdp_status check_length(const qdp_arrow_field *field, const qdp_arrow_arr
     return needed <= buffer->bytes ? QDP_OK : qdp_arrow_damaged(err, "a buffer is too short for its array");
 }
 
+/* An array with the length of a node, and with the validity bitmap in a buffer, unless that is -1. */
+static qdp_status start_array(cursor *c, int64_t node, int64_t validity, qdp_arrow_array **out, qdp_error *err) {
+    qdp_arrow_array *array = *out = &c->batch->arrays[c->batch->array_count++];
+    array->length = qdp_flat_item_word(c->nodes, node, NODE_LENGTH);
+    if (array->length < 0 || array->length > QDP_LIMIT_VALUES) return fail_mismatch(err);
+    if (validity < 0 || qdp_flat_item_word(c->nodes, node, NODE_NULLS) == 0) return QDP_OK;
+    return take_buffer(c, validity, &array->validity, err);
+}
+
 static qdp_status take_array(cursor *c, const qdp_arrow_field *field, qdp_arrow_array **out, qdp_error *err) {
     int64_t count = take_buffer_count(c, field);
     if (count < 0) return fail_mismatch(err);
-    qdp_arrow_array *array = *out = &c->batch->arrays[c->batch->array_count++], *child;
-    array->length = qdp_flat_item_word(c->nodes, c->node, NODE_LENGTH);
-    bool has_nulls = qdp_flat_item_word(c->nodes, c->node++, NODE_NULLS) != 0;
-    if (array->length < 0 || array->length > QDP_LIMIT_VALUES) return fail_mismatch(err);
-    if (count > 0 && has_nulls)
-        QDP_TRY(take_buffer(c, &array->validity, err));
-    else if (count > 0)
-        c->buffer++;
+    QDP_TRY(start_array(c, c->node++, count > 0 ? c->buffer++ : -1, out, err));
+    qdp_arrow_array *array = *out, *child;
     array->buffers = c->batch->buffers + c->batch->buffer_count;
     for (qdp_arrow_buffer *buffer; array->buffer_count < count - 1; array->buffer_count++)
-        QDP_TRY(take_buffer(c, &buffer, err));
+        QDP_TRY(take_buffer(c, c->buffer++, &buffer, err));
     QDP_TRY(check_length(field, array, err));
     for (size_t i = 0; field->layout != QDP_ARROW_DICTIONARY && i < field->child_count; i++) {
         QDP_TRY(take_array(c, &field->children[i], &child, err));
         QDP_TRY(qdp_arrow_array_adopt(array, field, i, child, err));
     }
     return QDP_OK;
+}
+
+/* A struct's node comes once, before its first member. With a NULL `out`, the column is skipped. */
+static qdp_status take_column(cursor *c, const qdp_arrow_field *field, int depth, qdp_arrow_array **out,
+                              qdp_error *err) {
+    if (!qdp_arrow_is_wrapper(field)) return out ? take_array(c, field, out, err) : skip_field(c, field, err);
+    if (field->opens_struct) {
+        if (take_buffer_count(c, field) < 0) return fail_mismatch(err);
+        c->structs[depth].node = c->node++;
+        c->structs[depth].buffer = c->buffer++;
+    }
+    if (!out) return take_column(c, field->children, depth + 1, NULL, err);
+    qdp_arrow_array *member;
+    QDP_TRY(start_array(c, c->structs[depth].node, c->structs[depth].buffer, out, err));
+    QDP_TRY(take_column(c, field->children, depth + 1, &member, err));
+    return qdp_arrow_array_adopt(*out, field, 0, member, err);
+}
+
+static size_t count_wrappers(const qdp_arrow_field *fields, size_t field_count) {
+    size_t count = 0;
+    for (size_t i = 0; i < field_count; i++)
+        for (const qdp_arrow_field *f = &fields[i]; fields[i].is_wanted && qdp_arrow_is_wrapper(f); f = f->children)
+            count++;
+    return count;
 }
 
 static qdp_status find_codec(const qdp_ipc_message *message, qdp_flat_table table, qdp_codec *codec,
@@ -99,8 +129,7 @@ static qdp_status take_columns(cursor *c, const qdp_arrow_field *fields, size_t 
     if (c->batch->rows < 0 || c->batch->rows > QDP_LIMIT_VALUES) return fail_mismatch(err);
     for (size_t i = 0; i < count; i++) {
         qdp_arrow_array **column = &c->batch->columns[i];
-        QDP_TRY(fields[i].is_wanted ? take_array(c, &fields[i], column, err)
-                                    : skip_field(c, &fields[i], err));
+        QDP_TRY(take_column(c, &fields[i], 0, fields[i].is_wanted ? column : NULL, err));
         if (*column && (*column)->length != c->batch->rows)
             return qdp_arrow_damaged(err, "a column's length is not that of its record batch");
     }
@@ -115,8 +144,9 @@ qdp_status qdp_ipc_parse_batch(const qdp_ipc_message *message, qdp_flat_table ta
                 .buffers = qdp_flat_items(table, BATCH_BUFFERS, 16),
                 .view_counts = qdp_flat_items(table, BATCH_VIEW_BUFFER_COUNTS, 8)};
     *out = NULL;
+    size_t wrappers = count_wrappers(fields, field_count);
     QDP_TRY(
-        qdp_arrow_batch_create(field_count, (size_t)c.nodes.count, (size_t)c.buffers.count, &c.batch, err));
+        qdp_arrow_batch_create(field_count, (size_t)c.nodes.count + wrappers, (size_t)c.buffers.count + wrappers, &c.batch, err));
     c.batch->rows = qdp_flat_integer(table, BATCH_ROWS, 8, 0);
     qdp_status rc = find_codec(message, table, &c.batch->codec, err);
     if (!rc) rc = take_columns(&c, fields, field_count, err);

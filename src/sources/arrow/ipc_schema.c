@@ -63,7 +63,7 @@ static qdp_status parse_children(qdp_flat_vector children, qdp_arrow_field *fiel
 }
 
 static qdp_status parse_field(qdp_flat_table table, qdp_arrow_field *field, int depth, qdp_error *err) {
-    qdp_arrow_field_set_name(field, qdp_ipc_string(table, FIELD_NAME));
+    QDP_TRY(qdp_arrow_field_set_name(field, qdp_ipc_string(table, FIELD_NAME), err));
     qdp_flat_table dictionary = qdp_flat_child(table, FIELD_DICTIONARY);
     if (dictionary.at) {
         qdp_flat_table index_type = qdp_flat_child(dictionary, DICTIONARY_INDEX_TYPE);
@@ -94,9 +94,7 @@ qdp_status qdp_ipc_parse_schema(qdp_flat_table table, qdp_arrow_field *schema, q
                         "the Arrow data is big-endian; read it with pyarrow and write it again");
     qdp_flat_vector fields = qdp_flat_items(table, SCHEMA_FIELDS, 4);
     qdp_status rc = parse_children(fields, schema, 0, err);
-    for (int64_t i = 0; !rc && i < fields.count; i++)
-        rc = qdp_arrow_add_column(&schema->children[i],
-                                  qdp_ipc_string(qdp_flat_item_table(fields, i), FIELD_NAME), columns, err);
+    if (!rc) rc = qdp_arrow_list_columns(schema, columns, err);
     qdp_arrow_text pandas = qdp_ipc_metadata(table, SCHEMA_METADATA, "pandas");
     if (!rc && pandas.bytes) qdp_columns_mark_pandas_index(columns, pandas.bytes, pandas.length);
     return qdp_ipc_check(table.flat, rc, err);

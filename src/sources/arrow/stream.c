@@ -175,6 +175,7 @@ static qdp_status survey(stream_source *s, const qdp_source_options *opt, qdp_er
     qdp_status rc =
         qdp_arrow_import_schema(&schema, &s->table.schema, &s->table.base.columns, &s->is_bare, err);
     if (schema.release) schema.release(&schema);
+    if (!rc) rc = qdp_arrow_table_foresee(&s->table, opt, err);
     if (!rc) rc = qdp_arrow_table_select(&s->table, opt, err);
     if (!rc) rc = qdp_arrow_table_measure(&s->table, err);
     return rc ? rc : qdp_arrow_table_check_rows(&s->table, s->pulled_rows, err);
@@ -220,7 +221,7 @@ qdp_status qdp_open_arrow_stream(struct ArrowArrayStream *stream, const qdp_sour
     source->rows = -1;
     source->one_shot = true;
     if (!(rc = survey(s, opt, err))) {
-        if (s->is_bare && source->columns.items->kind == QDP_COLUMN_NUMBER)
+        if (s->is_bare && source->columns.feature_count == 1 && source->columns.items->kind == QDP_COLUMN_NUMBER)
             rc = gather_vector(s, out, err);
         else
             *out = qdp_source_retain(source);

@@ -5,14 +5,24 @@
 #include "sources/arrow/slots.h"
 #include "sources/limits.h"
 
+qdp_status qdp_arrow_table_foresee(qdp_arrow_table *table, const qdp_source_options *opt, qdp_error *err) {
+    qdp_columns *columns = &table->base.columns;
+    QDP_TRY(qdp_refuse_text_options(opt, table->file ? "an Arrow file" : "a table in memory", err));
+    QDP_TRY(qdp_columns_foresee(columns, opt, err));
+    for (size_t i = 0; i < columns->count; i++)
+        table->schema.children[i].is_wanted = columns->items[i].is_wanted || columns->items[i].needs_look;
+    table->zero_nulls = opt->nulls == QDP_NULLS_ZERO;
+    return QDP_OK;
+}
+
 qdp_status qdp_arrow_table_select(qdp_arrow_table *table, const qdp_source_options *opt, qdp_error *err) {
     qdp_columns *columns = &table->base.columns;
+    QDP_TRY(qdp_arrow_table_look(table, &columns->has_no_rows, err));
     QDP_TRY(qdp_source_choose_columns(&table->base, opt, err));
     for (size_t i = 0; i < columns->count; i++)
         table->schema.children[i].is_wanted =
             columns->items[i].feature >= 0 || &columns->items[i] == columns->labels;
     table->base.dtype = columns->dtype;
-    table->zero_nulls = opt->nulls == QDP_NULLS_ZERO;
     table->feature_starts = qdp_calloc(columns->feature_count + 1, sizeof *table->feature_starts);
     return table->feature_starts ? QDP_OK : qdp_fail_alloc(err, columns->feature_count * sizeof(int64_t));
 }

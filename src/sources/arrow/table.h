@@ -29,8 +29,13 @@ static inline qdp_arrow_field *qdp_arrow_feature(const qdp_arrow_table *table, s
     return &table->schema.children[table->base.columns.features[index]];
 }
 
-/* Chooses the features and labels, once the schema and the columns are in place. */
+/* The steps of opening, once the schema and the columns are in place. This one marks the fields that batches
+ * are to hold for the next. */
+qdp_status qdp_arrow_table_foresee(qdp_arrow_table *table, const qdp_source_options *opt, qdp_error *err);
+/* Chooses the features and labels, once get_batch works. */
 qdp_status qdp_arrow_table_select(qdp_arrow_table *table, const qdp_source_options *opt, qdp_error *err);
+/* For that: describes the columns that need a look. */
+qdp_status qdp_arrow_table_look(qdp_arrow_table *table, bool *has_no_rows, qdp_error *err);
 /* Finds the width, from as few batches as it takes. */
 qdp_status qdp_arrow_table_measure(qdp_arrow_table *table, qdp_error *err);
 qdp_status qdp_arrow_table_check_rows(const qdp_arrow_table *table, int64_t rows, qdp_error *err);

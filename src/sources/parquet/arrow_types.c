@@ -14,6 +14,7 @@ typedef struct {
     const char *wide_integer; /* the type, if it is one */
     int64_t list_length;      /* of the innermost list, if that is fixed */
     const qdp_view *order;
+    bool is_bool, is_category, has_bytes;
 } hint;
 
 typedef struct {
@@ -36,9 +37,11 @@ static int64_t decode_base64(qdp_bytes in, uint8_t *out) {
 
 static void collect(const qdp_arrow_field *field, hint above, hint_list *list) {
     if (field->is_opaque || field->layout == QDP_ARROW_FIXED_BYTES) above.other_type = field->type_name;
-    if (qdp_arrow_is_list(field)) above.list_length = field->length;
+    if (qdp_arrow_is_list(field) && !qdp_arrow_is_wrapper(field)) above.list_length = field->length;
     if (qdp_arrow_is_wide_integer(field)) above.wide_integer = field->type_name;
     if (field->order) above.order = field->order;
+    if (field->layout == QDP_ARROW_DICTIONARY) above.is_category = true;
+    above.is_bool = field->dtype == QDP_BOOL;
     if (qdp_arrow_is_encoded(field))
         collect(qdp_arrow_inner(field), above, list);
     else if (field->child_count)
@@ -59,13 +62,20 @@ static qdp_status set_type(qdp_column *column, const char *name, qdp_column_kind
 static qdp_status apply(hint h, qdp_pq_leaf *leaf, qdp_column *column, qdp_error *err) {
     leaf->stated_length = h.list_length;
     /* polars stores these as bare bytes, in an order that the file does not state. */
-    if (h.wide_integer && column->kind == QDP_COLUMN_OTHER && strstr(column->type, "binary")) {
+    if (h.wide_integer && column->kind == QDP_COLUMN_BLOB) {
         qdp_text type;
         (void)snprintf(type.text, sizeof type.text, leaf->depth ? "list<%s>" : "%s", h.wide_integer);
         column->form = QDP_FORM_WIDE_INTEGER;
         return set_type(column, type.text, QDP_COLUMN_UNREADABLE, err);
     }
     if (h.other_type && column->dtype) return set_type(column, h.other_type, QDP_COLUMN_OTHER, err);
+    if (h.has_bytes && column->kind == QDP_COLUMN_OTHER) column->kind = QDP_COLUMN_BLOB;
+    column->was_category = h.is_category && column->kind == QDP_COLUMN_NUMBER;
+    /* arrow.bool8 is stored as int8. */
+    if (h.is_bool && column->dtype == QDP_INT8) {
+        leaf->dtype = column->dtype = QDP_BOOL;
+        QDP_TRY(set_type(column, leaf->depth ? "list<bool8>" : "bool8", column->kind, err));
+    }
     if (h.order && column->kind == QDP_COLUMN_LIST) {
         if (!(leaf->order = qdp_malloc(sizeof *leaf->order))) return qdp_fail_alloc(err, sizeof *leaf->order);
         *leaf->order = *h.order;
@@ -77,7 +87,8 @@ static qdp_status apply_all(const qdp_arrow_field *root, qdp_pq_schema *schema, 
                             qdp_error *err) {
     hint_list list = {qdp_calloc(schema->leaf_count, sizeof(hint)), 0, schema->leaf_count};
     if (!list.hints) return qdp_fail_alloc(err, schema->leaf_count * sizeof(hint));
-    for (size_t i = 0; i < root->child_count; i++) collect(&root->children[i], (hint){0}, &list);
+    for (size_t i = 0; i < root->child_count; i++)
+        collect(&root->children[i], (hint){.has_bytes = qdp_arrow_holds_bytes(&root->children[i])}, &list);
     qdp_status rc = QDP_OK;
     for (size_t i = 0; !rc && list.count == list.capacity && i < columns->count; i++) {
         qdp_pq_column column = schema->columns[i];

@@ -8,13 +8,12 @@
 #include "base/view.h"
 #include "sources/codec/bytes.h"
 #include "sources/codec/codec.h"
+#include "sources/columns.h"
 #include "sources/limits.h"
 
 #define qdp_pq_corrupt(err, ...) qdp_fail(err, QDP_ERR_DATA, "corrupt Parquet file: " __VA_ARGS__)
 
-#define qdp_pq_fail_null(err, row, whole_row)                                                                \
-    qdp_fail_row(err, row, "%s; set nulls to \"zero\" to read nulls as 0",                                   \
-                 (whole_row) ? "is null" : "holds a null value")
+#define qdp_pq_fail_null(err, row) qdp_fail_row(err, row, QDP_HOLDS_NULL)
 
 typedef enum {
     QDP_PQ_BOOLEAN,

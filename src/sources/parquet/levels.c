@@ -148,7 +148,7 @@ static qdp_status take_nulls(qdp_pq_levels *l, const qdp_pq_field *field, int64_
     int depth = qdp_pq_filled_lists(leaf, entry.definition);
     if (depth < leaf->depth && entry.definition + 1 == leaf->filled[depth])
         return qdp_pq_levels_fail_short(l, field, err);
-    if (!field->zero_nulls) return qdp_pq_fail_null(err, l->position / field->width, leaf->depth && !depth);
+    if (!field->zero_nulls) return qdp_pq_fail_null(err, l->position / field->width);
     int64_t entries = qdp_pq_levels_take(l, entry, leaf->depth ? 1 : most);
     l->zeros = entries * stride(field, depth);
     return QDP_OK;

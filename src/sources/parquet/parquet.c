@@ -52,7 +52,7 @@ static qdp_status read_metadata(qdp_pq_source *source, qdp_error *err) {
     return rc;
 }
 
-static qdp_pq_field make_field(qdp_pq_source *source, const qdp_column *column, size_t member,
+qdp_pq_field qdp_pq_make_field(qdp_pq_source *source, const qdp_column *column, size_t member,
                                qdp_dtype dtype, bool zero_nulls) {
     size_t leaf = source->schema.columns[column - source->base.columns.items].leaf + member;
     return (qdp_pq_field){&source->input, &source->schema.leaves[leaf], leaf, column->name, dtype, zero_nulls,
@@ -64,13 +64,13 @@ static qdp_status make_feature(qdp_pq_source *source, size_t index, bool zero_nu
     const qdp_column *column = &source->base.columns.items[index];
     bool is_vector = source->schema.columns[index].is_vector;
     feature->field =
-        make_field(source, column, is_vector ? QDP_PQ_VECTOR_VALUES : 0, source->base.dtype, zero_nulls);
+        qdp_pq_make_field(source, column, is_vector ? QDP_PQ_VECTOR_VALUES : 0, source->base.dtype, zero_nulls);
     if (!is_vector) return QDP_OK;
     if (!(feature->members = qdp_calloc(QDP_PQ_VECTOR_LEAVES, sizeof *feature->members)))
         return qdp_fail_alloc(err, QDP_PQ_VECTOR_LEAVES * sizeof *feature->members);
     for (size_t i = 0; i < QDP_PQ_VECTOR_LEAVES; i++) {
         feature->members[i] =
-            i == QDP_PQ_VECTOR_VALUES ? feature->field : make_field(source, column, i, QDP_INT32, false);
+            i == QDP_PQ_VECTOR_VALUES ? feature->field : qdp_pq_make_field(source, column, i, QDP_INT32, false);
         feature->members[i].is_ragged = true;
     }
     return QDP_OK;
@@ -90,13 +90,13 @@ static qdp_status make_fields(qdp_pq_source *source, bool zero_nulls, const qdp_
             users[feature->members[k].leaf_index] = &feature->members[k];
     }
     if (columns->labels) {
-        source->labels = make_field(source, columns->labels, 0, columns->labels->dtype, false);
+        source->labels = qdp_pq_make_field(source, columns->labels, 0, columns->labels->dtype, false);
         users[source->labels.leaf_index] = &source->labels;
     }
     return QDP_OK;
 }
 
-static qdp_status admit_chunk(qdp_pq_source *source, const qdp_pq_field *field, const qdp_pq_chunk *chunk,
+qdp_status qdp_pq_check_chunk(const qdp_pq_source *source, const qdp_pq_field *field, const qdp_pq_chunk *chunk,
                               qdp_error *err) {
     if (chunk->obstacle)
         return qdp_fail(err, QDP_ERR_UNSUPPORTED, "column '%s' %s", qdp_printable_string(field->name).text,
@@ -109,6 +109,12 @@ static qdp_status admit_chunk(qdp_pq_source *source, const qdp_pq_field *field, 
         return qdp_pq_blame(
             field, chunk, qdp_pq_corrupt(err, "its type or its count of values does not match its row group"),
             err);
+    return QDP_OK;
+}
+
+static qdp_status admit_chunk(qdp_pq_source *source, const qdp_pq_field *field, const qdp_pq_chunk *chunk,
+                              qdp_error *err) {
+    QDP_TRY(qdp_pq_check_chunk(source, field, chunk, err));
     return qdp_pq_input_plan(&source->input, chunk->offset, chunk->bytes, source->base.columns.feature_count,
                              err);
 }
@@ -147,7 +153,10 @@ static bool is_stored_as_rows(const qdp_pq_source *source) {
 
 static qdp_status prepare(qdp_pq_source *source, const qdp_source_options *opt, qdp_scratch *scratch,
                           qdp_error *err) {
+    QDP_TRY(qdp_refuse_text_options(opt, "a Parquet file", err));
     QDP_TRY(read_metadata(source, err));
+    QDP_TRY(qdp_columns_foresee(&source->base.columns, opt, err));
+    QDP_TRY(qdp_pq_look(source, scratch, err));
     QDP_TRY(qdp_source_choose_columns(&source->base, opt, err));
     source->base.dtype = source->base.columns.dtype;
     QDP_TRY(select_chunks(source, opt->nulls == QDP_NULLS_ZERO, err));

@@ -5,13 +5,11 @@
 #include "base/alloc.h"
 #include "sources/decimal.h"
 
-enum { PATH_BYTES = 4096 }; /* the longest dotted name */
-
 typedef struct {
     const qdp_pq_element *next, *end;
     qdp_pq_schema *schema;
     qdp_columns *columns;
-    char path[PATH_BYTES];
+    char path[QDP_MEMBER_NAME_BYTES];
     qdp_error *err;
 } builder;
 
@@ -147,8 +145,17 @@ static bool holds_numbers(const builder *b, const qdp_pq_element *e, size_t firs
     return false;
 }
 
+static qdp_column_kind kind_of_leaf(const qdp_pq_element *e, const qdp_pq_leaf *leaf) {
+    if (leaf->dtype) return leaf->depth ? QDP_COLUMN_LIST : QDP_COLUMN_NUMBER;
+    if (e->type == QDP_PQ_FIXED_BYTES && e->logical == QDP_PQ_UNMARKED) return QDP_COLUMN_BLOB;
+    if (leaf->depth) return QDP_COLUMN_OTHER;
+    if (e->type == QDP_PQ_INT32 && e->logical == QDP_PQ_NULL) return QDP_COLUMN_NULL;
+    return is_text(e) ? QDP_COLUMN_TEXT : QDP_COLUMN_OTHER;
+}
+
 /* Describes the element whose leaves have just been added. */
 static qdp_status add_column(builder *b, const qdp_pq_element *e, qdp_bytes name, qdp_pq_column column) {
+    const qdp_pq_element *last = b->next - 1;
     size_t leaves = b->schema->leaf_count - column.leaf;
     const char *type = other_type(e);
     qdp_column_kind kind = QDP_COLUMN_OTHER;
@@ -159,31 +166,32 @@ static qdp_status add_column(builder *b, const qdp_pq_element *e, qdp_bytes name
         type = "Spark ML vector";
         kind = QDP_COLUMN_LIST;
         dtype = b->schema->leaves[column.leaf + QDP_PQ_VECTOR_VALUES].dtype;
-    } else if (leaves == 1 && is_leaf(b->next - 1) &&
+    } else if (leaves == 1 && is_leaf(last) &&
                (is_leaf(e) || e->logical == QDP_PQ_UNMARKED || e->logical == QDP_PQ_LIST)) {
-        const qdp_pq_leaf *leaf = &b->schema->leaves[column.leaf];
-        text = leaf_type(b->next - 1, leaf);
+        qdp_pq_leaf *leaf = &b->schema->leaves[column.leaf];
+        text = leaf_type(last, leaf);
         type = text.text;
-        dtype = leaf->dtype;
-        if (dtype) kind = leaf->depth ? QDP_COLUMN_LIST : QDP_COLUMN_NUMBER;
-        if (is_text(b->next - 1) && !leaf->depth) kind = QDP_COLUMN_TEXT;
+        kind = kind_of_leaf(last, leaf);
+        dtype = kind == QDP_COLUMN_NULL ? QDP_FLOAT64 : leaf->dtype;
+        if (kind == QDP_COLUMN_NULL) leaf->dtype = QDP_INT32;
         /* fastparquet writes lists so. */
-        is_json = b->next[-1].logical == QDP_PQ_JSON || b->next[-1].logical == QDP_PQ_BSON;
+        is_json = last->logical == QDP_PQ_JSON || last->logical == QDP_PQ_BSON;
     }
     b->schema->columns[b->columns->count] = column;
     QDP_TRY(qdp_columns_add(b->columns, (const char *)name.at, (size_t)qdp_bytes_left(&name), type, kind,
                             dtype, b->err));
+    qdp_column *added = &b->columns->items[b->columns->count - 1];
+    added->is_binary = kind == QDP_COLUMN_TEXT && last->logical == QDP_PQ_UNMARKED;
     if (is_json || (kind == QDP_COLUMN_OTHER && holds_numbers(b, e, column.leaf)))
-        qdp_column_set_unreadable(&b->columns->items[b->columns->count - 1],
-                                  is_json ? QDP_FORM_JSON : QDP_FORM_NESTED);
+        qdp_column_set_unreadable(added, is_json ? QDP_FORM_JSON : QDP_FORM_NESTED);
     return QDP_OK;
 }
 
 static qdp_status extend_path(builder *b, size_t length, qdp_bytes name, size_t *extended) {
     *extended = length + (size_t)qdp_bytes_left(&name) + 1;
-    if (*extended > PATH_BYTES)
+    if (*extended > QDP_MEMBER_NAME_BYTES)
         return qdp_fail(b->err, QDP_ERR_DATA, "a nested column's name is past the limit of %d bytes",
-                        PATH_BYTES);
+                        QDP_MEMBER_NAME_BYTES);
     memcpy(b->path + length, name.at, *extended - length - 1);
     b->path[*extended - 1] = '.';
     return QDP_OK;
@@ -199,9 +207,12 @@ static qdp_status add_columns(builder *b, int nesting, qdp_pq_leaf above, size_t
     column.is_vector = is_struct && is_vector(b, e, column.leaf);
     if (!is_struct || column.is_vector) {
         if (path_length == 0) return add_column(b, e, e->name, column);
-        QDP_TRY(extend_path(b, path_length, e->name, &path_length));
-        return add_column(b, e, (qdp_bytes){(uint8_t *)b->path, (uint8_t *)b->path + path_length - 1},
-                          column);
+        size_t end;
+        QDP_TRY(extend_path(b, path_length, e->name, &end));
+        QDP_TRY(add_column(b, e, (qdp_bytes){(uint8_t *)b->path, (uint8_t *)b->path + end - 1}, column));
+        qdp_column *added = &b->columns->items[b->columns->count - 1];
+        added->member_at = strnlen(added->name, path_length); /* a name ends at a NUL */
+        return QDP_OK;
     }
     b->next = e;
     b->schema->leaf_count = column.leaf;

@@ -36,7 +36,7 @@ static qdp_status take_entries(const qdp_pq_vector *v, qdp_pq_cursor *c, bool at
         QDP_TRY(qdp_pq_cursor_take(c, entry, at_start ? 1 : to ? room - *count : INT64_MAX, to, &taken, err));
         if (entry.definition < (leaf->depth ? leaf->filled[0] : leaf->max_definition)) continue;
         if (entry.definition < leaf->max_definition && to) {
-            if (!c->field->zero_nulls) return qdp_pq_fail_null(err, v->row, false);
+            if (!c->field->zero_nulls) return qdp_pq_fail_null(err, v->row);
             memset(to, 0, (size_t)taken * size);
         }
         *count += taken;
@@ -80,7 +80,7 @@ static qdp_status read_row(qdp_pq_vector *v, int32_t *indices, char *values, cha
     QDP_TRY(read_member(v, QDP_PQ_VECTOR_INDICES, indices, field->width, &index_count, err));
     QDP_TRY(
         read_member(v, QDP_PQ_VECTOR_VALUES, type == DENSE ? row : values, field->width, &value_count, err));
-    if (type < 0 && !field->zero_nulls) return qdp_pq_fail_null(err, v->row, true);
+    if (type < 0 && !field->zero_nulls) return qdp_pq_fail_null(err, v->row);
     int64_t length = type < 0 ? field->width : type == DENSE ? value_count : size;
     if (length != field->width) return qdp_pq_fail_length(field, v->row, "", length, err);
     if (type == DENSE) return QDP_OK;
