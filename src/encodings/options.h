@@ -3,6 +3,7 @@
 #define QDP_ENCODINGS_OPTIONS_H
 
 #include "encodings/encoder.h"
+#include "encodings/names.h"
 
 enum { QDP_MAX_REPS = 1000 };
 
