@@ -79,11 +79,14 @@ void qdp_array_refuse(const qdp_array *given) {
     qdp_array_release(&full);
 }
 
-void qdp_refuse_out(const qdp_encode_options *opt) {
+static qdp_encode_options read_quietly(const qdp_encode_options *opt) {
     qdp_encode_options full = {0};
     (void)qdp_struct_read(opt, &full, sizeof full, "qdp_encode_options", NULL);
-    qdp_array_refuse(full.out);
+    return full;
 }
+
+void qdp_refuse_out(const qdp_encode_options *opt) { qdp_array_refuse(read_quietly(opt).out); }
+void qdp_refuse_weights(const qdp_encode_options *opt) { qdp_array_refuse(read_quietly(opt).weights); }
 
 bool qdp_overlaps(const void *data, int64_t low, int64_t high, qdp_buffer *buffer) {
     uintptr_t from = (uintptr_t)data, start = (uintptr_t)qdp_buffer_data(buffer);

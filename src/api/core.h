@@ -63,6 +63,8 @@ qdp_status qdp_array_lend_packed(qdp_core *core, const qdp_array *given, const c
 void qdp_array_refuse(const qdp_array *given);
 /* The same for the options' `out`. They may be NULL. */
 void qdp_refuse_out(const qdp_encode_options *opt);
+/* The same for their weights, where a call fails before qdp_job_prepare. */
+void qdp_refuse_weights(const qdp_encode_options *opt);
 /* Whether bytes [low, high) from `data` share any with the buffer. */
 bool qdp_overlaps(const void *data, int64_t low, int64_t high, qdp_buffer *buffer);
 /* Refuses an output that shares memory with the input, which may be NULL. */
@@ -84,12 +86,14 @@ typedef struct {
     qdp_source *source; /* a reference to what should be fed, which may be an adapter around the caller's */
     qdp_encoder encoder;
     const char *encoding;
+    qdp_source *weights; /* holds the caller's array, or is NULL */
 } qdp_job;
 
 enum {
     QDP_JOB_COUNTED = 1,   /* drain a one-shot source; others are counted in any case ... */
     QDP_JOB_UNCOUNTED = 2, /* ... but for this */
-    QDP_JOB_NO_STATES = 4  /* allow any number of qubits */
+    QDP_JOB_NO_STATES = 4, /* allow any number of qubits */
+    QDP_JOB_NO_WEIGHTS = 8 /* leave the weights alone; otherwise they are taken over, also on failure */
 };
 
 /* Errors are explained, and an input without rows is one. On failure there is nothing to clear. */

@@ -1,4 +1,5 @@
 /* qdp_encode, and what it would make of a source. */
+#include "api/gates.h"
 #include "api/plans.h"
 #include "base/trace.h"
 #include "pipeline/feed.h"
@@ -28,6 +29,7 @@ qdp_status qdp_encode(qdp_engine *engine, qdp_source *source, const qdp_encode_o
     if (out) *out = NULL;
     qdp_status rc = qdp_require(out, "out", err);
     if (!rc) rc = qdp_engine_enter(engine, &core, err);
+    if (rc) qdp_refuse_weights(opt);
     if (!rc) rc = qdp_job_prepare(core, source, opt, QDP_JOB_COUNTED, &job, err);
     if (rc) {
         qdp_refuse_out(opt);
@@ -47,12 +49,13 @@ qdp_status qdp_encode_layout(qdp_engine *engine, qdp_source *source, const qdp_e
     qdp_core *core;
     qdp_job job;
     QDP_TRY(qdp_engine_enter(engine, &core, err));
-    QDP_TRY(qdp_job_prepare(core, source, opt, QDP_JOB_UNCOUNTED | QDP_JOB_NO_STATES, &job, err));
+    QDP_TRY(qdp_job_prepare(core, source, opt, QDP_JOB_UNCOUNTED | QDP_JOB_NO_STATES | QDP_JOB_NO_WEIGHTS,
+                            &job, err));
     qdp_layout full = {.encoding = job.encoding,
                        .rows = job.source->rows,
                        .width = job.source->width,
                        .qubits = job.encoder.qubits,
-                       .is_product = job.encoder.primitive == QDP_PRODUCT,
+                       .is_product = qdp_job_is_product(&job),
                        .outputs = qdp_job_result_type(&job).width};
     qdp_struct_write(layout, &full, sizeof full);
     qdp_job_clear(&job);

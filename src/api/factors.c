@@ -1,4 +1,5 @@
 /* Product states as their factors, in the caller's host memory, and the fidelities between those. */
+#include "api/gates.h"
 #include "api/plans.h"
 #include "backends/cpu/fidelity.h"
 #include "base/size.h"
@@ -66,7 +67,9 @@ static qdp_status compute(qdp_core *core, qdp_job *job, double *factors, qdp_err
 
 static qdp_status check(const qdp_job *job, const double *factors, size_t bytes, qdp_error *err) {
     if (job->options.out) return qdp_fail(err, QDP_ERR_ARGUMENT, "`out` does not apply to factors");
-    if (job->encoder.primitive != QDP_PRODUCT)
+    if (job->options.readout || job->options.then)
+        return qdp_fail(err, QDP_ERR_ARGUMENT, "neither a read-out nor `then` applies to factors");
+    if (!qdp_job_is_product(job))
         return qdp_fail(err, QDP_ERR_ARGUMENT, "the %s encoding is not built from factors", job->encoding);
     return qdp_require_room(factors, bytes, job->source->rows,
                             (size_t)job->encoder.qubits * 4 * sizeof *factors, err);
@@ -77,8 +80,10 @@ qdp_status qdp_encode_factors(qdp_engine *engine, qdp_source *source, const qdp_
     qdp_core *core;
     qdp_job job;
     qdp_refuse_out(opt);
+    qdp_refuse_weights(opt);
     QDP_TRY(qdp_engine_enter(engine, &core, err));
-    QDP_TRY(qdp_job_prepare(core, source, opt, QDP_JOB_COUNTED | QDP_JOB_NO_STATES, &job, err));
+    QDP_TRY(qdp_job_prepare(core, source, opt, QDP_JOB_COUNTED | QDP_JOB_NO_STATES | QDP_JOB_NO_WEIGHTS, &job,
+                            err));
     qdp_status rc = check(&job, factors, bytes, err);
     if (!rc) rc = compute(core, &job, factors, err);
     qdp_job_clear(&job);

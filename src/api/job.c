@@ -1,11 +1,12 @@
 /* From the caller's source and options to something that can be fed. */
 #include <math.h>
 
-#include "api/core.h"
+#include "api/gates.h"
 #include "base/bulk.h"
 #include "base/dtype.h"
 #include "base/size.h"
 #include "encodings/encodings.h"
+#include "sources/formats.h"
 #include "sources/reading.h"
 
 static const qdp_encode_options defaults = {
@@ -91,6 +92,7 @@ static qdp_status check_state_size(qdp_core *core, const qdp_encoder *encoder, q
 static qdp_status prepare(qdp_core *core, qdp_source *source, unsigned flags, qdp_job *job, qdp_error *err) {
     bool takes_indices;
     QDP_TRY(qdp_require(source, "the source", err));
+    QDP_TRY(qdp_job_check_circuits(job, flags, err));
     QDP_TRY(qdp_encoding_check(&job->options, &takes_indices, err));
     if (takes_indices && source->is_vector && source->ops->as_column)
         QDP_TRY(source->ops->as_column(source, &job->source, err));
@@ -106,23 +108,40 @@ static qdp_status prepare(qdp_core *core, qdp_source *source, unsigned flags, qd
     if (!rc)
         rc =
             qdp_encoder_init(&job->options, source->width, source->dtype, &job->encoder, &job->encoding, err);
+    if (!rc) rc = qdp_job_fit_circuits(job, err);
     if (rc) return qdp_source_explain(source, rc, err);
     return flags & QDP_JOB_NO_STATES ? QDP_OK : check_state_size(core, &job->encoder, err);
+}
+
+static qdp_status hold_weights(qdp_job *job, qdp_error *err) {
+    qdp_array full;
+    qdp_memory memory;
+    qdp_status rc = qdp_array_read(job->options.weights, "`weights`", &full, &memory, err);
+    if (!rc) return qdp_open_memory(&memory, false, full.release, full.owner, &job->weights, err);
+    qdp_array_release(&full);
+    return rc;
 }
 
 qdp_status qdp_job_prepare(qdp_core *core, qdp_source *source, const qdp_encode_options *opt, unsigned flags,
                            qdp_job *job, qdp_error *err) {
     job->options = defaults;
-    job->source = NULL;
-    QDP_TRY(qdp_struct_read(opt, &job->options, sizeof job->options, "qdp_encode_options", err));
+    job->source = job->weights = NULL;
+    qdp_status rc = qdp_struct_read(opt, &job->options, sizeof job->options, "qdp_encode_options", err);
+    if (job->options.weights && !(flags & QDP_JOB_NO_WEIGHTS)) {
+        if (rc)
+            qdp_array_refuse(job->options.weights);
+        else
+            rc = hold_weights(job, err);
+    }
     if (!job->options.encoding) job->options.encoding = defaults.encoding;
     job->progress = (qdp_progress){job->options.progress, job->options.progress_arg, .rows_total = -1};
-    qdp_status rc = prepare(core, source, flags, job, err);
+    if (!rc) rc = prepare(core, source, flags, job, err);
     if (rc) qdp_job_clear(job);
     return rc;
 }
 
 void qdp_job_clear(qdp_job *job) {
     qdp_source_destroy(job->source);
-    job->source = NULL;
+    qdp_source_destroy(job->weights);
+    job->source = job->weights = NULL;
 }

@@ -1,11 +1,21 @@
-/* Lists the stages of each kind of call. */
+/* Lists the stages of each kind of call: encode, gates and read out, and for a gradient the same backwards.
+ */
 #include "api/plans.h"
 
+#include "api/gates.h"
+#include "circuits/readout.h"
 #include "pipeline/stages.h"
 
-qdp_row_type qdp_job_result_type(const qdp_job *job) {
+static qdp_row_type state_type(const qdp_job *job) {
     int qubits = job->encoder.qubits;
     return (qdp_row_type){.dtype = job->encoder.dtype, .width = qubits < 63 ? INT64_C(1) << qubits : -1};
+}
+
+qdp_row_type qdp_job_result_type(const qdp_job *job) {
+    const qdp_readout *readout = job->options.readout;
+    if (!readout) return state_type(job);
+    return (qdp_row_type){job->encoder.dtype == QDP_COMPLEX64 ? QDP_FLOAT32 : QDP_FLOAT64,
+                          (int64_t)readout->string_count};
 }
 
 static qdp_status create(const qdp_job *job, qdp_row_type result, qdp_plan **plan, qdp_error *err) {
@@ -13,11 +23,34 @@ static qdp_status create(const qdp_job *job, qdp_row_type result, qdp_plan **pla
     return qdp_plan_create(&job->encoder, input, result, plan, err);
 }
 
-qdp_status qdp_plan_encoding(qdp_core *core, const qdp_job *job, qdp_plan **plan, qdp_error *err) {
-    (void)core;
-    QDP_TRY(create(job, qdp_job_result_type(job), plan, err));
-    qdp_stage_encode(*plan, QDP_INPUT, QDP_RESULT);
+static qdp_operand_id add_temporary(qdp_plan *plan, qdp_row_type type) {
+    return qdp_plan_add_temporary(plan, type.dtype, type.width, false);
+}
+
+/* What the gates and the read-out start from: the weights, and the named encoding's states if there is one.
+ */
+static qdp_status begin_gates(qdp_plan *plan, qdp_core *core, const qdp_job *job, qdp_gates_operands *gates,
+                              qdp_error *err) {
+    *gates = (qdp_gates_operands){.reads_strings = job->options.readout != NULL};
+    QDP_TRY(qdp_stage_take_weights(plan, core, job, &gates->weights, err));
+    if (job->encoder.primitive == QDP_GATES) return QDP_OK;
+    gates->states = add_temporary(plan, state_type(job));
+    qdp_stage_encode(plan, QDP_INPUT, gates->states);
     return QDP_OK;
+}
+
+static bool only_encodes(const qdp_job *job) { return !qdp_job_has_gates(job) && !job->options.readout; }
+
+qdp_status qdp_plan_encoding(qdp_core *core, const qdp_job *job, qdp_plan **plan, qdp_error *err) {
+    QDP_TRY(create(job, qdp_job_result_type(job), plan, err));
+    if (only_encodes(job)) {
+        qdp_stage_encode(*plan, QDP_INPUT, QDP_RESULT);
+        return QDP_OK;
+    }
+    qdp_gates_operands gates;
+    QDP_TRY(begin_gates(*plan, core, job, &gates, err));
+    gates.result = QDP_RESULT;
+    return qdp_stage_gates(*plan, core, job, &gates, err);
 }
 
 qdp_status qdp_plan_factors(const qdp_job *job, qdp_plan **plan, qdp_error *err) {
@@ -27,12 +60,51 @@ qdp_status qdp_plan_factors(const qdp_job *job, qdp_plan **plan, qdp_error *err)
     return QDP_OK;
 }
 
-qdp_status qdp_plan_gradients(const qdp_job *job, qdp_buffer *cotangent, qdp_dtype gradient_dtype,
+static qdp_operand_id add_array(qdp_plan *plan, qdp_buffer *buffer, qdp_row_type type, int64_t rows,
+                                bool is_whole) {
+    qdp_operand given = {.is_whole = is_whole,
+                         .view = qdp_view_packed(type.dtype, rows, type.width),
+                         .range = qdp_buffer_whole(qdp_buffer_retain(buffer))};
+    return qdp_plan_add_operand(plan, &given);
+}
+
+/* The input reaches the result through the named encoding, through the gates, or through both. */
+static qdp_status add_backward_gates(qdp_plan *plan, qdp_core *core, const qdp_job *job,
+                                     qdp_gates_operands gates, bool by_input, qdp_error *err) {
+    bool through_states = by_input && gates.states,
+         through_gates = by_input && qdp_job_gates_have_features(job);
+    qdp_row_type share = {.dtype = QDP_FLOAT64, .width = job->source->width};
+    if (through_states) gates.by_states = add_temporary(plan, state_type(job));
+    if (through_gates) gates.by_features = through_states ? add_temporary(plan, share) : QDP_RESULT;
+    QDP_TRY(qdp_stage_gates(plan, core, job, &gates, err));
+    if (!through_states) return QDP_OK;
+    qdp_operand_id by_encoding = through_gates ? add_temporary(plan, share) : QDP_RESULT;
+    qdp_stage_encode_vjp(plan, QDP_INPUT, gates.by_states, by_encoding);
+    if (through_gates) qdp_stage_convert(plan, by_encoding, gates.by_features, QDP_RESULT);
+    return QDP_OK;
+}
+
+qdp_status qdp_plan_gradients(qdp_core *core, const qdp_job *job, const qdp_gradient_arrays *arrays,
                               qdp_plan **plan, qdp_error *err) {
-    QDP_TRY(create(job, (qdp_row_type){.dtype = gradient_dtype, .width = job->source->width}, plan, err));
-    qdp_row_type type = qdp_job_result_type(job);
-    qdp_operand given = {.view = qdp_view_packed(type.dtype, job->source->rows, type.width),
-                         .range = qdp_buffer_whole(qdp_buffer_retain(cotangent))};
-    qdp_stage_encode_vjp(*plan, QDP_INPUT, qdp_plan_add_operand(*plan, &given), QDP_RESULT);
+    int64_t rows = job->source->rows;
+    qdp_row_type by_input = {arrays->input_dtype, job->source->width},
+                 by_weights = {arrays->weights_dtype, qdp_job_weight_count(job)};
+    QDP_TRY(create(job, arrays->by_input ? by_input : (qdp_row_type){.dtype = QDP_FLOAT32}, plan, err));
+    qdp_operand_id cotangent = add_array(*plan, arrays->cotangent, qdp_job_result_type(job), rows, false);
+    if (only_encodes(job)) {
+        qdp_stage_encode_vjp(*plan, QDP_INPUT, cotangent, QDP_RESULT);
+        return QDP_OK;
+    }
+    qdp_gates_operands gates;
+    QDP_TRY(begin_gates(*plan, core, job, &gates, err));
+    gates.cotangent = cotangent;
+    if (arrays->sums_rows)
+        gates.by_weights = add_temporary(*plan, (qdp_row_type){QDP_FLOAT64, by_weights.width});
+    else if (arrays->by_weights)
+        gates.by_weights = add_array(*plan, arrays->by_weights, by_weights, rows, false);
+    QDP_TRY(add_backward_gates(*plan, core, job, gates, arrays->by_input != NULL, err));
+    if (arrays->sums_rows)
+        qdp_stage_sum_rows(*plan, gates.by_weights,
+                           add_array(*plan, arrays->by_weights, by_weights, 1, true));
     return QDP_OK;
 }

@@ -13,8 +13,17 @@ qdp_row_type qdp_job_result_type(const qdp_job *job);
 qdp_status qdp_plan_encoding(qdp_core *core, const qdp_job *job, qdp_plan **plan, qdp_error *err);
 /* For a Product encoder. */
 qdp_status qdp_plan_factors(const qdp_job *job, qdp_plan **plan, qdp_error *err);
-/* Its result is the gradient by the input. The cotangent has packed rows of qdp_job_result_type. */
-qdp_status qdp_plan_gradients(const qdp_job *job, qdp_buffer *cotangent, qdp_dtype gradient_dtype,
+
+/* The caller's arrays, all packed. Either gradient may be NULL. */
+typedef struct {
+    qdp_buffer *cotangent; /* rows of qdp_job_result_type */
+    qdp_buffer *by_input, *by_weights;
+    qdp_dtype input_dtype, weights_dtype; /* of those */
+    bool sums_rows;                       /* else each row has its own gradient by the weights */
+} qdp_gradient_arrays;
+
+/* Its result is the gradient by the input, if that is wanted. */
+qdp_status qdp_plan_gradients(qdp_core *core, const qdp_job *job, const qdp_gradient_arrays *arrays,
                               qdp_plan **plan, qdp_error *err);
 
 #endif

@@ -9,7 +9,8 @@
 /* No state of more qubits is ever built; encoders for factors and layouts may have more. */
 enum { QDP_MAX_QUBITS = 40, QDP_MAX_PAIRS = QDP_MAX_QUBITS * (QDP_MAX_QUBITS - 1) / 2 };
 
-typedef enum { QDP_COPY, QDP_ONE_HOT, QDP_PRODUCT, QDP_LAYERS } qdp_primitive;
+/* The last is none of the four: a circuit makes the states. */
+typedef enum { QDP_COPY, QDP_ONE_HOT, QDP_PRODUCT, QDP_LAYERS, QDP_GATES } qdp_primitive;
 
 /* Copy: scale x, then `pad` up to 2^qubits values, all divided by the 2-norm. */
 typedef struct {
@@ -57,6 +58,11 @@ typedef struct {
         qdp_layers_form layers;
     } form;
 } qdp_encoder;
+
+/* Copy and an index address the state's index itself, and say nothing of qubits. */
+static inline bool qdp_encoder_has_order(const qdp_encoder *encoder) {
+    return encoder->primitive == QDP_ONE_HOT ? encoder->form.one_hot.bits : encoder->primitive != QDP_COPY;
+}
 
 /* Each layer in float32 may add 7e-7 to the error, so many layers are worked in float64 whatever is stored.
  */

@@ -13,7 +13,14 @@
 #include "encodings/options.h"
 
 /* How many features a row has, for n qubits. */
-typedef enum { UP_TO_AMPLITUDES, UP_TO_QUBITS, ONE_PER_QUBIT, ONE_PER_QUBIT_AND_PAIR, ONE_INDEX } width_rule;
+typedef enum {
+    UP_TO_AMPLITUDES,
+    UP_TO_QUBITS,
+    ONE_PER_QUBIT,
+    ONE_PER_QUBIT_AND_PAIR,
+    ONE_INDEX,
+    ANY_WIDTH
+} width_rule;
 
 typedef struct {
     const char *name, *summary, *options;
@@ -59,6 +66,10 @@ static const encoding encodings[] = {
 };
 /* clang-format on */
 
+/* It has no name to be asked for by. Its caller checks the width, and has set the qubits. */
+static const encoding own_circuit = {
+    .name = "circuit", .options = "bit_order", .rule = ANY_WIDTH, .defaults = {.primitive = QDP_GATES}};
+
 int qdp_encoding_describe(size_t index, qdp_encoding_info *info) {
     if (index >= QDP_COUNTOF(encodings) || !info) return 0;
     const encoding *row = &encodings[index];
@@ -82,6 +93,11 @@ static qdp_status find_encoding(const char *name, const encoding **row, qdp_erro
 static qdp_status begin_encoder(const qdp_encode_options *opt, const encoding **row, qdp_encoder *encoder,
                                 qdp_error *err) {
     QDP_TRY(find_encoding(opt->encoding ? opt->encoding : "amplitude", row, err));
+    if (opt->circuit && *row != encodings)
+        return qdp_fail(err, QDP_ERR_ARGUMENT,
+                        "both a circuit and %s are given as the encoding; `then` runs a circuit after one",
+                        (*row)->name);
+    if (opt->circuit) *row = &own_circuit;
     if (!qdp_dtype_is_complex(opt->dtype))
         return qdp_fail(err, QDP_ERR_ARGUMENT, "states are complex64 or complex128, not %s",
                         qdp_dtype_name(opt->dtype) ? qdp_dtype_name(opt->dtype) : "an unknown type");
@@ -122,7 +138,7 @@ static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
 static qdp_status check_width(const char *name, width_rule rule, int qubits, int64_t width, qdp_error *err) {
     int64_t most = most_features(rule, qubits);
     bool may_be_fewer = rule == UP_TO_AMPLITUDES || rule == UP_TO_QUBITS;
-    if (width == most || (may_be_fewer && width < most)) return QDP_OK;
+    if (rule == ANY_WIDTH || width == most || (may_be_fewer && width < most)) return QDP_OK;
     if (rule == ONE_INDEX)
         return qdp_fail(err, QDP_ERR_DATA,
                         "%s expects 1 feature, the index, but rows have %" PRId64

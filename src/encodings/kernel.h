@@ -33,6 +33,9 @@ typedef enum {
     /* input -> output: a qdp_factor for each bit of the index of a Product encoder, of any qubits. */
     QDP_KERNEL_FACTORS,
 
+    /* A compiled circuit, forwards or backwards; see circuits/program/run.h. */
+    QDP_KERNEL_GATES,
+
     /* Real input, plus the float64 in `aux` if that is bound -> output: float32 or float64. */
     QDP_KERNEL_CONVERT,
     /* Adds each row of packed float64 input to a row of the float64 output, which has settings.words[0] of

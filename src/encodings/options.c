@@ -86,9 +86,6 @@ static qdp_status read_bits(const char *option, const char *text, qdp_encoder *e
 }
 
 static qdp_status read_bit_order(const char *option, const char *text, qdp_encoder *encoder, qdp_error *err) {
-    if (encoder->primitive == QDP_ONE_HOT && !encoder->form.one_hot.bits)
-        return qdp_fail(err, QDP_ERR_ARGUMENT, "basis takes %s only with bits=true: an index has no order",
-                        option);
     if (is_choice(text, "little", "big", &encoder->reversed)) return QDP_OK;
     return refuse(option, text, "little or big", err);
 }
@@ -103,7 +100,6 @@ static qdp_status read_rotation(const char *option, const char *text, qdp_encode
     return refuse(option, text, "X, Y or Z", err);
 }
 
-/* They are applied in this order, whatever the caller's: bit_order depends on bits. */
 static const struct {
     const char *name;
     qdp_status (*read)(const char *option, const char *text, qdp_encoder *encoder, qdp_error *err);
@@ -122,6 +118,16 @@ static int find_option(const char *name, const char *allowed) {
     return -1;
 }
 
+/* A circuit or a read-out needs to know where the qubits lie, even after an encoding that only fills in
+ * indices. */
+static bool names_qubits(const qdp_encode_options *opt) { return opt->then || opt->readout; }
+
+bool qdp_options_set_bit_order(const qdp_encode_options *opt) {
+    for (size_t i = 0; i < opt->option_count; i++)
+        if (find_option(opt->options[i].name, "bit_order") >= 0) return true;
+    return false;
+}
+
 qdp_status qdp_options_apply(const qdp_encode_options *opt, const char *encoding, const char *allowed,
                              qdp_encoder *encoder, qdp_error *err) {
     const char *values[QDP_COUNTOF(options)] = {0};
@@ -129,6 +135,7 @@ qdp_status qdp_options_apply(const qdp_encode_options *opt, const char *encoding
         if (!opt->options || !opt->options[i].name || !opt->options[i].value)
             return qdp_fail(err, QDP_ERR_ARGUMENT, "option %zu lacks a name or a value", i);
         int place = find_option(opt->options[i].name, allowed);
+        if (place < 0 && names_qubits(opt)) place = find_option(opt->options[i].name, "bit_order");
         if (place < 0)
             return qdp_fail(err, QDP_ERR_ARGUMENT, "%s has no option '%s'; its options are %s", encoding,
                             qdp_printable_string(opt->options[i].name).text, allowed);
@@ -139,5 +146,8 @@ qdp_status qdp_options_apply(const qdp_encode_options *opt, const char *encoding
     if (encoder->primitive == QDP_LAYERS) QDP_TRY(qdp_edges_read("entanglement", "full", encoder, err));
     for (size_t i = 0; i < QDP_COUNTOF(options); i++)
         if (values[i]) QDP_TRY(options[i].read(options[i].name, values[i], encoder, err));
+    if (!qdp_encoder_has_order(encoder) && qdp_options_set_bit_order(opt) && !names_qubits(opt))
+        return qdp_fail(err, QDP_ERR_ARGUMENT,
+                        "basis takes bit_order only with bits=true: an index has no order");
     return QDP_OK;
 }

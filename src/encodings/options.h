@@ -13,4 +13,7 @@ enum { QDP_MAX_REPS = 1000 };
 qdp_status qdp_options_apply(const qdp_encode_options *opt, const char *encoding, const char *allowed,
                              qdp_encoder *encoder, qdp_error *err);
 
+/* Whether bit_order is among options that qdp_options_apply has accepted. */
+bool qdp_options_set_bit_order(const qdp_encode_options *opt);
+
 #endif

@@ -115,7 +115,7 @@ void *test_memory(size_t bytes) { return hold(bytes)->host; }
 void *to_device(const void *host, size_t bytes) {
     if (!on_gpu()) return memcpy(test_memory(bytes), host, bytes);
     held *item = hold(0);
-    assert_int_equal(cuda.allocate(&item->device, bytes), 0);
+    assert_int_equal(cuda.allocate(&item->device, bytes ? bytes : 1), 0);
     assert_int_equal(cuda.copy(item->device, host, bytes), 0);
     assert_int_equal(cuda.synchronize(), 0);
     return item->device;

@@ -38,6 +38,7 @@ static const qdp_cpu_routine *const routines[QDP_KERNEL_COUNT] = {
     [QDP_KERNEL_PRODUCT_VJP] = &qdp_cpu_product_vjp,
     [QDP_KERNEL_LAYERS_VJP] = &qdp_cpu_layers_vjp,
     [QDP_KERNEL_FACTORS] = &qdp_cpu_factors_of_rows,
+    [QDP_KERNEL_GATES] = &qdp_cpu_gates,
     [QDP_KERNEL_CONVERT] = &qdp_cpu_convert,
     [QDP_KERNEL_ADD_ROWS] = &qdp_cpu_add_rows,
     [QDP_KERNEL_SUM_ROWS] = &qdp_cpu_sum_rows,
@@ -92,7 +93,7 @@ static schedule make_schedule(const qdp_kernel *kernel, int threads) {
     if (routine->is_one_task) s.task_rows = qdp_max(rows, 1);
     s.tasks = qdp_ceil_div(s.whole_rows, s.task_rows);
     s.row_places = s.tasks > 1 ? threads : 1;
-    s.threads = s.whole_rows < rows ? threads : s.row_places;
+    s.threads = s.whole_rows < rows || routine->leads ? threads : s.row_places;
     return s;
 }
 
@@ -113,7 +114,8 @@ static void run_rows(const schedule *s, int index, bool leads, int64_t first_row
 static void run_task(void *arg, int64_t task, int index, qdp_scratch *unused) {
     (void)unused;
     const schedule *s = arg;
-    run_rows(s, index, false, task * s->task_rows, qdp_min((task + 1) * s->task_rows, s->whole_rows));
+    run_rows(s, index, s->launch.routine->leads, task * s->task_rows,
+             qdp_min((task + 1) * s->task_rows, s->whole_rows));
 }
 
 void qdp_cpu_kernel_run(const qdp_kernel *kernel, void *const memory[QDP_BIND_COUNT], qdp_workers *workers) {

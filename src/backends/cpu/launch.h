@@ -34,6 +34,7 @@ typedef struct {
     bool streams; /* it writes states through qdp_cpu_deliver, past the cache if they are many */
     bool has_no_items; /* a row stays on one thread, however large */
     bool is_one_task;  /* it is run once, on all the rows */
+    bool leads;        /* that task's items go to the pool */
 } qdp_cpu_routine;
 
 /* As a row_size. */
@@ -43,6 +44,7 @@ extern const qdp_cpu_routine qdp_cpu_copy, qdp_cpu_store_part, qdp_cpu_finish_pa
 extern const qdp_cpu_routine qdp_cpu_one_hot;
 extern const qdp_cpu_routine qdp_cpu_product, qdp_cpu_product_vjp, qdp_cpu_factors_of_rows;
 extern const qdp_cpu_routine qdp_cpu_layers, qdp_cpu_layers_vjp;
+extern const qdp_cpu_routine qdp_cpu_gates;
 extern const qdp_cpu_routine qdp_cpu_convert, qdp_cpu_add_rows, qdp_cpu_sum_rows;
 
 struct qdp_cpu_launch {

@@ -5,6 +5,7 @@
 #ifndef QDP_BACKENDS_CPU_LOOPS_H
 #define QDP_BACKENDS_CPU_LOOPS_H
 
+#include "circuits/program/work.h"
 #include "encodings/formulas.h"
 
 enum {
@@ -87,6 +88,11 @@ typedef struct {
     /* Exact. Adds to each term of `form` the derivative of Re <adjoint|exp(i form) state> by it, at form = 0.
      * `work` is as for `diagonal`. */
     void (*moments)(const void *adjoint, const void *state, int bits, double *work, double *form);
+
+    /* Runs a pass on one group of `lanes` tiles, and stops early once *abandoned is set. The scratch is
+     * aligned, and has two vectors for each of QDP_MOST_ROUND_TERMS and four for each amplitude of a tile. */
+    void (*circuit_pass)(const qdp_pass_work *pass, int64_t group, const uint64_t *abandoned, void *scratch);
+    int lanes;
 } qdp_cpu_loops;
 
 extern const qdp_cpu_loops qdp_cpu_portable_float, qdp_cpu_portable_double;

@@ -22,6 +22,7 @@ static const qdp_cuda_launcher *const launchers[QDP_KERNEL_COUNT] = {
     [QDP_KERNEL_PRODUCT_VJP] = &qdp_cuda_product_vjp,
     [QDP_KERNEL_LAYERS_VJP] = &qdp_cuda_layers_vjp,
     [QDP_KERNEL_FACTORS] = &qdp_cuda_factors,
+    [QDP_KERNEL_GATES] = &qdp_cuda_gates,
     [QDP_KERNEL_CONVERT] = &qdp_cuda_convert,
     [QDP_KERNEL_ADD_ROWS] = &qdp_cuda_add_rows,
     [QDP_KERNEL_SUM_ROWS] = &qdp_cuda_sum_rows,

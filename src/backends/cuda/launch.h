@@ -39,6 +39,7 @@ extern const qdp_cuda_launcher qdp_cuda_copy, qdp_cuda_store_part, qdp_cuda_fini
 extern const qdp_cuda_launcher qdp_cuda_one_hot;
 extern const qdp_cuda_launcher qdp_cuda_product, qdp_cuda_product_vjp, qdp_cuda_factors;
 extern const qdp_cuda_launcher qdp_cuda_layers, qdp_cuda_layers_vjp;
+extern const qdp_cuda_launcher qdp_cuda_gates;
 extern const qdp_cuda_launcher qdp_cuda_convert, qdp_cuda_add_rows, qdp_cuda_sum_rows;
 
 #endif

@@ -1,4 +1,5 @@
 /* Defines the table LOOPS, for vectors of VECTOR_BYTES and reals of REAL_BYTES. */
+#include "backends/cpu/loops/circuit.h"
 #include "backends/cpu/loops/copy.h"
 #include "backends/cpu/loops/layers.h"
 #include "backends/cpu/loops/product.h"
@@ -19,4 +20,6 @@ const qdp_cpu_loops LOOPS = {
     .hadamard = hadamard,
     .hadamard_from = hadamard_from,
     .moments = moments,
+    .circuit_pass = circuit_pass,
+    .lanes = LANES,
 };

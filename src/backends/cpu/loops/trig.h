@@ -7,25 +7,26 @@
 /* Up to here, a whole number of quarter turns times QDP_CPU_QUARTER_TURN is exact. */
 #define LARGEST_REDUCED 0x1p20
 
+static const double inverse_factorials[] = {1.0,
+                                            1.0,
+                                            1.0 / 2,
+                                            1.0 / 6,
+                                            1.0 / 24,
+                                            1.0 / 120,
+                                            1.0 / 720,
+                                            1.0 / 5040,
+                                            1.0 / 40320,
+                                            1.0 / 362880,
+                                            1.0 / 3628800,
+                                            1.0 / 39916800,
+                                            1.0 / 479001600,
+                                            1.0 / 6227020800,
+                                            1.0 / 87178291200,
+                                            1.0 / 1307674368000,
+                                            1.0 / 20922789888000};
+
 /* Taylor's series for cos r, or for sin r / r, in square = r^2, for |r| <= pi/4. */
 INLINE dvec series(dvec square, int first_power) {
-    static const double inverse_factorials[] = {1.0,
-                                                1.0,
-                                                1.0 / 2,
-                                                1.0 / 6,
-                                                1.0 / 24,
-                                                1.0 / 120,
-                                                1.0 / 720,
-                                                1.0 / 5040,
-                                                1.0 / 40320,
-                                                1.0 / 362880,
-                                                1.0 / 3628800,
-                                                1.0 / 39916800,
-                                                1.0 / 479001600,
-                                                1.0 / 6227020800,
-                                                1.0 / 87178291200,
-                                                1.0 / 1307674368000,
-                                                1.0 / 20922789888000};
     int power = BY_PRECISION(12, 16) - first_power;
     dvec sum = splat_double(inverse_factorials[power]);
     for (power -= 2; power >= 0; power -= 2)

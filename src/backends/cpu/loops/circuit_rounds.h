@@ -1,0 +1,275 @@
+/* Interprets one round on the lanes' tiles, forwards or backwards. A thread's 16 amplitudes stay in the
+ * first-level cache while all of the round is done to them. */
+#ifndef QDP_BACKENDS_CPU_LOOPS_CIRCUIT_ROUNDS_H
+#define QDP_BACKENDS_CPU_LOOPS_CIRCUIT_ROUNDS_H
+
+#include "backends/cpu/loops/circuit_lanes.h"
+
+enum { PAIRS = QDP_REGISTERS / 2 };
+
+typedef struct {
+    vec w, x, y, z;
+} rotor_lanes;
+
+/* The first register of pair number `pair`, of those that differ in `bit`. */
+static inline int pair_start(int pair, int bit) {
+    return (pair >> bit << (bit + 1)) | (pair & ((1 << bit) - 1));
+}
+
+static inline uint32_t threads_of(const lanes *all) {
+    return 1U << (all->pass->tile_bits - QDP_REGISTER_BITS);
+}
+
+static inline void find_registers(const qdp_round *round, uint32_t thread, uint32_t places[QDP_REGISTERS]) {
+    places[0] = round->low[thread % 16] ^ round->high[thread / 16];
+#pragma GCC unroll 16
+    for (int r = 1; r < QDP_REGISTERS; r++) places[r] = places[r & (r - 1)] ^ round->steps[__builtin_ctz(r)];
+}
+
+static inline const qdp_term *terms_of(const lanes *all, const qdp_round *round) {
+    return all->pass->tables.terms + round->first_term;
+}
+
+/* Returns how many rotors the round has. A direction of -1 gives their inverses. */
+INLINE int load_rotors(const lanes *all, const qdp_round *round, real direction, rotor_lanes *rotors) {
+    int count = 0;
+    for (; count < QDP_REGISTER_BITS && round->rotors[count].place >= 0; count++) {
+        qdp_round_rotor rotor = round->rotors[count];
+        vec turned = signed_by_tile(all, rotor.swaps, splat(direction));
+        rotors[count] =
+            (rotor_lanes){word_of(all, rotor.place, 0), word_of(all, rotor.place, 1) * direction,
+                          word_of(all, rotor.place, 2) * turned, word_of(all, rotor.place, 3) * turned};
+    }
+    return count;
+}
+
+/* For each lane, a bit for each register in which a rotor's controls hold. */
+LOOP vec_bits active_registers(const lanes *all, qdp_round_rotor rotor, uint32_t thread) {
+    const qdp_control *controls = all->pass->tables.controls + rotor.controls / 64;
+    vec_bits active = ~(vec_bits){0};
+    for (uint32_t k = 0; k < rotor.controls % 64; k++) {
+        lane_bits pattern =
+            (lane_bits)controls[k].pattern ^ -(lane_bits)qdp_is_odd(controls[k].parity & thread);
+        active &= odd_tiles(all, controls[k].parity) ^ pattern;
+    }
+    return active;
+}
+
+/* The rotor in the lanes of the mask, and the identity in the others. */
+INLINE rotor_lanes where(vec_bits mask, rotor_lanes q) {
+    vec zero = {0};
+    return (rotor_lanes){choose(mask, q.w, splat(1)), choose(mask, q.x, zero), choose(mask, q.y, zero),
+                         choose(mask, q.z, zero)};
+}
+
+INLINE void rotate(rotor_lanes q, amplitude *first, amplitude *second) {
+    amplitude u = *first, v = *second;
+    first->re = FMA(q.w, u.re, FMA(q.z, u.im, FMA(q.x, v.im, -(q.y * v.re))));
+    first->im = FMA(q.w, u.im, FMA(-q.z, u.re, FMA(-q.x, v.re, -(q.y * v.im))));
+    second->re = FMA(q.w, v.re, FMA(-q.z, v.im, FMA(q.x, u.im, q.y * u.re)));
+    second->im = FMA(q.w, v.im, FMA(q.z, v.re, FMA(-q.x, u.re, q.y * u.im)));
+}
+
+/* Also clears the terms' sums. */
+INLINE void load_phases(const lanes *all, const qdp_round *round) {
+    const qdp_term *terms = terms_of(all, round);
+    for (int i = 0; i < round->terms; i++) {
+        vec_turns odd = (vec_turns)odd_tiles(all, terms[i].parity);
+        all->terms[i] =
+            (term_lanes){.value = (vec)(((vec_turns)word_of(all, terms[i].place, 0) ^ odd) - odd)};
+    }
+}
+
+INLINE void find_phases(const lanes *all, const qdp_round *round, uint32_t thread,
+                        vec_turns turns[QDP_REGISTERS]) {
+    const qdp_term *terms = terms_of(all, round);
+    memset(turns, 0, QDP_REGISTERS * sizeof *turns);
+    for (int i = 0; i < round->terms; i++) {
+        lane_turn odd = -(lane_turn)qdp_is_odd(terms[i].parity & thread);
+        turns[terms[i].register_parity] += ((vec_turns)all->terms[i].value ^ odd) - odd;
+    }
+    SPREAD(turns, QDP_REGISTERS)
+}
+
+LOOP void apply_gates(const lanes *all, const qdp_round *round, amplitude *state) {
+    rotor_lanes rotors[QDP_REGISTER_BITS];
+    int count = load_rotors(all, round, 1, rotors);
+    load_phases(all, round);
+    for (uint32_t thread = 0; thread < threads_of(all); thread++) {
+        uint32_t at[QDP_REGISTERS];
+        find_registers(round, thread, at);
+        if (round->terms) {
+            vec_turns turns[QDP_REGISTERS];
+            find_phases(all, round, thread, turns);
+            for (int r = 0; r < QDP_REGISTERS; r++)
+                state[at[r]] = product_of(state[at[r]], phase_of(turns[r]));
+        }
+        for (int bit = 0; bit < count; bit++) {
+            rotor_lanes q = rotors[bit];
+            bool is_controlled = round->rotors[bit].controls % 64;
+            vec_bits active =
+                is_controlled ? active_registers(all, round->rotors[bit], thread) : (vec_bits){0};
+            for (int pair = 0; pair < PAIRS; pair++) {
+                int r = pair_start(pair, bit);
+                if (is_controlled) q = where(-(active >> r & 1), rotors[bit]);
+                rotate(q, &state[at[r]], &state[at[r] ^ round->steps[bit]]);
+            }
+        }
+    }
+}
+
+/* Adds to the sums of some terms, from the sum of the registers' values for each register parity. */
+INLINE void add_to_terms(const lanes *all, const qdp_term *terms, int first, int end, uint32_t thread,
+                         const vec *by_parity) {
+    for (int i = first; i < end; i++) {
+        vec sign = splat(qdp_is_odd(terms[i].parity & thread) ? -1 : 1);
+        all->terms[i].sum = FMA(sign, by_parity[terms[i].register_parity], all->terms[i].sum);
+    }
+}
+
+LOOP void put_terms(const lanes *all, const qdp_round *round) {
+    const qdp_term *terms = terms_of(all, round);
+    for (int i = 0; i < round->terms; i++)
+        if (terms[i].slot >= 0)
+            put_slot(all, terms[i].slot, signed_by_tile(all, terms[i].parity, all->terms[i].sum));
+}
+
+/* Also adds Im <adjoint|P|state> to the sums, for P = X, Y and Z. */
+INLINE void undo_rotor(const lanes *all, const qdp_round *round, int bit, rotor_lanes inverse,
+                       uint32_t thread, const uint32_t *at, amplitude *state, amplitude *adjoint,
+                       vec sums[3]) {
+    qdp_round_rotor rotor = round->rotors[bit];
+    bool is_controlled = rotor.controls % 64;
+    vec_bits active = is_controlled ? active_registers(all, rotor, thread) : (vec_bits){0};
+    vec zero = {0}, x = zero, y = zero, z = zero;
+    rotor_lanes q = inverse;
+    for (int pair = 0; pair < PAIRS; pair++) {
+        uint32_t r = (uint32_t)pair_start(pair, bit), first = at[r], second = first ^ round->steps[bit];
+        vec_bits holds = -(active >> r & 1);
+        if (is_controlled) q = where(holds, inverse);
+        amplitude l = adjoint[first], m = adjoint[second], u = state[first], v = state[second];
+        rotate(q, &state[first], &state[second]);
+        rotate(q, &adjoint[first], &adjoint[second]);
+        if (rotor.slot < 0) continue;
+        if (is_controlled) u = (amplitude){choose(holds, u.re, zero), choose(holds, u.im, zero)};
+        if (is_controlled) v = (amplitude){choose(holds, v.re, zero), choose(holds, v.im, zero)};
+        x = plus_cross(plus_cross(x, l, v), m, u);
+        y = plus_dot(plus_dot(y, (amplitude){-l.re, -l.im}, v), m, u);
+        z = plus_cross(plus_cross(z, l, u), v, m);
+    }
+    sums[0] += x, sums[1] += y, sums[2] += z;
+}
+
+LOOP void undo_phases(const lanes *all, const qdp_round *round, uint32_t thread, const uint32_t *at,
+                      amplitude *state, amplitude *adjoint) {
+    if (round->has_term_slots) {
+        vec crosses[QDP_REGISTERS];
+        for (int r = 0; r < QDP_REGISTERS; r++)
+            crosses[r] = plus_cross((vec){0}, adjoint[at[r]], state[at[r]]);
+        SPREAD(crosses, QDP_REGISTERS)
+        add_to_terms(all, terms_of(all, round), 0, round->terms, thread, crosses);
+    }
+    vec_turns turns[QDP_REGISTERS];
+    find_phases(all, round, thread, turns);
+    for (int r = 0; r < QDP_REGISTERS; r++) {
+        amplitude phase = phase_of(-turns[r]);
+        state[at[r]] = product_of(state[at[r]], phase);
+        adjoint[at[r]] = product_of(adjoint[at[r]], phase);
+    }
+}
+
+LOOP void undo_gates(const lanes *all, const qdp_round *round, amplitude *state, amplitude *adjoint) {
+    rotor_lanes inverses[QDP_REGISTER_BITS];
+    vec sums[QDP_REGISTER_BITS][3] = {0};
+    int count = load_rotors(all, round, -1, inverses);
+    load_phases(all, round);
+    for (uint32_t thread = 0; thread < threads_of(all); thread++) {
+        uint32_t at[QDP_REGISTERS];
+        find_registers(round, thread, at);
+        for (int bit = count - 1; bit >= 0; bit--)
+            undo_rotor(all, round, bit, inverses[bit], thread, at, state, adjoint, sums[bit]);
+        if (round->terms) undo_phases(all, round, thread, at, state, adjoint);
+    }
+    for (int bit = 0; bit < count; bit++) {
+        qdp_round_rotor rotor = round->rotors[bit];
+        for (int axis = 0; axis < 3 && rotor.slot >= 0; axis++)
+            put_slot(all, rotor.slot + axis,
+                     signed_by_tile(all, axis == QDP_AXIS_X ? 0 : rotor.swaps, sums[bit][axis]));
+    }
+    put_terms(all, round);
+}
+
+LOOP void read_strings(const lanes *all, const qdp_round *round, const amplitude *state) {
+    const qdp_term *terms = terms_of(all, round);
+    memset(all->terms, 0, round->terms * sizeof *all->terms);
+    for (uint32_t thread = 0; thread < threads_of(all); thread++) {
+        uint32_t at[QDP_REGISTERS];
+        vec values[QDP_REGISTERS], zero = {0};
+        find_registers(round, thread, at);
+        if (round->ends[0]) {
+            for (int r = 0; r < QDP_REGISTERS; r++) values[r] = plus_dot(zero, state[at[r]], state[at[r]]);
+            SPREAD(values, QDP_REGISTERS)
+            add_to_terms(all, terms, 0, round->ends[0], thread, values);
+        }
+        for (int group = 1; group < QDP_STRING_GROUPS; group++) {
+            int bit = (group - 1) / 2, first = round->ends[group - 1], end = round->ends[group];
+            if (first == end) continue;
+            for (int pair = 0; pair < PAIRS; pair++) {
+                amplitude u = state[at[pair_start(pair, bit)]],
+                          v = state[at[pair_start(pair, bit)] ^ round->steps[bit]];
+                values[pair] = 2 * (group % 2 ? plus_dot(zero, v, u) : plus_cross(zero, v, u));
+            }
+            SPREAD(values, PAIRS)
+            add_to_terms(all, terms, first, end, thread, values);
+        }
+    }
+    put_terms(all, round);
+}
+
+/* The signs of some strings in each register or pair, weighted by their gradients. */
+INLINE void weigh_strings(const lanes *all, const qdp_term *terms, int first, int end, uint32_t thread,
+                          vec *weights, int count) {
+    memset(weights, 0, (size_t)count * sizeof *weights);
+    for (int i = first; i < end; i++) {
+        vec *weight = &weights[terms[i].register_parity];
+        *weight = FMA(splat(qdp_is_odd(terms[i].parity & thread) ? -1 : 1), all->terms[i].value, *weight);
+    }
+    SPREAD(weights, count)
+}
+
+INLINE void add_scaled(amplitude *sum, vec weight, amplitude value) {
+    *sum = (amplitude){FMA(weight, value.re, sum->re), FMA(weight, value.im, sum->im)};
+}
+
+LOOP void apply_strings(const lanes *all, const qdp_round *round, amplitude *state, amplitude *adjoint) {
+    const qdp_term *terms = terms_of(all, round);
+    const real *gradients = all->pass->string_gradients;
+    for (int i = 0; i < round->terms; i++) {
+        vec doubled; /* as a string has the state on both sides */
+        for (int lane = 0; lane < LANES; lane++)
+            doubled[lane] = 2 * gradients[all->rows[lane] * all->pass->strings + terms[i].place];
+        all->terms[i].value = signed_by_tile(all, terms[i].parity, doubled);
+    }
+    for (uint32_t thread = 0; thread < threads_of(all); thread++) {
+        uint32_t at[QDP_REGISTERS];
+        vec weights[QDP_REGISTERS];
+        find_registers(round, thread, at);
+        if (round->ends[0]) {
+            weigh_strings(all, terms, 0, round->ends[0], thread, weights, QDP_REGISTERS);
+            for (int r = 0; r < QDP_REGISTERS; r++) add_scaled(&adjoint[at[r]], weights[r], state[at[r]]);
+        }
+        for (int group = 1; group < QDP_STRING_GROUPS; group++) {
+            int bit = (group - 1) / 2, first = round->ends[group - 1], end = round->ends[group];
+            if (first == end) continue;
+            weigh_strings(all, terms, first, end, thread, weights, PAIRS);
+            for (int pair = 0; pair < PAIRS; pair++) {
+                uint32_t low = at[pair_start(pair, bit)], high = low ^ round->steps[bit];
+                amplitude u = state[low], v = state[high];
+                add_scaled(&adjoint[low], weights[pair], group % 2 ? v : (amplitude){-v.im, v.re});
+                add_scaled(&adjoint[high], weights[pair], group % 2 ? u : (amplitude){u.im, -u.re});
+            }
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,119 @@
+/* Launches the steps of a circuit's program. */
+#include "backends/backends.h"
+#include "backends/cuda/kernels/circuit_params.h"
+#include "backends/cuda/launch.h"
+#include "base/size.h"
+#include "circuits/program/run.h"
+
+const qdp_tile_shape qdp_cuda_tile_shapes[2] = {{.tile_bits = QDP_CIRCUIT_NARROW_TILE_BITS,
+                                                 .line_bits = QDP_CIRCUIT_NARROW_LINE_BITS,
+                                                 .bank_bits = QDP_CIRCUIT_NARROW_LINE_BITS},
+                                                {.tile_bits = QDP_CIRCUIT_WIDE_TILE_BITS,
+                                                 .line_bits = QDP_CIRCUIT_WIDE_LINE_BITS,
+                                                 .bank_bits = QDP_CIRCUIT_WIDE_LINE_BITS}};
+
+typedef struct {
+    qdp_cuda_device *device;
+    void *stream;
+    qdp_cuda_verdict verdict;
+} target;
+
+/* A block of the usual size for each so many teams. */
+static qdp_status run_teams(const target *to, const char *function, const void *params, int64_t teams,
+                            int team_bits, qdp_error *err) {
+    qdp_cuda_launch launch = {.module = "circuit_angles",
+                              .function = function,
+                              .params = params,
+                              .blocks = (unsigned)qdp_ceil_div(teams << team_bits, QDP_BLOCK_THREADS),
+                              .threads = QDP_BLOCK_THREADS};
+    return qdp_cuda_run(to->device, to->stream, &launch, err);
+}
+
+/* A thread for each of a row's items while that leaves the chip room, and else for several. No result depends
+ * on it. */
+static int team_bits_for(int64_t rows, int64_t items) {
+    enum { ENOUGH_THREADS = 1 << 18, FEWEST_BITS = 3 };
+    int bits = 0;
+    while (bits < QDP_BLOCK_BITS && 1 << bits < items &&
+           (bits < FEWEST_BITS || rows << bits < ENOUGH_THREADS))
+        bits++;
+    return bits;
+}
+
+static qdp_status make_entries(void *context, const qdp_angle_work *work, qdp_error *err) {
+    const target *to = context;
+    qdp_angle_params params = {
+        .work = *work, .verdict = to->verdict, .team_bits = QDP_BLOCK_BITS, .is_shared = true};
+    QDP_TRY(run_teams(to, "circuit_entries", &params, 1, params.team_bits, err));
+    params.team_bits = team_bits_for(work->rows, work->tables.own.entries);
+    params.is_shared = false;
+    return run_teams(to, "circuit_entries", &params, work->rows, params.team_bits, err);
+}
+
+static qdp_status differentiate(void *context, const qdp_angle_work *work, qdp_error *err) {
+    qdp_angle_params params = {.work = *work,
+                               .team_bits = team_bits_for(work->rows, work->tables.rotation_count)};
+    return run_teams(context, "circuit_chain", &params, work->rows, params.team_bits, err);
+}
+
+/* The order of a sum depends on the parts alone. */
+static qdp_status fold(const target *to, const qdp_pass_work *pass, qdp_error *err) {
+    enum { PARTS_PER_THREAD = 8 };
+    qdp_fold_params params = {.partials = pass->partials,
+                              .results = pass->results,
+                              .targets = pass->tables.targets,
+                              .rows = pass->rows,
+                              .parts = pass->parts,
+                              .slots = pass->slots,
+                              .result_width = pass->result_width,
+                              .is_wide = pass->is_wide,
+                              .has_wide_results = pass->is_wide || pass->is_backward};
+    while (params.team_bits < QDP_BLOCK_BITS && PARTS_PER_THREAD << params.team_bits < pass->parts)
+        params.team_bits++;
+    return run_teams(to, "circuit_fold", &params, pass->rows * pass->slots, params.team_bits, err);
+}
+
+/* Where a block holds several rows, their numbers become the high bits of an element's. Each row's tile is
+ * also shifted among the banks that its own few threads leave free. */
+static void extend_over_rows(const qdp_pass_work *pass, const qdp_tile_shape *shape, qdp_tile_map *map) {
+    for (int bit = pass->tile_bits; bit < shape->tile_bits; bit++) {
+        int thread_bit = bit - QDP_REGISTER_BITS;
+        map->steps[bit] = UINT64_C(1) << (pass->qubits + bit - pass->tile_bits);
+        map->places[bit] = (uint16_t)(1 << bit | (thread_bit < shape->bank_bits ? 1 << thread_bit : 0));
+    }
+}
+
+static qdp_status run_pass(void *context, const qdp_pass_work *given, qdp_error *err) {
+    static const char *const functions[2][2] = {{"circuit_c64", "circuit_c128"},
+                                                {"circuit_adjoint_c64", "circuit_adjoint_c128"}};
+    const target *to = context;
+    const qdp_tile_shape *shape = &qdp_cuda_tile_shapes[given->is_wide];
+    qdp_pass_work pass = *given;
+    extend_over_rows(&pass, shape, &pass.map);
+    extend_over_rows(&pass, shape, &pass.earlier_map);
+    int64_t block_rows = INT64_C(1) << (shape->tile_bits - pass.tile_bits);
+    qdp_cuda_launch launch = {.module = pass.is_backward ? "circuit_adjoint" : "circuit",
+                              .function = functions[pass.is_backward][pass.is_wide],
+                              .params = &pass,
+                              .blocks = (unsigned)(qdp_ceil_div(pass.rows, block_rows) << pass.outer_bits),
+                              .threads = 1U << (shape->tile_bits - QDP_REGISTER_BITS),
+                              .shared_bytes = pass.is_backward ? 2 * QDP_CIRCUIT_TILE_BYTES : 0};
+    QDP_TRY(qdp_cuda_run(to->device, to->stream, &launch, err));
+    return pass.slots ? fold(to, &pass, err) : QDP_OK;
+}
+
+static const qdp_program_steps steps = {
+    .part_bits = 5, .make_entries = make_entries, .run_pass = run_pass, .differentiate = differentiate};
+
+static size_t scratch(const qdp_cuda_device *device, const qdp_kernel *kernel) {
+    (void)device;
+    return qdp_program_scratch(kernel, &steps);
+}
+
+static qdp_status launch(qdp_cuda_device *device, void *stream, const qdp_kernel *kernel,
+                         void *const memory[QDP_BIND_COUNT], qdp_error *err) {
+    target to = {device, stream, qdp_cuda_verdict_of(kernel, memory)};
+    return qdp_program_run(kernel, memory, memory[QDP_BIND_SCRATCH], &steps, &to, err);
+}
+
+const qdp_cuda_launcher qdp_cuda_gates = {.scratch = scratch, .launch = launch};

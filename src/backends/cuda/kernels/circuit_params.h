@@ -1,0 +1,32 @@
+/* What circuit.c passes to its kernels. */
+#ifndef QDP_BACKENDS_CUDA_KERNELS_CIRCUIT_PARAMS_H
+#define QDP_BACKENDS_CUDA_KERNELS_CIRCUIT_PARAMS_H
+
+#include "backends/cuda/kernels/tiling.h"
+#include "circuits/program/work.h"
+
+/* A block's tiles take 32 KiB of shared memory, and as much again for the adjoints, which any GPU has. A
+ * run of memory and the banks are 128 bytes each. */
+enum { QDP_CIRCUIT_NARROW_TILE_BITS = 12, QDP_CIRCUIT_WIDE_TILE_BITS = 11, QDP_CIRCUIT_TILE_BYTES = 32768 };
+enum { QDP_CIRCUIT_NARROW_LINE_BITS = 4, QDP_CIRCUIT_WIDE_LINE_BITS = 3 };
+
+/* A team of 2^team_bits threads works on each row, or on what the rows share. */
+typedef struct {
+    qdp_angle_work work;
+    qdp_cuda_verdict verdict;
+    int team_bits;
+    bool is_shared;
+} qdp_angle_params;
+
+/* A team adds the parts of each row and slot. */
+typedef struct {
+    const void *partials;
+    void *results;
+    const int32_t *targets;
+    int64_t rows, parts;
+    int32_t slots, result_width;
+    int team_bits;
+    bool is_wide, has_wide_results;
+} qdp_fold_params;
+
+#endif

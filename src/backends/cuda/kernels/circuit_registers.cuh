@@ -1,0 +1,120 @@
+/* What a round does to the 16 amplitudes that a thread holds. Every index into them is a constant once the
+ * loops are unrolled, which keeps them in registers. */
+#pragma once
+
+#include "backends/cuda/kernels/amplitudes.cuh"
+#include "backends/cuda/kernels/circuit_params.h"
+
+template <typename Real> struct alignas(16) Rotor {
+    Real w, x, y, z;
+
+    __device__ Rotor inverse() const { return {w, -x, -y, -z}; }
+};
+
+/* The first register of pair number `pair`, of those that differ in `bit`. */
+__device__ constexpr int pair_start(int pair, int bit) {
+    return (pair >> bit << (bit + 1)) | (pair & ((1 << bit) - 1));
+}
+
+/* sum + conj(a) b, the real part and the imaginary. */
+template <typename Complex>
+__device__ inline RealOf<Complex> plus_dot(RealOf<Complex> sum, Complex a, Complex b) {
+    return fma(a.x, b.x, fma(a.y, b.y, sum));
+}
+template <typename Complex>
+__device__ inline RealOf<Complex> plus_cross(RealOf<Complex> sum, Complex a, Complex b) {
+    return fma(a.x, b.y, fma(-a.y, b.x, sum));
+}
+
+/* Rotates the pairs whose first register has a bit in `active`. */
+template <int BIT, typename Complex>
+__device__ inline void rotate(Complex (&a)[QDP_REGISTERS], Rotor<RealOf<Complex>> q, uint32_t active) {
+#pragma unroll
+    for (int pair = 0; pair < QDP_REGISTERS / 2; pair++) {
+        int r = pair_start(pair, BIT);
+        if (!(active >> r & 1)) continue;
+        Complex &u = a[r], &v = a[r | 1 << BIT];
+        /* Each part's own term comes last, so that it can be updated in place. */
+        Complex to_u = {fma(q.z, u.y, fma(q.x, v.y, -q.y * v.x)), fma(-q.z, u.x, fma(-q.x, v.x, -q.y * v.y))};
+        Complex to_v = {fma(-q.z, v.y, fma(q.x, u.y, q.y * u.x)), fma(q.z, v.x, fma(-q.x, u.x, q.y * u.y))};
+        u = {fma(q.w, u.x, to_u.x), fma(q.w, u.y, to_u.y)};
+        v = {fma(q.w, v.x, to_v.x), fma(q.w, v.y, to_v.y)};
+    }
+}
+
+/* Adds Im <adjoint|P|state> over those pairs, for P = X, Y and Z. */
+template <int BIT, typename Complex>
+__device__ inline void add_torque(const Complex (&adjoint)[QDP_REGISTERS],
+                                  const Complex (&state)[QDP_REGISTERS], uint32_t active,
+                                  RealOf<Complex> (&sums)[3]) {
+#pragma unroll
+    for (int pair = 0; pair < QDP_REGISTERS / 2; pair++) {
+        int r = pair_start(pair, BIT);
+        if (!(active >> r & 1)) continue;
+        Complex l = adjoint[r], m = adjoint[r | 1 << BIT], u = state[r], v = state[r | 1 << BIT];
+        sums[0] = plus_cross(plus_cross(sums[0], l, v), m, u);
+        sums[1] = plus_dot(plus_dot(sums[1], {-l.x, -l.y}, v), m, u);
+        sums[2] = plus_cross(plus_cross(sums[2], l, u), v, m);
+    }
+}
+
+/* The sum of the values, each negated if its number has an odd parity with `mask`. */
+template <int COUNT, typename Real>
+__device__ inline Real signed_sum(const Real (&values)[COUNT], uint32_t mask) {
+    if constexpr (COUNT == 1) {
+        return values[0];
+    } else {
+        Real halves[COUNT / 2], sign = mask & COUNT / 2 ? -1 : 1;
+#pragma unroll
+        for (int i = 0; i < COUNT / 2; i++) halves[i] = fma(sign, values[i + COUNT / 2], values[i]);
+        return signed_sum(halves, mask);
+    }
+}
+
+/* Adds `amount` to each of the values, with those signs. */
+template <int COUNT, typename Real>
+__device__ inline void signed_add(Real (&values)[COUNT], Real amount, uint32_t mask) {
+    Real amounts[COUNT / 2] = {amount};
+#pragma unroll
+    for (int i = 1; i < COUNT / 2; i++)
+        amounts[i] = mask & i & -i ? -amounts[i & (i - 1)] : amounts[i & (i - 1)];
+    Real sign = mask & COUNT / 2 ? -1 : 1;
+#pragma unroll
+    for (int i = 0; i < COUNT / 2; i++) {
+        values[i] += amounts[i];
+        values[i + COUNT / 2] = fma(sign, amounts[i], values[i + COUNT / 2]);
+    }
+}
+
+/* From the sum of the phases of each register parity to the phase of each register. */
+template <typename Turn> __device__ inline void spread_turns(Turn (&turns)[QDP_REGISTERS]) {
+#pragma unroll
+    for (int bit = 0; bit < QDP_REGISTER_BITS; bit++)
+#pragma unroll
+        for (int pair = 0; pair < QDP_REGISTERS / 2; pair++) {
+            Turn &a = turns[pair_start(pair, bit)], &b = turns[pair_start(pair, bit) | 1 << bit];
+            a += b;
+            b = a - 2 * b;
+        }
+}
+
+/* The hardware's sine is off by up to 4e-7, which a deep circuit would add up. These are Taylor's series
+ * about the nearest quarter turn. */
+__device__ inline float2 phase_of(uint32_t turn) {
+    float x = static_cast<float>(static_cast<int32_t>(turn << 2)) * static_cast<float>(QDP_PI * 0x1p-33),
+          s = x * x;
+    float sine = fma(x * s, fma(s, fma(s, fma(s, 1.0F / 362880, -1.0F / 5040), 1.0F / 120), -1.0F / 6), x);
+    float cosine =
+        fma(s, fma(s, fma(s, fma(s, fma(s, -1.0F / 3628800, 1.0F / 40320), -1.0F / 720), 1.0F / 24), -0.5F),
+            1.0F);
+    uint32_t nearest = turn + 0x20000000U, half = nearest & 0x80000000U;
+    bool is_odd = nearest & 0x40000000U;
+    return {__uint_as_float(__float_as_uint(is_odd ? -sine : cosine) ^ half),
+            __uint_as_float(__float_as_uint(is_odd ? cosine : sine) ^ half)};
+}
+
+__device__ inline double2 phase_of(uint64_t turn) {
+    double2 phase;
+    sincospi(static_cast<double>(static_cast<int64_t>(turn)) * 0x1p-63, &phase.y, &phase.x);
+    return phase;
+}
