@@ -198,8 +198,12 @@ static PyObject *source_describe(qdp_py_source *self, PyObject *Py_UNUSED(args))
                          "seekable", PyBool_FromLong(info.seekable));
 }
 
-static bool append_text(PyObject *list, const char *text, const char *errors) {
-    PyObject *item = PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), errors);
+static PyObject *decode(const char *text, const char *errors) {
+    return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), errors);
+}
+
+/* Takes the item over. It may be NULL, with an exception set. */
+static bool append(PyObject *list, PyObject *item) {
     bool appended = item && PyList_Append(list, item) == 0;
     Py_XDECREF(item);
     return appended;
@@ -208,12 +212,16 @@ static bool append_text(PyObject *list, const char *text, const char *errors) {
 static PyObject *source_columns(qdp_py_source *self, PyObject *Py_UNUSED(args)) {
     size_t count = describe(self).column_count;
     qdp_column_info column = {.struct_size = sizeof column};
-    PyObject *names = PyList_New(0);
-    for (size_t i = 0; names && i < count; i++) {
+    PyObject *columns = PyList_New(0); /* each as (place, name), until they are sorted */
+    for (size_t i = 0; columns && i < count; i++) {
         if (qdp_source_describe_column(self->handle, i, &column, NULL) || column.feature < 0) continue;
-        if (!append_text(names, column.name, "surrogateescape")) Py_CLEAR(names);
+        if (!append(columns, Py_BuildValue("iN", column.feature, decode(column.name, "surrogateescape"))))
+            Py_CLEAR(columns);
     }
-    return names;
+    if (columns && PyList_Sort(columns) < 0) Py_CLEAR(columns);
+    for (Py_ssize_t i = 0; columns && i < PyList_Size(columns); i++)
+        PyList_SetItem(columns, i, Py_NewRef(PyTuple_GetItem(PyList_GetItem(columns, i), 1)));
+    return columns;
 }
 
 static PyObject *list_texts(const qdp_source *source, const char *(*borrow)(const qdp_source *, size_t)) {
@@ -221,7 +229,7 @@ static PyObject *list_texts(const qdp_source *source, const char *(*borrow)(cons
     for (size_t i = 0; texts; i++) {
         const char *text = borrow(source, i);
         if (!text) break;
-        if (!append_text(texts, text, "backslashreplace")) Py_CLEAR(texts);
+        if (!append(texts, decode(text, "backslashreplace"))) Py_CLEAR(texts);
     }
     return texts;
 }

@@ -166,8 +166,7 @@ class Dataset:
     @property
     def columns(self) -> list[str] | None:
         """The names of the feature columns in their order, or None if the source names none."""
-        found = self._source()[1].feature_columns()
-        return list(filter(set(found).__contains__, self._selection.columns or found)) or None
+        return self._source()[1].feature_columns() or None
 
     @property
     def notes(self) -> list[str]:
