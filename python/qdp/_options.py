@@ -39,6 +39,22 @@ def _dtype_name(dtype: Any) -> str:
     return name
 
 
+def _blocks_text(name: str, blocks: Mapping[int, Any]) -> str:
+    """Qiskit's entanglement by the size of a block: the pairs, after the count of the single qubits."""
+    if 2 not in blocks:
+        raise ArgumentError(f"{name} is a dictionary without the key 2, which lists the pairs")
+    pairs = _text(name, blocks[2])
+    if 1 not in blocks:
+        return pairs
+    singles = _text(name, blocks[1]).split(",")
+    if sorted(singles) != sorted(map(str, range(len(singles)))):
+        raise ArgumentError(
+            f"{name} lists the single qubits [{', '.join(singles):.200}], but the encoding rotates each "
+            "qubit once; list them all"
+        )
+    return f"{len(singles)}:{pairs}"
+
+
 def _text(name: str, value: Any, separator: str = ",") -> str:
     """A value as the library reads it: "2", "true", or pairs as "0-1,1-2"."""
     if isinstance(value, (bytes, bytearray)):
@@ -51,6 +67,8 @@ def _text(name: str, value: Any, separator: str = ",") -> str:
         return str(value).lower()
     if isinstance(value, str) or not isinstance(value, Iterable):
         return str(value)
+    if isinstance(value, Mapping) and any(hasattr(key, "__index__") for key in value):
+        return _blocks_text(name, value)
     return separator.join(_text(name, item, "-" if separator == "," else ";") for item in value)
 
 

@@ -47,7 +47,9 @@ def test_zz_feature_map(qubits, options, device):
 
 def test_zz_feature_map_with_a_list_of_pairs(device):
     x, pairs = features(4), [(0, 3), (2, 1), (0, 3)]
-    circuit = library.zz_feature_map(4, entanglement={1: [(k,) for k in range(4)], 2: pairs})
+    blocks = {1: [(k,) for k in range(4)], 2: pairs}
+    circuit = library.zz_feature_map(4, entanglement=blocks)
+    check(circuit.assign_parameters(x), x, "zz-feature-map", device, entanglement=blocks)
     check(circuit.assign_parameters(x), x, "zz-feature-map", device, entanglement=pairs)
 
 

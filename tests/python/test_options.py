@@ -46,3 +46,14 @@ def test_none_is_the_default_however_the_name_is_spelt():
 def test_a_keyword_of_encode_alone_is_not_called_an_option():
     refusal(ValueError, "qdp.kernel takes no wait=", qdp.kernel, X, wait=False)
     refusal(ValueError, "a loader takes no out=", qdp.Loader, X, batch_size=1, out=X)
+
+
+def test_qiskits_dictionary_of_entanglement():
+    def encode(entanglement):
+        return qdp.encode([0.1, 0.7, 1.3], "zz-feature-map", entanglement=entanglement, device="cpu").numpy()
+
+    for blocks in ({2: [(0, 2)]}, {2: np.array([[2, 0]]), 1: [[2], [0], [1]], 3: []}, {(0, 2): "an edge"}):
+        np.testing.assert_array_equal(encode(blocks), encode([(0, 2)]))
+    refusal(ValueError, "without the key 2", encode, {1: [(0,), (1,), (2,)]})
+    for singles in ([], [(0,), (2,)], [(0,), (1,)], [(0,), (1,), (1,)]):
+        refusal(ValueError, "single qubits.*list them all", encode, {1: singles, 2: [(0, 2)]})
