@@ -50,10 +50,6 @@ extern "C" __global__ void __launch_bounds__(QDP_GRADIENT_THREADS)
     transform_chunks<double>(p);
 }
 
-__device__ inline int64_t thread_in_grid() {
-    return int64_t{blockIdx.x} * QDP_GRADIENT_THREADS + threadIdx.x;
-}
-
 /* A warp sums one Walsh coefficient of one row over its chunks. */
 extern "C" __global__ void __launch_bounds__(QDP_GRADIENT_THREADS)
     layers_sum_chunks(const __grid_constant__ qdp_layers_gradient p) {
