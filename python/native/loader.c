@@ -1,4 +1,4 @@
-/* Loader: a qdp_loader. qdp.Loader builds on it. */
+/* Loader: a qdp_loader, on which qdp.Loader builds; and a source's labels without one. */
 #include "native.h"
 
 typedef struct {
@@ -33,7 +33,7 @@ static qdp_loader_info describe(const loader_object *self) {
 static PyObject *loader_create(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
     static char *names[] = {"engine",       "source",   "options",       "batch_size", "shuffle",
                             "drop_last",    "seed",     "rank",          "world_size", "worker",
-                            "worker_count", "prefetch", "shuffle_bytes", "labels",     NULL};
+                            "worker_count", "prefetch", "shuffle_bytes", "labels", "order_version", NULL};
     qdp_py_engine *engine;
     qdp_py_source *source;
     qdp_py_options *options;
@@ -42,11 +42,11 @@ static PyObject *loader_create(PyObject *Py_UNUSED(module), PyObject *args, PyOb
     qdp_loader_options_init(&opt, sizeof opt);
     long long batch_size;
     unsigned long long seed = opt.seed;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!O!O!L|$ppKiiiiinO", names, qdp_py_types.engine,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!O!O!L|$ppKiiiiinOi", names, qdp_py_types.engine,
                                      &engine, qdp_py_types.source, &source, qdp_py_types.options, &options,
                                      &batch_size, &opt.shuffle, &opt.drop_last, &seed, &opt.rank,
                                      &opt.world_size, &opt.worker, &opt.worker_count, &opt.prefetch,
-                                     &opt.shuffle_bytes, &labels))
+                                     &opt.shuffle_bytes, &labels, &opt.order_version))
         return NULL;
     opt.batch_size = batch_size;
     opt.seed = seed;
@@ -75,22 +75,60 @@ static void loader_dealloc(loader_object *self) {
 static PyObject *loader_describe(loader_object *self, PyObject *Py_UNUSED(args)) {
     if (!is_free(self)) return NULL;
     qdp_loader_info info = describe(self);
-    return Py_BuildValue("{sL sL sL sz sL sn}", "steps", (long long)info.steps, "epoch",
+    return Py_BuildValue("{sL sL sL sz sL sn si sz}", "steps", (long long)info.steps, "epoch",
                          (long long)info.epoch, "step", (long long)info.step, "label_dtype",
                          qdp_dtype_name(info.label_dtype), "label_width", (long long)info.label_width,
-                         "class_count", (Py_ssize_t)info.class_count);
+                         "class_count", (Py_ssize_t)info.class_count, "order_version", info.order_version, "warning", info.warning);
 }
 
-static PyObject *loader_classes(loader_object *self, PyObject *Py_UNUSED(args)) {
-    PyObject *classes = is_free(self) ? PyList_New(0) : NULL;
-    const char *text;
-    size_t length;
-    for (size_t i = 0; classes && (text = qdp_loader_borrow_class(self->handle, i, &length)); i++) {
+/* The classes from number `first` on, of the loader or else of the labels. */
+static PyObject *list_classes(const qdp_loader *loader, const qdp_source *labels, size_t first) {
+    PyObject *classes = PyList_New(0);
+    for (size_t i = first, length; classes; i++) {
+        const char *text = loader ? qdp_loader_borrow_class(loader, i, &length) : qdp_source_borrow_class(labels, i, &length);
+        if (!text) break;
         PyObject *name = PyUnicode_DecodeUTF8(text, (Py_ssize_t)length, "surrogateescape");
         if (!name || PyList_Append(classes, name)) Py_CLEAR(classes);
         Py_XDECREF(name);
     }
     return classes;
+}
+
+static PyObject *loader_classes(loader_object *self, PyObject *args) {
+    Py_ssize_t first = 0;
+    if (!PyArg_ParseTuple(args, "|n", &first) || !is_free(self)) return NULL;
+    return list_classes(self->handle, NULL, (size_t)first);
+}
+
+static PyObject *export_labels(qdp_py_engine *engine, qdp_source *labels) {
+    qdp_source_info info = {.struct_size = sizeof info};
+    qdp_source_describe(labels, &info);
+    size_t bytes = (size_t)info.rows * qdp_dtype_size(info.dtype);
+    PyObject *values = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)bytes);
+    char *buffer = values ? PyByteArray_AsString(values) : NULL;
+    PyThreadState *paused = buffer ? qdp_py_engine_pause(engine) : NULL;
+    if (paused) {
+        qdp_error err;
+        qdp_status status = bytes ? qdp_source_read(engine->handle, labels, NULL, buffer, bytes, &err) : QDP_OK;
+        if (qdp_py_engine_finish(engine, paused, status, &err))
+            return Py_BuildValue("NsN", values, qdp_dtype_name(info.dtype), list_classes(NULL, labels, 0));
+    }
+    Py_XDECREF(values);
+    return NULL;
+}
+
+static PyObject *labels_read(PyObject *Py_UNUSED(module), PyObject *args) {
+    qdp_py_engine *engine;
+    qdp_py_source *source;
+    if (!PyArg_ParseTuple(args, "O!O!", qdp_py_types.engine, &engine, qdp_py_types.source, &source)) return NULL;
+    PyThreadState *paused = qdp_py_engine_pause(engine);
+    if (!paused) return NULL;
+    qdp_source *labels;
+    qdp_error err;
+    qdp_status status = qdp_source_from_labels(engine->handle, source->handle, &qdp_py_interruptible, &labels, &err);
+    PyObject *result = qdp_py_engine_finish(engine, paused, status, &err) ? export_labels(engine, labels) : NULL;
+    qdp_source_destroy(labels);
+    return result;
 }
 
 static PyObject *copy_labels(const loader_object *self, const qdp_states *states, const void *labels) {
@@ -151,7 +189,7 @@ static PyObject *loader_restore(loader_object *self, PyObject *args) {
 
 static PyMethodDef methods[] = {
     {"describe", (PyCFunction)loader_describe, METH_NOARGS, NULL},
-    {"classes", (PyCFunction)loader_classes, METH_NOARGS, NULL},
+    {"classes", (PyCFunction)loader_classes, METH_VARARGS, NULL},
     {"next", (PyCFunction)loader_next, METH_NOARGS, NULL},
     {"pause", (PyCFunction)loader_pause, METH_NOARGS, NULL},
     {"set_epoch", (PyCFunction)loader_set_epoch, METH_VARARGS, NULL},
@@ -166,5 +204,6 @@ PyType_Spec qdp_py_loader_spec = {"qdp._native.Loader", sizeof(loader_object), 0
 
 PyMethodDef qdp_py_loader_functions[] = {
     {"loader_create", (PyCFunction)(void (*)(void))loader_create, METH_VARARGS | METH_KEYWORDS, NULL},
+    {"labels_read", labels_read, METH_VARARGS, NULL},
     {0},
 };

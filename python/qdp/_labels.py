@@ -1,12 +1,12 @@
-"""Labels that a loader is given as an array."""
+"""Labels that a loader is given as an array, and those of a source as one."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _host
-from ._errors import DataError, InputTypeError
+from . import _host, _native
+from ._errors import ArgumentError, DataError, InputTypeError
 
 _NUMPY_FLOATS = ("torch.float16", "torch.float32", "torch.float64")
 
@@ -30,7 +30,7 @@ def _to_numpy(labels: Any) -> NDArray[Any]:
     if values.dtype.kind == "V" and np.can_cast(values.dtype, np.float32):  # JAX's bfloat16 and the like
         values = values.astype(np.float32)
     # In a list of text, NumPy would spell out numbers and NaN.
-    return np.array(labels, object) if values.dtype.kind == "U" and values is not labels else values
+    return np.array(labels, object) if values.dtype.kind in "US" and values is not labels else values
 
 
 def _is_null(label: Any) -> bool:
@@ -48,24 +48,61 @@ def _refuse_nulls(values: NDArray[Any]) -> None:
         raise DataError(f"row {row}: the label is null or NaN", row)
 
 
-def convert(labels: Any) -> Labels:
-    """Numbers stay as they are, and text becomes indices into its sorted classes."""
+def _number_of(text: str) -> int | float:
+    """The label that a class stands for, among labels that are numbers."""
+    if text.lower() in ("false", "true"):
+        return text.lower() == "true"
+    try:
+        return int(text) if text.lstrip("+-").isdigit() else float(text)
+    except ValueError:
+        raise ArgumentError(f"the labels are numbers, and `classes` has {text!r:.60}, which is none") from None
+
+
+def _index(items: list[Any], shape: tuple[int, ...], keys: list[Any]) -> NDArray[np.int64]:
+    """Each item's place among the keys."""
+    indices = {key: index for index, key in enumerate(keys)}
+    if len(indices) < len(keys):
+        raise ArgumentError("`classes` has the same class twice")
+    codes = np.fromiter((indices.get(item, -1) for item in items), np.int64, len(items))
+    if (codes < 0).any():
+        place = int(np.argmax(codes < 0))
+        row = int(np.unravel_index(place, shape)[0])
+        raise DataError(f"row {row}: the label is {str(items[place])!r:.60}, which is not among `classes`", row)
+    return codes.reshape(shape)
+
+
+def _decode(item: Any) -> Any:
+    return item.decode(errors="surrogateescape") if isinstance(item, bytes) else item
+
+
+def convert(labels: Any, classes: tuple[str, ...] | None = None) -> Labels:
+    """Labels become indices into `classes`. Without those, numbers stay, and text has its own, sorted."""
     values = _to_numpy(labels)
     if values.ndim == 0:
         raise InputTypeError(f"labels is {labels!r:.60}; expected a column's name, or one label per row")
     _refuse_nulls(values)
     values = np.asarray(values)
-    if values.dtype.kind in "OUT":
-        items = values.ravel().tolist()
+    if values.dtype.kind in "OUTS":
+        items = list(map(_decode, values.ravel().tolist()))
         texts = sum(isinstance(item, str) for item in items)
         if 0 < texts < len(items):
             raise DataError("the labels mix text with other values")
         if texts:
-            indices = {text: index for index, text in enumerate(sorted(set(items)))}
-            codes = np.fromiter(map(indices.__getitem__, items), np.int64, len(items))
-            return Labels(codes.reshape(values.shape), list(indices))
+            names = sorted(set(items)) if classes is None else list(classes)
+            return Labels(_index(items, values.shape, names), names)
         values = _to_numpy(values.tolist())
         _refuse_nulls(values)
     if values.dtype.kind not in "biufc":
         raise InputTypeError(f"the labels are of type {values.dtype}; expected numbers or text")
-    return Labels(np.require(values, _host.readable_dtype(values.dtype), "A"), None)
+    if classes is None:
+        return Labels(np.require(values, _host.readable_dtype(values.dtype), "A"), None)
+    numbers = list(map(_number_of, classes))
+    if values.dtype.kind == "f":
+        numbers = np.array(numbers, values.dtype).tolist()  # rounded as the labels are
+    return Labels(_index(values.ravel().tolist(), values.shape, numbers), list(classes))
+
+
+def read(engine: _native.Engine, source: _native.Source) -> Labels:
+    """A source's whole column of labels."""
+    values, dtype, classes = _native.labels_read(engine, source)
+    return Labels(np.frombuffer(values, dtype), classes or None)

@@ -1,6 +1,5 @@
 """Batches of states for training."""
 
-import numbers
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _host, _labels, _native
+from . import _host, _native
+from ._dataset import Dataset, guesses
 from ._devices import EngineOwner, name_of
 from ._errors import ArgumentError, InputTypeError
+from ._guesses import warn
 from ._options import INT_MAX, SIZE_MAX, refuse_keywords, reusable, whole_number
 from ._prepare import prepare
 from ._states import States
@@ -19,11 +20,28 @@ _CHECKPOINT = "checkpoint"
 _LAST_EPOCH = INT_MAX - 1
 
 
-def _shard(rank: int | None, world_size: int | None) -> dict[str, int]:
+def _running_distributed() -> Any:
+    """torch.distributed if it has been started, and otherwise None."""
     distributed = sys.modules.get("torch.distributed")
-    if rank is None and world_size == 1:
-        rank = 0
-    if distributed and distributed.is_available() and distributed.is_initialized():
+    return distributed if distributed and distributed.is_available() and distributed.is_initialized() else None
+
+
+def _is_on_gpu(data: Any) -> bool:
+    first = data[0] if isinstance(data, list | tuple) and data else data
+    return getattr(first, "is_cuda", False) is True or hasattr(first, "__cuda_array_interface__")
+
+
+def _torch_device(data: Any, device: Any) -> Any:
+    """PyTorch's current GPU, unless `device` or the data has chosen."""
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)
+    is_open = str(device) == "cuda" or (device is None and not _is_on_gpu(data))
+    if is_open and cuda and cuda.is_initialized() and cuda.current_device():
+        return f"cuda:{cuda.current_device()}"
+    return device
+
+
+def _shard(rank: int | None, world_size: int | None) -> dict[str, int]:
+    if distributed := _running_distributed():
         rank = distributed.get_rank() if rank is None else rank
         world_size = distributed.get_world_size() if world_size is None else world_size
     if rank is None and world_size is None:
@@ -40,18 +58,26 @@ class Loader:
     new epoch, whether or not the last one was finished. It serves one thread at a time.
 
     Args:
-        data, encoding: As for `qdp.encode`, whose other keywords (all but `out`) apply too.
+        data, encoding: As for `qdp.encode`, whose other keywords (all but `out`) apply too. A `Dataset`
+            brings its labels and classes.
         batch_size: The rows in a batch. The last batch of an epoch, or a shard's last two, may have fewer.
         labels: A column's name, or an array with an entry per row. Text becomes indices into `classes`.
         shuffle: Whether each epoch has a new order, which `seed` and the epoch decide.
         drop_last: Whether to leave out the rows that do not fill a batch on every rank.
-        rank, world_size: This process's shard. They default to `torch.distributed`'s if that is running.
+        rank, world_size: This process's shard. They default to `torch.distributed`'s if that is running,
+            and the device then defaults to PyTorch's current GPU.
         prefetch: Batches to encode ahead. The default is about 96 MiB of states, in 1 to 16 batches.
         shuffle_bytes: A shard's features up to this size (512 MiB by default) are kept in memory and fully
             permuted. Larger ones are shuffled by blocks, through a buffer of this size.
     """
 
     __module__ = "qdp"
+
+    _follows_torch = False  # to its current GPU, whoever gives the rank
+    # An instance that was pickled without one of these has this value.
+    _order_version = 1
+    _warned: frozenset[str] = frozenset()
+    _classes: list[str] | None = None
 
     def __init__(
         self,
@@ -78,20 +104,15 @@ class Loader:
         **options: Any,
     ) -> None:
         refuse_keywords("a loader", options)
-        is_name = isinstance(labels, str | numbers.Real) and not isinstance(labels, bool)
+        if rank is None and world_size == 1:
+            rank = 0
         # All of this is kept, since another process has to open the data anew.
-        self._data, self._encoding, self._options, self._device = data, encoding, reusable(options), device
-        self._labels = None if labels is None or is_name else _labels.convert(labels)
-        self._encode: dict[str, Any] = {
-            "qubits": qubits,
-            "dtype": dtype,
-            "columns": tuple(columns) if isinstance(columns, Iterator) else columns,
-            "key": key,
-            "nulls": nulls,
-            "stream": stream,
-            "wait": wait,
-            "labels": str(labels) if is_name else None,
-        }
+        self._data = Dataset(data, columns=columns, key=key, nulls=nulls, labels=labels)
+        if self._follows_torch or (rank is None and _running_distributed()):
+            device = _torch_device(self._data._input, device)
+        self._encoding, self._options, self._device = encoding, reusable(options), device
+        self._labels = self._data._label_array
+        self._encode: dict[str, Any] = {"qubits": qubits, "dtype": dtype, "stream": stream, "wait": wait}
         self._schedule: dict[str, Any] = {
             "batch_size": whole_number("batch_size", batch_size, 1, SIZE_MAX),
             "shuffle": shuffle,
@@ -107,8 +128,10 @@ class Loader:
         # Where the next loop begins: at a checkpoint if there is one, and otherwise at the epoch's start.
         self._epoch = 0
         self._checkpoint: str | None = None
+        self._order_version = 0  # 1 once a checkpoint of that version has been loaded
         self._loop: object = None  # stands for the one loop that may go on
         self._handle: _native.Loader | None = None
+        self._source: _native.Source | None = None
         self._process = 0
         self._is_one_shot = False
         self._open()
@@ -123,14 +146,24 @@ class Loader:
             self._data, self._encoding, self._options, device=self._device, **self._encode
         )
         labels = None if self._labels is None else _host.borrow(self._labels.values)
-        handle = _native.loader_create(engine, source, options, labels=labels, **self._schedule)
+        handle = _native.loader_create(engine, source, options, labels=labels, order_version=self._order_version, **self._schedule)
         self._rewind(handle)
         self._device_name = name_of(engine.device)
         if not isinstance(self._device, EngineOwner):
             self._device = self._device_name  # so that a child does not fall back to the CPU unnoticed
-        self._handle, self._process = handle, os.getpid()
+        self._handle, self._source, self._process = handle, source, os.getpid()
         self._is_one_shot = handle.describe()["steps"] < 0
+        self._classes = None
+        self._warn(handle)
         return handle
+
+    def _warn(self, handle: _native.Loader) -> None:
+        """Gives the warnings that neither this loader nor the one that it is a copy of has given."""
+        assert self._source is not None
+        lines = [handle.describe()["warning"], *guesses(self._data, self._source)]
+        new = [line for line in lines if line is not None and line not in self._warned]
+        self._warned = self._warned.union(new)
+        warn(new)
 
     def _rewind(self, handle: _native.Loader) -> None:
         if self._checkpoint is None:
@@ -139,7 +172,7 @@ class Loader:
             handle.restore(self._checkpoint)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_handle": None, "_loop": None, "_device": self._device_name}
+        return {**vars(self), "_handle": None, "_source": None, "_classes": None, "_loop": None, "_device": self._device_name}
 
     def __len__(self) -> int:
         """The batches in an epoch, which are the same on every rank."""
@@ -149,8 +182,17 @@ class Loader:
 
     @property
     def classes(self) -> list[str] | None:
-        """The sorted texts that the labels index, or None. A one-shot stream lists them as it meets them."""
-        return self._labels.classes if self._labels else self._open().classes() or None
+        """The texts that the labels index, or None.
+
+        They are the Dataset's `classes`, or else sorted. A one-shot stream lists them as it meets them.
+        """
+        if self._labels:
+            return self._labels.classes
+        handle = self._open()
+        known = self._classes or []
+        if len(known) < handle.describe()["class_count"]:
+            self._classes = known + handle.classes(len(known))
+        return self._classes
 
     def __iter__(self) -> Iterator[Any]:
         handle = self._open()
@@ -169,6 +211,7 @@ class Loader:
                 if self._loop is not loop:
                     raise ArgumentError("this loop has been overtaken: the loader was moved or restarted")
             self._loop = None
+            self._warn(handle)
         finally:
             if self._loop is loop:
                 self._loop = None
@@ -193,6 +236,7 @@ class Loader:
         handle = self._open()
         handle.restore(text)
         position = handle.describe()
+        self._order_version = position["order_version"]
         self._epoch, self._checkpoint, self._loop = (
             position["epoch"],
             text if position["step"] else None,

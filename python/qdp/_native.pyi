@@ -40,6 +40,8 @@ class LoaderInfo(TypedDict):
     label_dtype: str | None
     label_width: int
     class_count: int
+    order_version: int
+    warning: str | None
 
 @final
 class Array:
@@ -98,7 +100,7 @@ class Engine:
 @final
 class Loader:
     def describe(self) -> LoaderInfo: ...
-    def classes(self) -> list[str]: ...
+    def classes(self, first: int = 0, /) -> list[str]: ...
     def next(self) -> tuple[States, bytearray | None] | None: ...  # a batch and its labels; None at the end
     def pause(self) -> None: ...
     def set_epoch(self, epoch: int, /) -> None: ...
@@ -169,4 +171,6 @@ def loader_create(
     prefetch: int = ...,
     shuffle_bytes: int = ...,
     labels: Array | None = None,
+    order_version: int = ...,
 ) -> Loader: ...
+def labels_read(engine: Engine, source: Source, /) -> tuple[bytearray, str, list[str]]: ...  # dtype, classes

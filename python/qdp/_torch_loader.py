@@ -64,12 +64,11 @@ class Loader(_loader.Loader, torch.utils.data.IterableDataset[Any]):
 
     __module__ = "qdp.torch"
 
+    _follows_torch = True
+
     def __init__(
         self, data: Any, encoding: str = "amplitude", *, device: Any = None, **keywords: Any
     ) -> None:
-        follows_torch = str(device) == "cuda" or (device is None and not getattr(data, "is_cuda", False))
-        if follows_torch and torch.cuda.is_initialized() and torch.cuda.current_device():  # type: ignore[no-untyped-call]
-            device = f"cuda:{torch.cuda.current_device()}"
         super().__init__(data, encoding, device=device, **keywords)
         self._shared = _SharedEpoch()
         self._worker_loops = 0

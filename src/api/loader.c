@@ -38,6 +38,8 @@ static qdp_status check_options(const qdp_loader_options *opt, qdp_error *err) {
     if (opt->prefetch < -1)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "prefetch is %d; need 0 or more, or -1 for the default",
                         opt->prefetch);
+    if (opt->order_version < 0 || opt->order_version > 1)
+        return qdp_fail(err, QDP_ERR_ARGUMENT, "order_version is %d; need 1, or 0 for the newest", opt->order_version);
     QDP_TRY(check_share("rank", opt->rank, "world_size", opt->world_size, err));
     return check_share("worker", opt->worker, "worker_count", opt->worker_count, err);
 }
@@ -148,16 +150,14 @@ void qdp_loader_describe(const qdp_loader *loader, qdp_loader_info *info) {
                             .step = batches->step,
                             .label_dtype = batches->labels.dtype,
                             .label_width = batches->labels.width,
-                            .class_count = batches->labels.classes.count};
+                            .class_count = batches->labels.column.classes.count,
+.order_version = batches->options.order_version,
+.warning = batches->warning[0] ? batches->warning : NULL};
     qdp_struct_write(info, &full, sizeof full);
 }
 
 const char *qdp_loader_borrow_class(const qdp_loader *loader, size_t index, size_t *length) {
-    const qdp_class *found = loader && index < loader->batches.labels.classes.count
-                                 ? &loader->batches.labels.classes.items[index]
-                                 : NULL;
-    if (length) *length = found ? found->length : 0;
-    return found ? found->text : NULL;
+    return qdp_classes_borrow(loader ? &loader->batches.labels.column.classes : NULL, index, length);
 }
 
 qdp_status qdp_loader_next(qdp_loader *loader, qdp_states **states, const void **labels, qdp_error *err) {

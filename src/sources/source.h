@@ -43,6 +43,18 @@ typedef struct {
 
 typedef qdp_status qdp_label_fn(void *arg, const qdp_label *label, qdp_error *err);
 
+/* Passes labels on, and keeps the consumer's failure apart from the source's, whose row counts differently. */
+typedef struct {
+    qdp_label_fn *put;
+    void *arg;
+    qdp_status status;
+} qdp_label_relay;
+
+static inline qdp_status qdp_relay_label(void *arg, const qdp_label *label, qdp_error *err) {
+    qdp_label_relay *relay = arg;
+    return relay->status = relay->put(relay->arg, label, err);
+}
+
 /* Where a row came from, for a message. */
 typedef struct {
     const char *file;   /* or NULL */
@@ -100,6 +112,7 @@ struct qdp_source {
     _Atomic bool one_shot;    /* can be scanned once only, from the start; cleared by counting */
     bool is_vector;           /* one row that came from an array of one dimension */
     const qdp_memory *memory; /* set by an array, which kernels may read in place */
+    const struct qdp_classes *indexed_classes; /* if the values are labels, and those were text */
     qdp_columns columns;      /* empty for a plain matrix */
     char **notes;
     size_t note_count, note_capacity;

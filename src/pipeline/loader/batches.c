@@ -20,16 +20,34 @@ static qdp_status check_stream_options(const qdp_loader_options *opt, qdp_error 
     return QDP_OK;
 }
 
+static void settle_order(qdp_batches *batches) {
+    const qdp_label_column *column = &batches->labels.column;
+    bool is_small = column->source && qdp_blocks_reads_whole(batches->source);
+    batches->labels.wants_whole = is_small || qdp_mixing_holds_labels(&batches->order, column);
+    qdp_mixing_warn(&batches->order, &batches->cost, batches->warning);
+}
+
+static qdp_status choose_order(qdp_batches *batches, qdp_error *err) {
+    qdp_source *source = batches->source;
+    bool has_costs = batches->options.shuffle && !source->memory && source->ops->estimate && !qdp_blocks_reads_whole(source);
+    qdp_order_init(&batches->order, source, &batches->schedule, &batches->options);
+    batches->order_version = has_costs && batches->options.order_version != 1 ? 2 : 1;
+    if (has_costs && qdp_order_starts_at_random(&batches->order))
+        QDP_TRY(qdp_source_explain(source, qdp_source_estimate(source, QDP_COST_OF_FEATURES, &batches->cost, err), err));
+    if (batches->order_version == 2) qdp_mixing_fit(&batches->order, &batches->cost, &batches->labels.column);
+    settle_order(batches);
+    return QDP_OK;
+}
+
 qdp_status qdp_batches_open(qdp_batches *batches, const qdp_memory *labels, qdp_progress *progress,
                             qdp_error *err) {
     batches->is_stream = batches->source->one_shot;
-    if (batches->is_stream) {
+    if (batches->is_stream)
         QDP_TRY(check_stream_options(&batches->options, err));
-    } else {
+    else
         QDP_TRY(qdp_schedule_init(&batches->schedule, batches->source->rows, &batches->options, err));
-        qdp_order_init(&batches->order, batches->source, &batches->schedule, &batches->options);
-    }
-    return qdp_labels_open(&batches->labels, batches->source, labels, progress, err);
+    QDP_TRY(qdp_labels_open(&batches->labels, batches->source, labels, progress, err));
+    return batches->is_stream ? QDP_OK : choose_order(batches, err);
 }
 
 static void stop(qdp_batches *batches) {
@@ -54,6 +72,15 @@ void qdp_batches_close(qdp_batches *batches) {
 void qdp_batches_take_back(qdp_batches *batches) {
     stop(batches);
     batches->step--;
+}
+
+void qdp_batches_adopt_order(qdp_batches *batches, const qdp_order *order, int version) {
+    batches->order_version = version;
+    batches->options.order_version = version == 1;
+    if (order->stratum_count == batches->order.stratum_count && order->stages == batches->order.stages) return;
+    qdp_batches_pause(batches);
+    batches->order = *order;
+    settle_order(batches);
 }
 
 qdp_status qdp_batches_seek(qdp_batches *batches, int64_t epoch, int64_t step, qdp_error *err) {
@@ -90,8 +117,12 @@ static qdp_status open_remainder(qdp_batches *batches, qdp_source **out, qdp_err
     qdp_labels_rewind(&batches->labels);
     if (!batches->options.shuffle)
         return qdp_open_slice(batches->source, places.first, places.count, out, err);
-    return qdp_open_shuffled(batches->source, &batches->order, places, &batches->buffer,
-                             batches->pipeline->workers, out, err);
+    const qdp_blocks blocks = {.source = batches->source,
+                               .order = &batches->order,
+                               .jump_rows = qdp_cost_jump_rows(&batches->cost, batches->source->rows),
+                               .buffer = &batches->buffer,
+                               .workers = batches->pipeline->workers};
+    return qdp_open_shuffled(&blocks, places, out, err);
 }
 
 static qdp_status start(qdp_batches *batches, qdp_error *err) {

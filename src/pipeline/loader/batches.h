@@ -5,6 +5,7 @@
 
 #include "pipeline/feed.h"
 #include "pipeline/loader/labels.h"
+#include "pipeline/loader/mixing.h"
 #include "pipeline/loader/shuffle.h"
 
 typedef struct {
@@ -18,9 +19,12 @@ typedef struct {
 
     int64_t epoch, step; /* of the next batch */
     qdp_labels labels;
-    bool is_stream; /* the source is one-shot, and there is neither of the next two */
+    bool is_stream; /* the source is one-shot, and there is neither a schedule nor an order */
     qdp_schedule schedule;
     qdp_order order;
+    int order_version; /* 2 if the order goes by how the source is stored, else 1 */
+    qdp_cost cost;     /* of the features; zero if it plays no part */
+    char warning[QDP_MIXING_WARNING_BYTES];
     qdp_shuffle_buffer buffer;
 
     qdp_feed *feed;
@@ -41,6 +45,9 @@ qdp_status qdp_batches_next(qdp_batches *batches, qdp_progress *progress, qdp_re
 
 /* Steps back over a batch that could not be handed on. */
 void qdp_batches_take_back(qdp_batches *batches);
+
+/* Takes a checkpoint's order in place of its own. Seek next. */
+void qdp_batches_adopt_order(qdp_batches *batches, const qdp_order *order, int version);
 
 qdp_status qdp_batches_seek(qdp_batches *batches, int64_t epoch, int64_t step, qdp_error *err);
 

@@ -7,8 +7,8 @@
 #include "pipeline/loader/hash.h"
 
 #define MAGIC "qdp-loader "
-/* Rises whenever the same settings would give another order, or the marks change. */
-#define VERSION "1"
+/* Rises whenever the same text would stand for another order, or the marks change. */
+enum { LAST_VERSION = 2 };
 
 enum { MOST_MARKS = 16, VALUE_BYTES = 48 };
 
@@ -48,7 +48,7 @@ static void add_order(marks *list, const qdp_order *order) {
 }
 
 /* In the order in which differences are reported. */
-static void list_marks(const qdp_batches *batches, const qdp_identity *identity, marks *list) {
+static void list_marks(const qdp_batches *batches, const qdp_order *order, const qdp_identity *identity, marks *list) {
     const qdp_loader_options *opt = &batches->options;
     list->count = 0;
     add(list, "rows", "%" PRId64, (int64_t)batches->source->rows);
@@ -64,7 +64,7 @@ static void list_marks(const qdp_batches *batches, const qdp_identity *identity,
     add(list, "drop_last", "%s", opt->drop_last ? "true" : "false");
     add(list, "world_size", "%d", opt->world_size);
     add(list, "worker", "%d/%d", opt->worker, opt->worker_count);
-    add_order(list, &batches->order);
+    add_order(list, order);
     add(list, "encoding", "%s", identity->encoding);
     add(list, "qubits", "%d", batches->plan->encoder.qubits);
     add(list, "dtype", "%s", qdp_dtype_name(batches->plan->encoder.dtype));
@@ -84,9 +84,12 @@ uint64_t qdp_checkpoint_hash_options(const qdp_encode_options *opt) {
 qdp_status qdp_checkpoint_write(const qdp_batches *batches, const qdp_identity *identity, char *text,
                                 size_t bytes, qdp_error *err) {
     marks list;
-    list_marks(batches, identity, &list);
-    size_t used = (size_t)snprintf(text, bytes, MAGIC VERSION " epoch=%" PRId64 " step=%" PRId64,
-                                   batches->epoch, batches->step);
+    char coarsening[2 * VALUE_BYTES] = "";
+    list_marks(batches, &batches->order, identity, &list);
+    if (batches->order_version > 1)
+        (void)snprintf(coarsening, sizeof coarsening, " strata=%" PRId64 " stages=%d", batches->order.stratum_count, batches->order.stages);
+    size_t used = (size_t)snprintf(text, bytes, MAGIC "%d%s epoch=%" PRId64 " step=%" PRId64,
+                                   batches->order_version, coarsening, batches->epoch, batches->step);
     for (int i = 0; i < list.count && used < bytes; i++)
         used +=
             (size_t)snprintf(text + used, bytes - used, " %s=%s", list.items[i].name, list.items[i].value);
@@ -121,16 +124,26 @@ static qdp_status take_number(const char **text, const char *name, int64_t *numb
                     qdp_printable_string(value).text);
 }
 
-static qdp_status take_version(const char **text, qdp_error *err) {
+static qdp_status take_version(const char **text, int *number, qdp_error *err) {
     if (strncmp(*text, MAGIC, strlen(MAGIC)) != 0)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "this is not a checkpoint of a qdp loader");
     const char *version = *text + strlen(MAGIC);
     size_t length = strcspn(version, " ");
     *text = version + length;
-    if (length == strlen(VERSION) && memcmp(version, VERSION, length) == 0) return QDP_OK;
+    *number = length == 1 ? version[0] - '0' : 0;
+    if (*number >= 1 && *number <= LAST_VERSION) return QDP_OK;
     return qdp_fail(err, QDP_ERR_ARGUMENT,
-                    "the checkpoint has version '%s', and this release of qdp reads version " VERSION,
-                    qdp_printable(version, length).text);
+                    "the checkpoint has version '%s', and this release of qdp reads versions 1 to %d",
+                    qdp_printable(version, length).text, LAST_VERSION);
+}
+
+static qdp_status take_order(const char **text, int version, qdp_order *order, qdp_error *err) {
+    int64_t strata = order->most_strata, stages = 2;
+    bool is_read = version == 1 || (!take_number(text, "strata", &strata, NULL) && !take_number(text, "stages", &stages, NULL));
+    if (!is_read || strata < 1 || stages < 1 || stages > 2)
+        return qdp_fail(err, QDP_ERR_ARGUMENT, "the checkpoint is damaged: it has version '%d', but no valid 'strata' and 'stages'", version);
+    qdp_order_coarsen(order, strata, (int)stages);
+    return QDP_OK;
 }
 
 static qdp_status check_mark(const char **text, const mark *ours, qdp_error *err) {
@@ -149,8 +162,11 @@ qdp_status qdp_checkpoint_apply(qdp_batches *batches, const qdp_identity *identi
                                 qdp_error *err) {
     int64_t epoch, step;
     marks list;
-    list_marks(batches, identity, &list);
-    QDP_TRY(take_version(&text, err));
+    int version;
+    qdp_order order = batches->order;
+    QDP_TRY(take_version(&text, &version, err));
+    QDP_TRY(take_order(&text, version, &order, err));
+    list_marks(batches, &order, identity, &list);
     QDP_TRY(take_number(&text, "epoch", &epoch, err));
     QDP_TRY(take_number(&text, "step", &step, err));
     for (int i = 0; i < list.count; i++) QDP_TRY(check_mark(&text, &list.items[i], err));
@@ -160,5 +176,6 @@ qdp_status qdp_checkpoint_apply(qdp_batches *batches, const qdp_identity *identi
         return qdp_fail(err, QDP_ERR_ARGUMENT,
                         "the checkpoint is damaged: it is at step %" PRId64 " of an epoch of %" PRId64, step,
                         batches->schedule.steps.count);
+    qdp_batches_adopt_order(batches, &order, version);
     return qdp_batches_seek(batches, epoch, step, err);
 }

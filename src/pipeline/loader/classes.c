@@ -41,6 +41,12 @@ int64_t qdp_classes_find(const qdp_classes *classes, const char *text, size_t le
     return classes->count ? (int64_t)*entry_for(classes, text, length) - 1 : -1;
 }
 
+const char *qdp_classes_borrow(const qdp_classes *classes, size_t index, size_t *length) {
+    const qdp_class *found = classes && index < classes->count ? &classes->items[index] : NULL;
+    if (length) *length = found ? found->length : 0;
+    return found ? found->text : NULL;
+}
+
 qdp_status qdp_classes_add(qdp_classes *classes, const char *text, size_t length, qdp_error *err) {
     if (qdp_classes_find(classes, text, length) >= 0) return QDP_OK;
     QDP_TRY(make_room(classes, err));

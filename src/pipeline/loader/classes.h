@@ -9,7 +9,7 @@ typedef struct {
     size_t length;
 } qdp_class;
 
-typedef struct {
+typedef struct qdp_classes {
     qdp_class *items;
     size_t count, capacity;
     size_t *table; /* open addressing: an item's number plus 1, or 0 */
@@ -18,6 +18,8 @@ typedef struct {
 
 /* The text's number, or -1. Several threads may look at once. */
 int64_t qdp_classes_find(const qdp_classes *classes, const char *text, size_t length);
+/* For the public functions: NULL past the last. `classes` and `length` may be NULL. */
+const char *qdp_classes_borrow(const qdp_classes *classes, size_t index, size_t *length);
 /* Gives the text the next number unless it has one. */
 qdp_status qdp_classes_add(qdp_classes *classes, const char *text, size_t length, qdp_error *err);
 /* Numbers them anew by their bytes, which for UTF-8 is by code point. */

@@ -28,10 +28,9 @@ static void note_gap(qdp_fill *fill, qdp_interval slots, const qdp_error *error)
     pthread_mutex_unlock(fill->lock);
 }
 
-void qdp_fill_part(qdp_fill *fill, int64_t part, int64_t parts, qdp_scratch *scratch) {
-    qdp_interval share = qdp_share(fill->window.places.count, parts, part);
+bool qdp_fill_slots(qdp_fill *fill, qdp_interval slots, qdp_scratch *scratch) {
     int skips = 0;
-    for (int64_t slot = share.first, end = qdp_interval_end(share); slot < end;) {
+    for (int64_t slot = slots.first, end = qdp_interval_end(slots); slot < end;) {
         qdp_error error;
         int64_t good = 0;
         qdp_interval rows = qdp_order_rows(fill->order, &fill->window, slot);
@@ -43,6 +42,12 @@ void qdp_fill_part(qdp_fill *fill, int64_t part, int64_t parts, qdp_scratch *scr
         bool can_skip = good < rows.count && error.row == rows.first + good && skips++ < QDP_MOST_SKIPS;
         qdp_interval gap = {slot + good, can_skip ? 1 : end - slot - good};
         note_gap(fill, gap, &error);
+        if (error.row < 0) return false;
         slot = qdp_interval_end(gap);
     }
+    return true;
+}
+
+void qdp_fill_part(qdp_fill *fill, int64_t part, int64_t parts, qdp_scratch *scratch) {
+    (void)qdp_fill_slots(fill, qdp_share(fill->window.places.count, parts, part), scratch);
 }

@@ -27,6 +27,9 @@ typedef struct {
 void qdp_fill_init(qdp_fill *fill, const qdp_order *order, int64_t window, int64_t from, qdp_fill_fn *read,
                    void *arg, pthread_mutex_t *lock);
 
+/* Reads some consecutive slots. False if that failed for no row's fault, so that the window is lost. */
+bool qdp_fill_slots(qdp_fill *fill, qdp_interval slots, qdp_scratch *scratch);
+
 /* Reads one of `parts` even shares of the slots, which for window.blocks parts is one block. Threads may read
  * different ones at once. */
 void qdp_fill_part(qdp_fill *fill, int64_t part, int64_t parts, qdp_scratch *scratch);

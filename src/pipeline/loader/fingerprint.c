@@ -49,8 +49,8 @@ qdp_status qdp_fingerprint_take(qdp_labels *labels, qdp_sample_fn *read, void *a
     if (!rc && label_bytes)
         rc = hash_runs(source->rows, qdp_clamp(RUN_BYTES / label_bytes, 1, run_rows), label_bytes,
                        read_labels, labels, &print->labels, err);
-    for (size_t i = 0; i < labels->classes.count; i++)
-        print->labels =
-            qdp_hash_bytes(print->labels, labels->classes.items[i].text, labels->classes.items[i].length);
+    const qdp_classes *classes = &labels->column.classes;
+    for (size_t i = 0; i < classes->count; i++)
+        print->labels = qdp_hash_bytes(print->labels, classes->items[i].text, classes->items[i].length);
     return qdp_source_explain(source, rc, err);
 }

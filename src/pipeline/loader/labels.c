@@ -1,7 +1,6 @@
 #include "pipeline/loader/labels.h"
 
 #include "base/alloc.h"
-#include "pipeline/loader/label_column.h"
 
 enum { GATHER_ROWS = 256 };
 
@@ -28,8 +27,9 @@ qdp_status qdp_labels_open(qdp_labels *labels, qdp_source *source, const qdp_mem
     if (!source->columns.labels) return QDP_OK;
     labels->is_column = true;
     labels->width = 1;
-    return qdp_source_explain(
-        source, qdp_label_column_survey(source, progress, &labels->dtype, &labels->classes, err), err);
+    qdp_status rc = qdp_label_column_open(&labels->column, source, progress, err);
+    labels->dtype = labels->column.dtype;
+    return qdp_source_explain(source, rc, err);
 }
 
 void qdp_labels_rewind(qdp_labels *labels) {
@@ -46,22 +46,19 @@ void qdp_labels_trim(qdp_labels *labels) {
 
 void qdp_labels_close(qdp_labels *labels) {
     qdp_labels_trim(labels);
-    qdp_classes_clear(&labels->classes);
+    qdp_label_column_close(&labels->column);
     free(labels->batch);
 }
 
 static qdp_status read_slots(void *arg, int64_t slot, qdp_interval rows, qdp_scratch *scratch, int64_t *good,
                              qdp_error *err) {
     qdp_labels *labels = arg;
-    return qdp_label_column_read(labels->source, rows, labels->dtype, &labels->classes, scratch,
+    return qdp_label_column_read(&labels->column, rows, scratch,
                                  labels->slots + slot * label_bytes(labels), good, err);
 }
 
-/* A format that stores rows together reads their features too, so a thread's share goes by those. */
 static int64_t count_parts(const qdp_labels *labels) {
-    const qdp_source *source = labels->source;
-    int64_t row_bytes = source->width * (int64_t)qdp_dtype_size(source->dtype);
-    int64_t part_rows = qdp_clamp(4 * QDP_MIB / row_bytes, QDP_KIB, 64 * QDP_KIB);
+    int64_t part_rows = qdp_label_column_part_rows(&labels->column);
     return qdp_max(labels->fill.window.blocks, labels->fill.window.places.count / part_rows);
 }
 
@@ -121,19 +118,39 @@ static qdp_status reserve_batch(qdp_labels *labels, int64_t rows, qdp_error *err
     return qdp_grow(&labels->batch, &labels->batch_capacity, bytes, 1) ? QDP_OK : qdp_fail_alloc(err, bytes);
 }
 
+/* A column with a bad label is left to the windows, which find the batch that it belongs to. */
+static qdp_status try_whole(qdp_labels *labels, qdp_workers *workers, qdp_progress *progress, qdp_error *err) {
+    qdp_error error;
+    qdp_status rc = qdp_label_column_hold(&labels->column, workers, progress, &error);
+    if (rc && rc != QDP_ERR_DATA) return qdp_source_explain(labels->source, qdp_fail_with(err, &error), err);
+    labels->wants_whole = false;
+    return QDP_OK;
+}
+
+/* Every row's labels, if they are in memory. */
+static bool find_all(const qdp_labels *labels, qdp_memory *all) {
+    *all = labels->array;
+    if (labels->column.held)
+        *all = (qdp_memory){labels->column.held, qdp_view_packed(labels->dtype, labels->source->rows, 1), -1};
+    return !labels->is_column || labels->column.held;
+}
+
 qdp_status qdp_labels_at(qdp_labels *labels, const qdp_order *order, qdp_interval places,
                          qdp_workers *workers, qdp_progress *progress, qdp_error *err) {
     if (!labels->dtype) return QDP_OK;
     QDP_TRY(reserve_batch(labels, places.count, err));
+    if (labels->wants_whole) QDP_TRY(try_whole(labels, workers, progress, err));
+    qdp_memory all;
+    bool has_all = find_all(labels, &all);
     for (int64_t done = 0; done < places.count;) {
         int count = (int)qdp_min(places.count - done, GATHER_ROWS);
         char *out = (char *)labels->batch + done * label_bytes(labels);
-        if (labels->is_column) {
+        if (!has_all) {
             QDP_TRY(gather_column(labels, order, places.first + done, &count, workers, progress, out, err));
         } else {
             int64_t rows[GATHER_ROWS];
             qdp_order_list(order, places.first + done, count, rows);
-            gather(&labels->array, rows, count, out);
+            gather(&all, rows, count, out);
         }
         done += count;
     }
@@ -142,15 +159,15 @@ qdp_status qdp_labels_at(qdp_labels *labels, const qdp_order *order, qdp_interva
 
 qdp_status qdp_labels_read(qdp_labels *labels, qdp_interval rows, void *values, qdp_error *err) {
     int64_t good;
-    if (labels->is_column)
-        return qdp_label_column_read(labels->source, rows, labels->dtype, &labels->classes, &labels->scratch,
-                                     values, &good, err);
-    const qdp_view *view = &labels->array.view;
+    qdp_memory all;
+    if (!find_all(labels, &all))
+        return qdp_label_column_read(&labels->column, rows, &labels->scratch, values, &good, err);
+    const qdp_view *view = &all.view;
     if (qdp_interval_end(rows) > view->rows)
         return qdp_fail(err, QDP_ERR_DATA,
                         "the labels have the wrong length: %" PRId64 " labels for a stream of more rows",
                         view->rows);
-    qdp_view_gather(view, labels->array.data, rows.first * view->width, rows.count * view->width, view->dtype,
+    qdp_view_gather(view, all.data, rows.first * view->width, rows.count * view->width, view->dtype,
                     values);
     return QDP_OK;
 }

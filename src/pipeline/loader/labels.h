@@ -1,21 +1,22 @@
 /* The labels of a loader's batches, from an array or from the source's column. A column is read one window at
- * a time. Errors are explained. */
+ * a time, or whole where that saves reading. Errors are explained. */
 #ifndef QDP_PIPELINE_LOADER_LABELS_H
 #define QDP_PIPELINE_LOADER_LABELS_H
 
-#include "pipeline/loader/classes.h"
 #include "pipeline/loader/fill.h"
+#include "pipeline/loader/label_column.h"
 
 typedef struct {
     qdp_dtype dtype; /* 0 without labels */
     int64_t width;
-    qdp_classes classes;
     void *batch; /* the labels that were last asked for */
     size_t batch_capacity;
 
     qdp_source *source; /* borrowed */
     bool is_column;
     qdp_memory array;
+    qdp_label_column column;
+    bool wants_whole; /* the owner sets it: read the whole column for the next batch */
 
     /* A column's current window. */
     char *slots;

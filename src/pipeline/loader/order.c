@@ -5,7 +5,6 @@
 /* Blocks of this size cost little more to read than one pass does, since a page is about 1 MiB. Enough
  * strata to mix a sorted file come first, though. */
 #define BLOCK_BYTES (2 * QDP_MIB)
-enum { LEAST_STRATA = 32 };
 /* A row counts as at least this, so that the labels of a window stay small beside the budget. */
 enum { LEAST_ROW_BYTES = 16 };
 
@@ -15,7 +14,7 @@ static int64_t label_window_rows(int64_t row_bytes) {
 }
 
 static int64_t count_strata(int64_t rows, int64_t window_bytes) {
-    return qdp_min(rows, qdp_clamp(window_bytes / BLOCK_BYTES, LEAST_STRATA, QDP_MAX_STRATA));
+    return qdp_min(rows, qdp_clamp(window_bytes / BLOCK_BYTES, QDP_LEAST_STRATA, QDP_MAX_STRATA));
 }
 
 void qdp_order_init(qdp_order *order, const qdp_source *source, const qdp_schedule *schedule,
@@ -25,24 +24,38 @@ void qdp_order_init(qdp_order *order, const qdp_source *source, const qdp_schedu
     int64_t budget = opt->shuffle_bytes > INT64_MAX ? INT64_MAX : (int64_t)opt->shuffle_bytes;
     /* The deal must be the same on every rank, so it depends on the largest shard and not on this one. */
     int64_t shard_rows = qdp_ceil_div(rows, opt->world_size);
-    *order = (qdp_order){
-        .seed = opt->seed, .rows = rows, .places = schedule->places, .window_count = 1, .stratum_count = 1};
+    int64_t reader_steps = qdp_ceil_div(schedule->shard_steps, opt->worker_count);
+    *order = (qdp_order){.seed = opt->seed,
+                         .rows = rows,
+                         .places = schedule->places,
+                         .window_count = 1,
+                         .readers = (int64_t)opt->world_size * opt->worker_count,
+                         .reader_rows = opt->worker_count == 1 ? shard_rows : reader_steps * qdp_min(opt->batch_size, shard_rows),
+                         .budget_rows = budget / opt->worker_count / row_bytes,
+                         .label_rows = label_window_rows(row_bytes),
+                         .most_strata = 1};
     if (!opt->shuffle) {
         order->kind = QDP_ORDER_SOURCE;
-        order->window_count = qdp_ceil_div(order->places.count, label_window_rows(row_bytes));
+        order->window_count = qdp_ceil_div(order->places.count, order->label_rows);
     } else if (source->memory) {
         order->kind = QDP_ORDER_IN_PLACE;
         order->places = (qdp_interval){0, rows};
     } else if (shard_rows <= budget / row_bytes) {
         order->kind = QDP_ORDER_KEPT;
-        if (opt->world_size > 1 || opt->worker_count > 1)
-            order->stratum_count = count_strata(rows, shard_rows * row_bytes);
+        if (order->readers > 1) order->most_strata = count_strata(rows, shard_rows * row_bytes);
     } else {
         order->kind = QDP_ORDER_BLOCKS;
-        order->stratum_count = count_strata(rows, budget / 2);
-        order->window_limit = qdp_max(1, budget / 2 / opt->worker_count / row_bytes);
-        order->window_count = qdp_ceil_div(order->places.count, order->window_limit);
+        order->most_strata = count_strata(rows, budget / 2);
     }
+    qdp_order_coarsen(order, order->most_strata, 2);
+}
+
+void qdp_order_coarsen(qdp_order *order, int64_t strata, int stages) {
+    order->stratum_count = qdp_min(strata, order->most_strata);
+    order->stages = order->kind == QDP_ORDER_BLOCKS ? stages : 2;
+    if (order->kind != QDP_ORDER_BLOCKS) return;
+    order->window_limit = qdp_max(1, order->budget_rows / stages);
+    order->window_count = qdp_ceil_div(order->places.count, order->window_limit);
 }
 
 void qdp_order_set_epoch(qdp_order *order, int64_t epoch) {
@@ -53,7 +66,7 @@ void qdp_order_set_epoch(qdp_order *order, int64_t epoch) {
     for (int64_t i = 0, first = 0; i < order->stratum_count; i++) {
         int64_t turn = qdp_permutation_at(&turns, i);
         int64_t count = qdp_share(order->rows, order->stratum_count, turn).count;
-        uint64_t random = order->stratum_count > 1 ? qdp_hash_word(order->deal_key + 1, (uint64_t)i) : 0;
+        uint64_t random = qdp_order_starts_at_random(order) ? qdp_hash_word(order->deal_key + 1, (uint64_t)i) : 0;
         order->strata[turn].rows = (qdp_interval){first, count};
         order->strata[turn].start = (int64_t)(random % (uint64_t)count);
         first += count;
@@ -82,7 +95,7 @@ int64_t qdp_order_slots(const qdp_order *order) {
 
 qdp_interval qdp_order_rows(const qdp_order *order, const qdp_shuffle_window *window, int64_t slot) {
     int64_t strata = order->stratum_count;
-    if (strata == 1) return (qdp_interval){window->places.first + slot, window->places.count - slot};
+    if (!qdp_order_starts_at_random(order)) return (qdp_interval){window->places.first + slot, window->places.count - slot};
     int64_t block = qdp_share_of(window->places.count, strata, slot);
     qdp_interval slots = qdp_share(window->places.count, strata, block);
     int64_t turn = (window->places.first + block) % strata;

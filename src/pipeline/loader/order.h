@@ -1,5 +1,5 @@
-/* Which row of the source stands at each place of an epoch. It depends on the seed, the epoch, the settings
- * and the source's shape, and on nothing else.
+/* Which row of the source stands at each place of an epoch. It depends on the seed, the epoch, the settings,
+ * the source's shape and how far it is coarsened (see mixing.h), and on nothing else.
  *
  * The source is cut into equal strata, which are dealt to the places in turn, a row at a time, each from a
  * random start and wrapping around. Consecutive places thus get one block of rows from every stratum: few
@@ -12,13 +12,14 @@
 #include "pipeline/loader/schedule.h"
 #include "sources/source.h"
 
-enum { QDP_MAX_STRATA = 256 };
+/* Those of an order that is not coarsened. */
+enum { QDP_LEAST_STRATA = 32, QDP_MAX_STRATA = 256 };
 
 typedef enum {
     QDP_ORDER_SOURCE,   /* not shuffled; only the labels use the windows */
     QDP_ORDER_IN_PLACE, /* an array: one window for all readers, whose slots are the rows themselves */
     QDP_ORDER_KEPT,     /* one window for each reader, with the same rows in every epoch */
-    QDP_ORDER_BLOCKS    /* two windows in memory at a time, and a new deal in each epoch */
+    QDP_ORDER_BLOCKS    /* one or two windows in memory at a time, and a new deal in each epoch */
 } qdp_order_kind;
 
 typedef struct {
@@ -29,6 +30,12 @@ typedef struct {
     int64_t window_count;
     int64_t window_limit; /* the most rows that the settings allow in a window; 0 if they play no part */
     int64_t stratum_count;
+    int stages; /* the windows that share the memory */
+    /* What the above are worked out from. These are the same for every reader. */
+    int64_t readers, reader_rows; /* ranks times workers, and the places of the one with most */
+    int64_t budget_rows;          /* that fit in a reader's memory */
+    int64_t label_rows;           /* in a window, if the rows are not shuffled */
+    int64_t most_strata;
     /* Set for each epoch. */
     uint64_t epoch_key;
     uint64_t deal_key; /* while it stays the same, so do the rows in each window's slots */
@@ -45,10 +52,18 @@ typedef struct {
     qdp_permutation slots; /* of the places, counted from the first */
 } qdp_shuffle_window;
 
-/* For a counted source. Call qdp_order_set_epoch next. */
+/* For a counted source: the finest order, and the only one of checkpoint version 1. Call qdp_order_set_epoch
+ * before use. */
 void qdp_order_init(qdp_order *order, const qdp_source *source, const qdp_schedule *schedule,
                     const qdp_loader_options *opt);
+/* Sets at most so many strata, and 1 or 2 stages. It may be called again. */
+void qdp_order_coarsen(qdp_order *order, int64_t strata, int stages);
 void qdp_order_set_epoch(qdp_order *order, int64_t epoch);
+
+/* Whether the deal of each stratum does. If not, each reader's rows are one block. */
+static inline bool qdp_order_starts_at_random(const qdp_order *order) {
+    return order->stratum_count > 1 || order->kind == QDP_ORDER_BLOCKS;
+}
 
 qdp_shuffle_window qdp_order_window(const qdp_order *order, int64_t index);
 qdp_shuffle_window qdp_order_window_at(const qdp_order *order, int64_t place);

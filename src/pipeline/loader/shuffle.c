@@ -1,14 +1,12 @@
-/* Pieces are of two kinds: one fills a block of a window, the other gathers rows from a window. Windows take
- * turns in two stages, and a piece waits for its stage, which only earlier pieces can be holding up. */
+/* Pieces are of two kinds: one fills a part of a window, the other gathers rows from a window. Windows take
+ * turns in the order's stages, and a piece waits for its stage, which only earlier pieces can be holding up. */
 #include "pipeline/loader/shuffle.h"
 
 #include "base/alloc.h"
 #include "base/bulk.h"
 #include "base/system.h"
-#include "pipeline/loader/fill.h"
-#include "sources/reading.h"
 
-enum { STAGES = 2, GATHER_ROWS = 64 };
+enum { MOST_STAGES = 2, GATHER_ROWS = 64 };
 enum { WINDOW, BLOCK, PLACE, ROWS }; /* a piece's words; ROWS is 0 for one that fills */
 
 typedef struct {
@@ -18,13 +16,14 @@ typedef struct {
     int64_t first_place;
     int64_t row_bytes;
     qdp_shuffle_buffer *buffer;
-    qdp_workers *workers;
+    qdp_blocks blocks; /* for a scan to copy */
     /* A reader that could not go on past a bad row fails an earlier place than that row's own. */
     _Atomic int64_t blamed_place, blamed_row;
 } shuffled;
 
 typedef struct {
     const shuffled *self;
+    qdp_blocks *blocks;
     qdp_fill fill;
     char *values;
     int64_t blocks_left, rows_left; /* to fill, and to gather */
@@ -33,50 +32,45 @@ typedef struct {
 typedef struct {
     shuffled *self;
     int64_t from, end, piece_rows;
-    bool needs_filling;
+    bool needs_filling, is_swept;
+    qdp_blocks blocks;
     /* What scan_next hands out next. */
     int64_t place, window, block;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    stage stages[STAGES];
+    stage stages[MOST_STAGES];
+    int64_t swept; /* the window whose turn it is */
 } scan;
-
-static int is_stopping(void *buffer, int64_t rows_done, int64_t rows_total) {
-    (void)rows_done;
-    (void)rows_total;
-    return ((qdp_shuffle_buffer *)buffer)->stopping;
-}
 
 static qdp_status read_block(void *arg, int64_t slot, qdp_interval rows, qdp_scratch *scratch, int64_t *good,
                              qdp_error *err) {
     const stage *st = arg;
-    const shuffled *self = st->self;
-    char *values = st->values + slot * self->row_bytes;
-    qdp_progress progress = {.fn = is_stopping, .arg = self->buffer};
-    /* The other readers are busy with the other blocks, unless there are none. */
-    qdp_status rc =
-        self->order.stratum_count > 1
-            ? qdp_read_rows_here(self->source, rows.first, rows.count, scratch, values, err)
-            : qdp_read_rows(self->source, rows.first, rows.count, self->workers, &progress, values, err);
+    qdp_status rc = qdp_blocks_read(st->blocks, rows, scratch, st->values + slot * st->self->row_bytes, err);
     if (rc) *good = qdp_clamp(err->row - rows.first, 0, rows.count - 1);
     return rc;
 }
 
+static int64_t count_parts(const scan *s, const qdp_shuffle_window *window) {
+    return s->is_swept ? 1 : window->blocks;
+}
+
 static void stage_window(scan *s, int64_t window) {
     const shuffled *self = s->self;
-    stage *st = &s->stages[window % STAGES];
+    int64_t turn = window % self->order.stages;
+    stage *st = &s->stages[turn];
     if (window >= self->order.window_count) return;
     qdp_fill_init(&st->fill, &self->order, window, s->from, read_block, st, &s->lock);
     st->self = self;
+    st->blocks = &s->blocks;
     if (self->buffer->values)
-        st->values = self->buffer->values + window % STAGES * qdp_order_slots(&self->order) * self->row_bytes;
-    st->blocks_left = s->needs_filling ? st->fill.window.blocks : 0;
+        st->values = self->buffer->values + turn * qdp_order_slots(&self->order) * self->row_bytes;
+    st->blocks_left = s->needs_filling ? count_parts(s, &st->fill.window) : 0;
     st->rows_left = qdp_interval_end(st->fill.window.places) - st->fill.from;
 }
 
 static qdp_status allocate_buffer(const shuffled *self, qdp_error *err) {
-    int64_t rows = qdp_min(self->order.window_count, STAGES) * qdp_order_slots(&self->order);
+    int64_t rows = qdp_min(self->order.window_count, self->order.stages) * qdp_order_slots(&self->order);
     size_t bytes = (size_t)(rows * self->row_bytes);
     if (!self->buffer->values) self->buffer->values = qdp_bulk_alloc(bytes);
     if (self->buffer->values) return QDP_OK;
@@ -92,13 +86,15 @@ static qdp_status begin(qdp_source *source, const qdp_scan_request *request, voi
     if (!s) return qdp_fail_alloc(err, sizeof *s);
     s->self = self;
     s->needs_filling = needs_filling;
+    s->blocks = self->blocks;
+    s->is_swept = needs_filling && qdp_blocks_are_swept(&s->blocks);
     s->place = s->from = self->first_place + request->first_row;
     s->end = s->from + request->rows;
     s->piece_rows = qdp_max(1, request->piece_bytes / self->row_bytes);
-    s->window = qdp_order_window_at(&self->order, s->from).index;
+    s->swept = s->window = qdp_order_window_at(&self->order, s->from).index;
     qdp_mutex_init(&s->lock);
     qdp_cond_init(&s->changed);
-    for (int i = 0; i < STAGES; i++) stage_window(s, s->window + i);
+    for (int i = 0; i < self->order.stages; i++) stage_window(s, s->window + i);
     return QDP_OK;
 }
 
@@ -106,14 +102,15 @@ static qdp_status begin(qdp_source *source, const qdp_scan_request *request, voi
  * them. Returns false if none is due. */
 static bool next_block(scan *s, const qdp_shuffle_window *current, qdp_piece *piece) {
     const qdp_order *order = &s->self->order;
-    if (!s->needs_filling || s->window > current->index + 1 || s->window == order->window_count) return false;
+    if (!s->needs_filling || s->window >= current->index + order->stages || s->window == order->window_count) return false;
     qdp_shuffle_window window = qdp_order_window(order, s->window);
-    int64_t due = current->places.first + qdp_share(current->places.count / 2, window.blocks, s->block).first;
+    int64_t parts = count_parts(s, &window);
+    int64_t due = current->places.first + qdp_share(current->places.count / 2, parts, s->block).first;
     if (s->window > current->index && (s->place < due || window.places.first >= s->end)) return false;
     piece->words[WINDOW] = s->window;
     piece->words[BLOCK] = s->block;
     piece->words[ROWS] = 0;
-    s->block = (s->block + 1) % window.blocks;
+    s->block = (s->block + 1) % parts;
     s->window += s->block == 0;
     return true;
 }
@@ -185,9 +182,9 @@ static qdp_status report_flaw(shuffled *self, const qdp_fill *fill, qdp_error *e
 }
 
 static stage *await_stage(scan *s, int64_t window, bool filled) {
-    stage *st = &s->stages[window % STAGES];
+    stage *st = &s->stages[window % s->self->order.stages];
     pthread_mutex_lock(&s->lock);
-    while (st->fill.window.index != window || (filled && st->blocks_left))
+    while (st->fill.window.index != window || (filled && st->blocks_left) || (!filled && s->is_swept && s->swept != window))
         pthread_cond_wait(&s->changed, &s->lock);
     pthread_mutex_unlock(&s->lock);
     return st;
@@ -195,9 +192,10 @@ static stage *await_stage(scan *s, int64_t window, bool filled) {
 
 static void fill_piece(scan *s, const qdp_piece *piece, qdp_scratch *scratch) {
     stage *st = await_stage(s, piece->words[WINDOW], false);
-    qdp_fill_part(&st->fill, piece->words[BLOCK], st->fill.window.blocks, scratch);
+    qdp_blocks_fill(&s->blocks, &st->fill, piece->words[BLOCK], scratch);
     pthread_mutex_lock(&s->lock);
     if (--st->blocks_left == 0) {
+        s->swept++;
         s->self->buffer->is_full = s->self->order.kind == QDP_ORDER_KEPT && !st->fill.has_gaps;
         pthread_cond_broadcast(&s->changed);
     }
@@ -212,7 +210,7 @@ static qdp_status gather_piece(scan *s, const qdp_piece *piece, qdp_sink *sink, 
     pthread_mutex_lock(&s->lock);
     if (!rc && good < rows) rc = report_flaw(s->self, &st->fill, err);
     if ((st->rows_left -= rows) == 0) {
-        stage_window(s, piece->words[WINDOW] + STAGES);
+        stage_window(s, piece->words[WINDOW] + s->self->order.stages);
         pthread_cond_broadcast(&s->changed);
     }
     pthread_mutex_unlock(&s->lock);
@@ -228,6 +226,7 @@ static qdp_status read_piece(void *arg, const qdp_piece *piece, qdp_scratch *scr
 
 static void end(void *arg) {
     scan *s = arg;
+    qdp_blocks_close(&s->blocks);
     pthread_cond_destroy(&s->changed);
     pthread_mutex_destroy(&s->lock);
     free(s);
@@ -247,27 +246,21 @@ static qdp_origin locate(const qdp_source *source, int64_t row) {
 
 static const qdp_source_ops ops = {begin, next, read_piece, end, destroy, .locate = locate};
 
-qdp_status qdp_open_shuffled(qdp_source *source, const qdp_order *order, qdp_interval places,
-                             qdp_shuffle_buffer *buffer, qdp_workers *workers, qdp_source **out,
-                             qdp_error *err) {
+qdp_status qdp_open_shuffled(const qdp_blocks *blocks, qdp_interval places, qdp_source **out, qdp_error *err) {
+    qdp_source *source = blocks->source;
     QDP_TRY(qdp_source_create(&ops, sizeof(shuffled), source->format, source->name, out, err));
     shuffled *self = (shuffled *)*out;
     self->base.rows = places.count;
     self->base.width = source->width;
     self->base.dtype = source->dtype;
     self->source = qdp_source_retain(source);
-    self->order = *order;
+    self->order = *blocks->order;
     self->first_place = places.first;
     self->row_bytes = source->width * (int64_t)qdp_dtype_size(source->dtype);
-    self->buffer = buffer;
-    self->workers = workers;
+    self->buffer = blocks->buffer;
+    self->blocks = *blocks;
+    self->blocks.order = &self->order;
     self->blamed_place = INT64_MAX;
-    buffer->stopping = false;
+    self->buffer->stopping = false;
     return QDP_OK;
-}
-
-void qdp_shuffle_buffer_clear(qdp_shuffle_buffer *buffer) {
-    qdp_bulk_free(buffer->values);
-    buffer->values = NULL;
-    buffer->is_full = false;
 }

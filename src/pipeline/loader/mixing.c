@@ -1,0 +1,96 @@
+#include "pipeline/loader/mixing.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* Below 3, since the costs are estimates. */
+#define MOST_PASSES 2.9
+/* What a shuffle may always add to the cost of reading in order, which can itself be near the bound. */
+#define LEAST_HEADROOM 1.25
+/* With fewer strata, a window of a file sorted into ten classes is far from even. */
+enum { FAIR_STRATA = 16 };
+
+static double count_windows(const qdp_order *order) {
+    double per_reader = 1;
+    if (order->kind == QDP_ORDER_BLOCKS) per_reader = (double)qdp_ceil_div(order->reader_rows, order->window_limit);
+    if (order->kind == QDP_ORDER_SOURCE) per_reader = (double)qdp_ceil_div(order->reader_rows, order->label_rows);
+    return per_reader * (double)order->readers;
+}
+
+/* The jumps if each of so many windows reads its blocks alone. A deal that starts at random wraps around once. */
+static double count_jumps(const qdp_order *order, double windows) {
+    return (double)order->stratum_count * (windows + qdp_order_starts_at_random(order)) - 1;
+}
+
+static double feature_bytes(const qdp_order *order, const qdp_cost *cost) {
+    double readers = (double)order->readers;
+    /* With one stratum, a reader goes on from one window to the next. */
+    double windows = order->stratum_count == 1 ? readers : count_windows(order);
+    double by_blocks = cost->pass + count_jumps(order, windows) * cost->jump;
+    double by_passes = windows * cost->pass + (order->stratum_count == 1 ? cost->jump : 0);
+    double surveys = fmin((readers - 1) * cost->pass, (readers - 1) * (double)order->stratum_count * cost->first_jump);
+    return fmin(by_blocks, by_passes) + cost->survey + surveys;
+}
+
+static double windowed_label_bytes(const qdp_order *order, const qdp_label_column *labels) {
+    return labels->cost.pass + count_jumps(order, count_windows(order)) * labels->cost.jump;
+}
+
+bool qdp_mixing_holds_labels(const qdp_order *order, const qdp_label_column *labels) {
+    double saved = windowed_label_bytes(order, labels) - (double)order->readers * labels->cost.pass;
+    return labels->source && qdp_label_column_fits(labels) && qdp_label_column_is_costly(labels, saved);
+}
+
+static double label_bytes(const qdp_order *order, const qdp_label_column *labels) {
+    if (labels->held) return 0;
+    if (qdp_mixing_holds_labels(order, labels)) return (double)order->readers * labels->cost.pass;
+    return windowed_label_bytes(order, labels);
+}
+
+typedef struct {
+    const qdp_cost *features;
+    const qdp_label_column *labels;
+    double bound;
+} budget;
+
+/* The most strata that stay within the bound, or 0. */
+static int64_t most_strata(const qdp_order *finest, int stages, const budget *b) {
+    qdp_order order = *finest;
+    for (int64_t strata = finest->most_strata; strata > 0; strata--) {
+        qdp_order_coarsen(&order, strata, stages);
+        if (feature_bytes(&order, b->features) + label_bytes(&order, b->labels) <= b->bound) return strata;
+    }
+    return 0;
+}
+
+/* One window of twice the size needs half the jumps, but is not read while the one before goes out. */
+static bool try_fit(qdp_order *order, const budget *b) {
+    int64_t with_two = most_strata(order, 2, b), with_one = most_strata(order, 1, b);
+    if (with_two < QDP_LEAST_STRATA && with_one > with_two)
+        qdp_order_coarsen(order, with_one, 1);
+    else
+        qdp_order_coarsen(order, qdp_max(with_two, 1), 2);
+    return with_two > 0 || with_one > 0;
+}
+
+void qdp_mixing_fit(qdp_order *order, const qdp_cost *features, const qdp_label_column *labels) {
+    if (features->jump == 0 && labels->cost.jump == 0) return;
+    double in_order = features->pass + features->survey + (labels->held ? 0 : labels->cost.pass);
+    budget b = {features, labels, fmax(MOST_PASSES * features->stored, LEAST_HEADROOM * in_order)};
+    if (try_fit(order, &b)) return;
+    b.bound = fmax(b.bound, LEAST_HEADROOM * in_order * (double)order->readers);
+    (void)try_fit(order, &b);
+}
+
+void qdp_mixing_warn(const qdp_order *order, const qdp_cost *features, char text[QDP_MIXING_WARNING_BYTES]) {
+    text[0] = '\0';
+    if (order->stratum_count >= qdp_min(FAIR_STRATA, order->most_strata)) return;
+    (void)snprintf(text, QDP_MIXING_WARNING_BYTES,
+                   "if the rows are sorted, the shuffle leaves them poorly mixed: they are stored in parts of "
+                   "about %" PRId64 " rows that are read whole, so it draws on only %" PRId64
+                   " place%s in the input at a time. Save it with smaller row groups, batches or chunks%s; rows "
+                   "that were saved in a random order need neither",
+                   qdp_cost_jump_rows(features, order->rows), order->stratum_count,
+                   order->stratum_count == 1 ? "" : "s",
+                   order->kind == QDP_ORDER_BLOCKS ? ", or raise `shuffle_bytes`" : ", or use fewer ranks and workers");
+}
