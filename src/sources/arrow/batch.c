@@ -72,9 +72,13 @@ qdp_status qdp_arrow_array_adopt(qdp_arrow_array *array, const qdp_arrow_field *
     return QDP_OK;
 }
 
+int64_t qdp_arrow_page_bytes(const qdp_file *file) {
+    return qdp_file_is_remote(file) ? REMOTE_PAGE_BYTES : LOCAL_PAGE_BYTES;
+}
+
 static qdp_status read_file(qdp_arrow_reader *reader, int64_t offset, int64_t bytes, char *out,
                             qdp_error *err) {
-    int64_t page_bytes = qdp_file_is_remote(reader->file) ? REMOTE_PAGE_BYTES : LOCAL_PAGE_BYTES;
+    int64_t page_bytes = qdp_arrow_page_bytes(reader->file);
     if (bytes >= page_bytes / 8) return qdp_file_read(reader->file, offset, (size_t)bytes, out, err);
     size_t all_bytes = (size_t)(QDP_ARROW_PAGE_COUNT * page_bytes);
     char *pages = qdp_scratch_get(reader->scratch, QDP_ARROW_PAGES, all_bytes);

@@ -63,6 +63,7 @@ qdp_status qdp_arrow_array_adopt(qdp_arrow_array *array, const qdp_arrow_field *
 enum { QDP_ARROW_PAGES, QDP_ARROW_TEXT, QDP_ARROW_UNCONVERTED, QDP_ARROW_TILE, QDP_ARROW_TILE_COLUMNS };
 
 enum { QDP_ARROW_PAGE_COUNT = 64 };
+int64_t qdp_arrow_page_bytes(const qdp_file *file);
 
 /* One thread's access to buffers. Small reads of the file share pages, which it keeps in the scratch. */
 typedef struct {

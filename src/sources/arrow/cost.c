@@ -1,6 +1,5 @@
 /* What a jump costs in an Arrow file, judged by the batches that hold a few rows spread over it. A compressed
  * buffer is read whole, and short reads of another share pages. */
-#include "base/size.h"
 #include "sources/arrow/table.h"
 
 enum { SAMPLES = 8 };
@@ -27,7 +26,7 @@ static qdp_cost estimate_batch(const qdp_arrow_table *table, const qdp_arrow_bat
         if (subject == QDP_COST_OF_LABELS ? column != columns->labels : column->feature < 0) continue;
         double bytes = stored_bytes(batch->columns[i], &table->schema.children[i]);
         /* Reads of an eighth of a page or more go past the pages, and waste nothing. */
-        double short_read = (qdp_file_is_remote(table->file) ? 256.0 : 8.0) * QDP_KIB / 4;
+        double short_read = (double)qdp_arrow_page_bytes(table->file) / 4;
         cost.pass += bytes;
         cost.jump += batch->codec || bytes < short_read ? bytes : short_read;
     }

@@ -144,7 +144,8 @@ static const qdp_source_ops ops = {.scan_begin = qdp_arrow_scan_begin,
                                    .scan_read = qdp_arrow_scan_read,
                                    .scan_end = qdp_arrow_scan_end,
                                    .destroy = destroy,
-                                   .read_labels = qdp_arrow_read_labels};
+                                   .read_labels = qdp_arrow_read_labels,
+.estimate = qdp_ipc_estimate};
 
 qdp_status qdp_ipc_open(qdp_file *file, const qdp_source_options *opt, qdp_source **out, qdp_error *err) {
     QDP_TRY(qdp_source_create(&ops, sizeof(ipc_source), "arrow", qdp_file_name(file), out, err));

@@ -14,8 +14,6 @@ enum { LOCAL_SAMPLES = 32, REMOTE_SAMPLES = 2, MOST_HEADERS = 256 };
 #define STEPPING_WASTE (128.0 * QDP_KIB)
 #define DECODING_WASTE (256.0 * QDP_KIB)
 
-#define HELD_BYTES (96.0 * QDP_MIB)
-
 typedef struct {
     qdp_pq_page data, dictionary;
 } pages;
@@ -96,7 +94,7 @@ static void add_spans(const wanted *w, qdp_cost *cost) {
     double group_bytes = cost->pass / (double)w->source->group_count;
     double span_bytes = cost->pass / (double)input->span_count;
     double fetched = fmax(span_bytes, fmin(group_bytes, span_bytes * (double)w->fields));
-    if (cost->pass > HELD_BYTES)
+    if (cost->pass > (double)QDP_PQ_HELD_BYTES)
         cost->jump = fmax(cost->jump, fetched);
     else
         cost->first_jump = fmax(cost->first_jump, fetched - cost->jump);

@@ -6,7 +6,6 @@
 #include "base/size.h"
 #include "base/system.h"
 
-#define HELD_BYTES (96 * QDP_MIB)
 #define LARGEST_SPAN (4 * QDP_MIB)
 #define SMALLEST_SPAN (64 * QDP_KIB)
 #define AHEAD_BYTES (8 * LARGEST_SPAN)
@@ -36,7 +35,7 @@ void qdp_pq_input_clear(qdp_pq_input *input) {
 qdp_status qdp_pq_input_plan(qdp_pq_input *input, int64_t offset, int64_t bytes, size_t columns,
                              qdp_error *err) {
     if (!qdp_file_is_remote(input->file) || bytes == 0) return QDP_OK;
-    int64_t end = offset + bytes, share = HELD_BYTES / 2 / (int64_t)columns;
+    int64_t end = offset + bytes, share = QDP_PQ_HELD_BYTES / 2 / (int64_t)columns;
     /* Each column's current span must be held at once, unless the columns are so short that they share spans.
      */
     int64_t limit = bytes <= share ? LARGEST_SPAN : qdp_clamp(share, SMALLEST_SPAN, LARGEST_SPAN);
@@ -75,7 +74,7 @@ static void drop_old_spans(qdp_pq_input *input) {
     int64_t newer_bytes = 0;
     for (span **link = &input->held; *link;) {
         span *s = *link;
-        if (newer_bytes + s->end - s->offset > HELD_BYTES && !s->users) {
+        if (newer_bytes + s->end - s->offset > QDP_PQ_HELD_BYTES && !s->users) {
             *link = s->older;
             qdp_bulk_free(s->data);
             s->data = NULL;

@@ -6,7 +6,10 @@
 
 #include <pthread.h>
 
+#include "base/size.h"
 #include "sources/file.h"
+
+#define QDP_PQ_HELD_BYTES (96 * QDP_MIB)
 
 typedef struct qdp_pq_input {
     qdp_file *file;

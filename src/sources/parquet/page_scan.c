@@ -101,4 +101,5 @@ static void scan_end(void *state) {
 }
 
 const qdp_source_ops qdp_pq_page_scan = {scan_begin, scan_next,      scan_read,
-                                         scan_end,   qdp_pq_destroy, .read_labels = qdp_pq_read_labels};
+                                         scan_end,   qdp_pq_destroy, .read_labels = qdp_pq_read_labels,
+.estimate = qdp_pq_estimate};

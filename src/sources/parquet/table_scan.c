@@ -268,4 +268,5 @@ static qdp_status scan_read(void *state, const qdp_piece *piece, qdp_scratch *sc
 }
 
 const qdp_source_ops qdp_pq_table_scan = {scan_begin, scan_next,      scan_read,
-                                          scan_end,   qdp_pq_destroy, .read_labels = qdp_pq_read_labels};
+                                          scan_end,   qdp_pq_destroy, .read_labels = qdp_pq_read_labels,
+.estimate = qdp_pq_estimate};
