@@ -77,7 +77,11 @@ static qdp_status set_up(qdp_loader *loader, qdp_engine *engine, qdp_source *sou
                          const qdp_encode_options *encode, const qdp_memory *labels, qdp_error *err) {
     qdp_batches *batches = &loader->batches;
     qdp_core *core;
-    QDP_TRY(qdp_engine_enter(engine, &core, err));
+    qdp_status rc = qdp_engine_enter(engine, &core, err);
+    if (rc) {
+        qdp_refuse_weights(encode);
+        return rc;
+    }
     loader->core = qdp_core_retain(core);
     QDP_TRY(adopt_job(loader, source, encode, err));
     if (batches->options.shuffle) { /* rows are gathered by the host */
@@ -114,6 +118,7 @@ qdp_status qdp_loader_create(qdp_engine *engine, qdp_source *source, const qdp_e
     if (!rc) rc = check_options(&options, err);
     if (!rc && !(loader = qdp_calloc(1, sizeof *loader))) rc = qdp_fail_alloc(err, sizeof *loader);
     if (rc) {
+        qdp_refuse_weights(encode);
         qdp_array_release(&labels);
         return rc;
     }
@@ -214,7 +219,8 @@ static qdp_status enter_checkpoint(qdp_loader *loader, const char *text, qdp_err
     QDP_TRY(qdp_require(text, "the checkpoint", err));
     if (loader->batches.is_stream) return qdp_fail_one_shot("a checkpoint", err);
     if (loader->has_fingerprint) return QDP_OK;
-    QDP_TRY(qdp_fingerprint_take(&loader->batches.labels, read_sample, loader, &loader->identity.data, err));
+    const qdp_sampler sampler = {read_sample, loader, loader->core->pipeline.workers, &loader->progress};
+    QDP_TRY(qdp_fingerprint_take(&loader->batches.labels, &sampler, &loader->identity.data, err));
     loader->has_fingerprint = true;
     return QDP_OK;
 }

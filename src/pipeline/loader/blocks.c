@@ -73,7 +73,7 @@ static bool take_from_sweep(qdp_blocks *blocks, qdp_interval rows, qdp_progress 
                                         blocks->workers);
         if (!blocks->sweep) return false;
     }
-    bool is_taken = qdp_sweep_take(blocks->sweep, rows, progress, values);
+    bool is_taken = !qdp_sweep_take(blocks->sweep, rows, progress, values, NULL);
     if (!is_taken || qdp_sweep_left(blocks->sweep).count == 0) qdp_blocks_close(blocks);
     return is_taken;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "circuits/circuit.h"
 #include "pipeline/loader/hash.h"
 
 #define MAGIC "qdp-loader "
@@ -68,7 +69,7 @@ static void list_marks(const qdp_batches *batches, const qdp_order *order, const
     add(list, "encoding", "%s", identity->encoding);
     add(list, "qubits", "%d", batches->plan->encoder.qubits);
     add(list, "dtype", "%s", qdp_dtype_name(batches->plan->encoder.dtype));
-    add(list, "options", "%016" PRIx64, identity->options)->difference = "the encoding's options differ";
+    add(list, "options", "%016" PRIx64, identity->options)->difference = "the encoding's options differ, or its circuits";
 }
 
 uint64_t qdp_checkpoint_hash_options(const qdp_encode_options *opt) {
@@ -78,6 +79,9 @@ uint64_t qdp_checkpoint_hash_options(const qdp_encode_options *opt) {
         uint64_t hash = qdp_hash_bytes(0, option->name, strlen(option->name));
         sum += qdp_hash_bytes(hash, option->value, strlen(option->value));
     }
+    /* A circuit's weights change in training, and are left out. */
+    if (opt->circuit) sum += qdp_hash_bytes(1, opt->circuit->qasm, strlen(opt->circuit->qasm));
+    if (opt->then) sum += qdp_hash_bytes(2, opt->then->qasm, strlen(opt->then->qasm));
     return sum;
 }
 

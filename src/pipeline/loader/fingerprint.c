@@ -2,6 +2,7 @@
 
 #include "base/bulk.h"
 #include "pipeline/loader/hash.h"
+#include "pipeline/loader/sweep.h"
 
 enum { RUNS = 8 };
 #define RUN_BYTES (128 * QDP_KIB)
@@ -38,14 +39,42 @@ static qdp_status read_labels(void *labels, qdp_interval rows, void *values, qdp
     return qdp_labels_read(labels, rows, values, err);
 }
 
-qdp_status qdp_fingerprint_take(qdp_labels *labels, qdp_sample_fn *read, void *arg, qdp_fingerprint *print,
+typedef struct {
+    const qdp_sampler *sampler;
+    qdp_sweep *sweep; /* or NULL */
+} feature_reader;
+
+static qdp_status read_features(void *arg, qdp_interval rows, void *values, qdp_error *err) {
+    feature_reader *r = arg;
+    if (r->sweep) {
+        qdp_status rc = qdp_sweep_take(r->sweep, rows, r->sampler->progress, values, err);
+        if (!rc) return QDP_OK;
+        qdp_sweep_end(r->sweep);
+        r->sweep = NULL;
+        if (rc == QDP_ERR_INTERRUPTED) return rc;
+    }
+    return r->sampler->read(r->sampler->arg, rows, values, err);
+}
+
+static qdp_status hash_features(qdp_source *source, int64_t run_rows, int64_t row_bytes, const qdp_sampler *sampler, uint64_t *hash, qdp_error *err) {
+    qdp_cost cost;
+    feature_reader reader = {.sampler = sampler};
+    QDP_TRY(qdp_source_estimate(source, QDP_COST_OF_FEATURES, &cost, err));
+    if (RUNS * cost.jump > cost.pass)
+        reader.sweep = qdp_sweep_begin(source, (qdp_interval){0, source->rows}, sampler->workers);
+    qdp_status rc = hash_runs(source->rows, run_rows, row_bytes, read_features, &reader, hash, err);
+    qdp_sweep_end(reader.sweep);
+    return rc;
+}
+
+qdp_status qdp_fingerprint_take(qdp_labels *labels, const qdp_sampler *sampler, qdp_fingerprint *print,
                                 qdp_error *err) {
-    const qdp_source *source = labels->source;
+    qdp_source *source = labels->source;
     int64_t row_bytes = source->width * (int64_t)qdp_dtype_size(source->dtype);
     int64_t label_bytes = labels->width * (int64_t)qdp_dtype_size(labels->dtype);
     int64_t run_rows = qdp_max(1, RUN_BYTES / row_bytes);
     *print = (qdp_fingerprint){0};
-    qdp_status rc = hash_runs(source->rows, run_rows, row_bytes, read, arg, &print->values, err);
+    qdp_status rc = hash_features(source, run_rows, row_bytes, sampler, &print->values, err);
     if (!rc && label_bytes)
         rc = hash_runs(source->rows, qdp_clamp(RUN_BYTES / label_bytes, 1, run_rows), label_bytes,
                        read_labels, labels, &print->labels, err);

@@ -107,7 +107,8 @@ void qdp_sweep_end(qdp_sweep *sweep) {
 
 qdp_interval qdp_sweep_left(const qdp_sweep *sweep) { return sweep->left; }
 
-bool qdp_sweep_take(qdp_sweep *s, qdp_interval rows, qdp_progress *progress, void *values) {
+qdp_status qdp_sweep_take(qdp_sweep *sweep, qdp_interval rows, qdp_progress *progress, void *values, qdp_error *err) {
+    qdp_sweep *s = sweep;
     int64_t width = s->reading.source->width, end = qdp_interval_end(rows);
     s->left = (qdp_interval){end, qdp_interval_end(s->left) - end};
     pthread_mutex_lock(&s->lock);
@@ -116,13 +117,15 @@ bool qdp_sweep_take(qdp_sweep *s, qdp_interval rows, qdp_progress *progress, voi
     s->values = values;
     s->missing = rows.count * width;
     pthread_cond_broadcast(&s->changed);
-    for (bool is_stopped = false; s->missing && s->finished < s->threads && !is_stopped;) {
+    qdp_status rc = QDP_OK;
+    while (!rc && s->missing && s->finished < s->threads) {
         if (qdp_cond_wait_until(&s->changed, &s->lock, qdp_progress_deadline(progress))) continue;
         pthread_mutex_unlock(&s->lock);
-        is_stopped = qdp_progress_poll(progress, NULL) != QDP_OK;
+        rc = qdp_progress_poll(progress, err);
         pthread_mutex_lock(&s->lock);
     }
     bool is_whole = !s->missing && s->reading.wanted >= s->to;
     pthread_mutex_unlock(&s->lock);
-    return is_whole;
+    if (rc || is_whole) return rc;
+    return qdp_fail(err, QDP_ERR_DATA, "the scan has failed");
 }

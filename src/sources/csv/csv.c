@@ -24,6 +24,7 @@ static const qdp_source_ops csv_ops = {
     .scan_end = free,
     .destroy = destroy_table,
     .count = qdp_csv_count,
+    .estimate = qdp_csv_estimate,
     .read_labels = qdp_csv_read_labels,
 };
 

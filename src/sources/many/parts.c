@@ -144,7 +144,8 @@ static const qdp_source_ops ops = {.scan_begin = qdp_parts_scan_begin,
                                    .count = count_rows,
                                    .read_labels = read_labels,
                                    .as_column = as_column,
-                                   .locate = locate};
+                                   .locate = locate,
+                                   .estimate = qdp_parts_estimate};
 
 /* ---- Whether parts agree ---- */
 
