@@ -80,7 +80,7 @@ def test_parquet_is_read_by_range(web):
     noise = np.random.default_rng(0)
     web.files["wide.parquet"] = parquet(VALUES, images=[noise.bytes(4000) for _ in VALUES])
     web.sent.clear()
-    np.testing.assert_array_equal(qdp.read(f"{web.url}/wide.parquet"), VALUES)
+    np.testing.assert_array_equal(qdp.read(f"{web.url}/wide.parquet", columns=["x"]), VALUES)
     assert sum(web.sent) < len(web.files["wide.parquet"]) / 5
     assert len(web.sent) < 20
 
@@ -111,7 +111,8 @@ def test_other_formats_on_the_web(web):
         ("x.parquet?failing&secret", OSError, "x.parquet.*500"),
     ],
 )
-def test_failures_name_the_file_but_not_its_signature(web, name, kind, match):
+def test_failures_name_the_file_but_not_its_signature(monkeypatch, web, name, kind, match):
+    monkeypatch.setattr("qdp._sources.web._FIRST_PAUSE", 0)
     assert "secret" not in str(refusal(kind, match, qdp.encode, f"{web.url}/{name}"))
 
 

@@ -4,11 +4,14 @@ import io
 import os
 import stat
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import IO, Any
 
 from .. import _native
 from .._errors import DataError, file_error, reading
 from .selection import Selection
+
+RangeReader = Callable[[int, int], bytes]  # from the start up to the end
 
 
 class File(ABC):
@@ -24,9 +27,9 @@ class File(ABC):
     def open_native(self, selection: Selection) -> _native.Source:
         """Hands the file to the library's own readers."""
 
-    def open(self) -> IO[bytes]:
+    def open(self, buffer_bytes: int = io.DEFAULT_BUFFER_SIZE) -> IO[bytes]:
         """A seekable stream of the contents, whose reads are checked as those of `fill` are."""
-        return io.BufferedReader(_Stream(self))
+        return io.BufferedReader(_Stream(self), buffer_bytes)
 
     def read(self, offset: int, count: int) -> bytes:
         """The bytes from an offset on; fewer at the end of the file."""
@@ -34,6 +37,15 @@ class File(ABC):
         if buffer:
             self.fill(offset, memoryview(buffer))
         return bytes(buffer)
+
+
+class ForeignFile(File):
+    """One that the library cannot open by its name, and so reads through `fill`."""
+
+    def open_native(self, selection: Selection) -> _native.Source:
+        return _native.source_from_bytes(
+            os.fsencode(self.name), self.size, self.fill, selection.native(self.name)
+        )
 
 
 class _Stream(io.RawIOBase):

@@ -9,12 +9,18 @@ from typing import Any
 
 from .. import _native
 from .._errors import DataError
+from .waiting import ask
 
 Info = dict[str, Any]
 
 _NONE, _FILE, _DIRECTORY = range(3)  # qdp_entry_kind
 _FOLDER: Info = {"type": "directory"}
 _CLASH: Info = {"type": "file and directory"}
+
+
+def info_of(system: Any, key: str) -> Info:
+    info: Info = ask(system, lambda: system.info(key))
+    return info
 
 
 def _trimmed(key: str) -> str:
@@ -56,7 +62,7 @@ class RemoteTree:
     def _list_level(self, directory: str) -> dict[str, Info]:
         entries: dict[str, Info] = {}
         with suppress(FileNotFoundError, NotADirectoryError):
-            for info in self._system.ls(directory, detail=True):
+            for info in ask(self._system, lambda: self._system.ls(directory, detail=True)):
                 if (key := _trimmed(info["name"])) != directory:
                     _enter(entries, key, info)
         return entries
@@ -65,7 +71,7 @@ class RemoteTree:
         if top in self._listed_deep:
             return
         listings: dict[str, dict[str, Info]] = {top: {}}
-        for key, info in self._system.find(top, detail=True).items():
+        for key, info in ask(self._system, lambda: self._system.find(top, detail=True)).items():
             while len(key) > len(top) and not key.endswith("/"):
                 _enter(listings.setdefault(dirname(key), {}), key, info)
                 key, info = dirname(key), _FOLDER
@@ -87,7 +93,7 @@ class RemoteTree:
     def _ask(self, key: str) -> Info | None:
         if key not in self._asked:
             try:
-                self._asked[key] = self._system.info(key)
+                self._asked[key] = info_of(self._system, key)
             except (FileNotFoundError, NotADirectoryError):
                 self._asked[key] = None
         return self._asked[key]
@@ -132,5 +138,5 @@ class RemoteTree:
         for path in _native.files_find(self, self._path_of(pattern)):
             key = _trimmed(self._key_of(path))
             with self._requesting_for(path):
-                files[key] = self._info(key) or self._system.info(key)
+                files[key] = self._info(key) or info_of(self._system, key)
         return files

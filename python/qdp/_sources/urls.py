@@ -1,18 +1,18 @@
-"""Remote files, through fsspec. They are read by byte range and never copied to disk."""
+"""The files that a URL means, through fsspec. They are read by byte range."""
 
 import errno
-import os
 import re
+import traceback
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .. import _native
-from .._errors import ArgumentError, Error, MissingExtraError, file_error, missing_extra, require
-from . import versions
-from .files import File, cut_short
-from .remote_tree import RemoteTree
-from .selection import Selection
+from .._errors import ArgumentError, Error, MissingExtraError, file_error, missing_extra, naming, require
+from . import archives, versions
+from .files import File, ForeignFile, cut_short
+from .remote_tree import Info, RemoteTree, info_of
+from .waiting import ask, innermost
 
 _WEB = ("http", "https")
 _EXTRAS = {
@@ -34,9 +34,14 @@ def _scheme(url: str) -> str:
 
 def _without_secrets(text: str) -> str:
     """Drops the passwords and signed queries of any web addresses."""
-    return re.sub(
-        r"(https?://[^\s?']*)\?[^\s']*?(?=:?(\s|'|$))", r"\1", re.sub(r"://[^/@\s]*:[^/@\s]*@", "://", text)
-    )
+    text = re.sub(r"(https?://)[^/?\s]*@|(://)[^/@\s]*:[^/@\s]*@", r"\1\2", text)
+    return re.sub(r"(https?://[^\s?]*)\?\S*?(?=['\":,)]*(\s|$))", r"\1", text)
+
+
+def _unless_secret(cause: Exception) -> Exception | None:
+    """The cause to chain to an error, which a traceback would print."""
+    text = "".join(traceback.format_exception(cause, limit=0))
+    return cause if text == _without_secrets(text) else None
 
 
 def _name(system: Any, key: str) -> str:
@@ -64,23 +69,26 @@ def _requesting(prefix: str) -> Iterator[None]:
             number, reason = errno.ENOENT, "no such file"
         else:
             number, reason = errno.EIO, str(origin) or type(origin).__name__
-        raise file_error(_without_secrets(prefix + reason), number) from cause
+        raise file_error(_without_secrets(prefix + reason), number) from _unless_secret(cause)
 
 
-class RemoteFile(File):
-    def __init__(self, system: Any, key: str, info: dict[str, Any]) -> None:
+class RemoteFile(ForeignFile):
+    def __init__(self, system: Any, key: str, info: Info) -> None:
         self.name = _name(system, key)
-        self._read_range = versions.range_reader(system, key, info)
+        self._system = system
+        # A listing may describe a link, and not its file.
+        target = info_of(system, key) if info.get("islink") else info
+        self._read_range = versions.range_reader(system, key, target)
         size: int | None = info.get("size")
         # A server that tells no size, or that ignores ranges, has its file held whole.
-        self._whole: bytes | None = None if size else system.cat_file(key)
+        self._whole: bytes | None = None if size else ask(system, lambda: versions.read_whole(system, key))
         self.size = size or len(self._whole or b"")
         self._blocks: dict[int, bytes] = {}
 
     def _fetch(self, offset: int, count: int) -> bytes:
         if self._whole is None:
             with _requesting(""):
-                data = self._read_range(offset, offset + count)
+                data = ask(self._system, lambda: self._read_range(offset, offset + count))
             if len(data) == count:
                 return data
             if len(data) != self.size:
@@ -103,37 +111,71 @@ class RemoteFile(File):
         blocks = map(self._block, range(offset - skip, offset + len(buffer), _BLOCK_BYTES))
         buffer[:] = b"".join(blocks)[skip : skip + len(buffer)]
 
-    def open_native(self, selection: Selection) -> _native.Source:
-        return _native.source_from_bytes(
-            os.fsencode(self.name), self.size, self.fill, selection.native(self.name)
-        )
+
+def _web_options(url: str) -> dict[str, Any]:
+    """By protocol, for the web address that a chain may end in."""
+    address = re.search(r"(?:^|::)((https?)://.*)", url)
+    if not address:
+        return {}
+    from . import web
+
+    return {address[2]: web.options(address[1])}
 
 
-def _connect(url: str) -> tuple[Any, str]:
+def _connect(url: str, **options: Any) -> tuple[Any, str]:
     scheme = _scheme(url)
     package, extra = _EXTRAS.get(scheme, ("fsspec", "http"))
     fsspec = require("fsspec", extra, f"reading {scheme}://")
     try:
-        system, key = fsspec.core.url_to_fs(url)
+        options |= _web_options(url)
+        if scheme in _WEB and scheme in options:  # never a chain, though a signed query may hold "::"
+            return fsspec.filesystem(scheme, **options[scheme]), url
+        system, key = fsspec.core.url_to_fs(url, **options)
     except ImportError as cause:
         if scheme not in _EXTRAS:
             raise MissingExtraError(f"reading {scheme}:// needs another package: {cause}") from cause
         raise missing_extra(package, extra, f"reading {scheme}://") from cause
+    except Error:
+        raise
+    except zipfile.BadZipFile as cause:
+        if isinstance(cause.__context__, Error):  # zipfile blames the archive for a read that failed
+            raise cause.__context__ from None
+        raise file_error("the zip archive is truncated, or is no zip archive", errno.EIO) from cause
     except ValueError as cause:
-        raise ArgumentError(_without_secrets(f"cannot read {url}: {cause}")) from cause
+        raise ArgumentError(_without_secrets(f"cannot read {url}: {cause}")) from _unless_secret(cause)
     system.invalidate_cache()  # a listing from an earlier call may be out of date
     return system, key
+
+
+def _locate(url: str) -> tuple[Any, str, File | None]:
+    """A file system, a key in it, and for a zip or tar file that file. It is read as any other is."""
+    outer, _, inner = url.partition("::")
+    if not inner or _scheme(outer) not in ("zip", "tar"):
+        return *_connect(url), None
+    system, key, holder = _locate(inner)
+    (archive,) = _open_files(system, {key: info_of(system, key)}, holder)
+    with naming(archive.name):
+        return *_connect(outer if "://" in outer else f"{outer}://", fo=archives.stream_of(archive)), archive
+
+
+def _open_files(system: Any, files: dict[str, Info], archive: File | None) -> list[File]:
+    from fsspec.archive import AbstractArchiveFileSystem
+
+    if versions.copies_whole(system) or not isinstance(innermost(system), AbstractArchiveFileSystem):
+        return [RemoteFile(system, key, info) for key, info in files.items()]
+    names = {key: _name(system, key) for key in files}
+    return ask(system, lambda: archives.open_members(system, names, archive))
 
 
 def find_remote(url: str) -> tuple[str, list[File]]:
     """A URL as its files spell it, and those files. Off the web it may be a directory or a glob."""
     with _requesting(f"{url}: "):
-        system, key = _connect(url)
+        system, key, archive = _locate(url)
         if _scheme(key) in _WEB:
-            files = {key: system.info(key)}
+            files = {key: info_of(system, key)}
         else:
             # fsspec drops a final slash, which asks for directories alone.
             outermost = next((link for link in url.split("::") if "://" in link), url)
             slash = "/" if outermost.endswith("/") and key.strip("/") else ""
             files = RemoteTree(system, f"{_scheme(url)}://", _requesting).find(key + slash)
-        return _name(system, key), [RemoteFile(system, *file) for file in files.items()]
+        return _name(system, key), _open_files(system, files, archive)
