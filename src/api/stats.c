@@ -31,7 +31,7 @@ void qdp_engine_stats(qdp_engine *engine, qdp_stats *stats) {
             .copy_seconds = seconds(runtime.copy_time),
             .compute_seconds = seconds(runtime.compute_time),
             .overlap_seconds = seconds(runtime.overlap_time),
-            .limiting_stage = limiting_stage(meter->read_span, runtime.copy_time, runtime.compute_time),
+            .limiting_stage = limiting_stage(meter->read_time_each, runtime.copy_time, runtime.compute_time),
             .device = runtime.pools[QDP_MEM_DEVICE],
             .pinned = runtime.pools[QDP_MEM_PINNED],
             .host = runtime.pools[QDP_MEM_HOST],

@@ -10,6 +10,10 @@
 
 /* Each back end has a table with a row for each of these. Outputs are packed. */
 typedef enum {
+    /* A window with narrow blocks -> output: the same with plain values. See qdp_unpack_settings. It has no
+     * verdict. */
+    QDP_KERNEL_UNPACK,
+
     /* The encoder's primitive. input -> output: states. */
     QDP_KERNEL_COPY,
     QDP_KERNEL_ONE_HOT,
@@ -72,10 +76,25 @@ typedef struct {
     int64_t width;
 } qdp_row_type;
 
+/* Values [start, end) of a window. */
+typedef struct {
+    uint32_t start, end;
+} qdp_run;
+
+enum { QDP_UNPACK_RUNS = 7 };
+
+/* Values [from, to) are written. A narrow run has a byte for each of its values, from its first one's place.
+ */
+typedef struct {
+    uint32_t from, to;
+    qdp_run narrow[QDP_UNPACK_RUNS]; /* rising and from `from` on, and then empty ones */
+} qdp_unpack_settings;
+
 /* A few numbers whose meaning the kernel gives. */
 typedef union {
     int64_t words[8];
     double reals[8];
+    qdp_unpack_settings unpack;
 } qdp_kernel_settings;
 
 /* One launch: a stage of a plan, on input.rows rows, of which there is at least one. */

@@ -1,8 +1,11 @@
+/* A ring of parcels that readers add to. The courier delivers each, and returns its slot once it is copied.
+ */
 #include "pipeline/courier.h"
 
 #include <sched.h>
 
 #include "base/alloc.h"
+#include "base/assert.h"
 #include "base/system.h"
 #include "pipeline/slots.h"
 
@@ -12,8 +15,7 @@
 struct qdp_courier {
     qdp_slots *slots;
     qdp_queue *queue;
-    qdp_deliver_fn *deliver;
-    void *arg;
+    const qdp_delivery *delivery;
     pthread_mutex_t lock;
     pthread_cond_t arrived;
     atomic_bool is_closed;
@@ -23,15 +25,14 @@ struct qdp_courier {
     qdp_parcel ring[];
 };
 
-qdp_status qdp_courier_create(qdp_slots *slots, qdp_queue *queue, qdp_deliver_fn *deliver, void *arg,
-                              qdp_courier **out, qdp_error *err) {
+qdp_status qdp_courier_create(qdp_slots *slots, const qdp_delivery *delivery, qdp_courier **out,
+                              qdp_error *err) {
     int capacity = qdp_slots_capacity(slots);
     qdp_courier *courier = *out = qdp_calloc(1, sizeof *courier + (size_t)capacity * sizeof *courier->ring);
     if (!courier) return qdp_fail_alloc(err, sizeof *courier);
     courier->slots = slots;
-    courier->queue = queue;
-    courier->deliver = deliver;
-    courier->arg = arg;
+    courier->queue = delivery->dispatcher->route->queue;
+    courier->delivery = delivery;
     courier->capacity = capacity;
     qdp_mutex_init(&courier->lock);
     qdp_cond_init(&courier->arrived);
@@ -48,6 +49,7 @@ void qdp_courier_destroy(qdp_courier *courier) {
 void qdp_courier_send(qdp_courier *courier, const qdp_parcel *parcel) {
     qdp_mutex_lock(&courier->lock);
     (void)atomic_load(&courier->returned); /* orders this write after the last read of its place */
+    QDP_ASSERT(parcel->slot && !courier->is_closed && courier->sent - courier->returned < courier->capacity);
     courier->ring[courier->sent % courier->capacity] = *parcel;
     courier->sent++;
     pthread_cond_signal(&courier->arrived);
@@ -78,7 +80,7 @@ static bool deliver_parcels(qdp_courier *courier) {
     if (courier->delivered == sent) return false;
     (void)qdp_queue_await_room(courier->queue, NULL, NULL);
     for (; courier->delivered < sent; courier->delivered++)
-        courier->deliver(courier->arg, &courier->ring[courier->delivered % courier->capacity]);
+        qdp_deliver(courier->delivery, &courier->ring[courier->delivered % courier->capacity]);
     qdp_queue_keep_busy(courier->queue);
     return true;
 }

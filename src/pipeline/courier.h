@@ -4,26 +4,16 @@
 #ifndef QDP_PIPELINE_COURIER_H
 #define QDP_PIPELINE_COURIER_H
 
-#include "pipeline/pipeline.h"
-#include "runtime/queue.h"
-
-/* Values that lie in a slot. */
-typedef struct {
-    qdp_buffer *slot;
-    const char *values;
-    int64_t position, count;
-} qdp_parcel;
-
-/* Appends the parcel's commands to the queue. */
-typedef void qdp_deliver_fn(void *arg, const qdp_parcel *parcel);
+#include "pipeline/delivery.h"
 
 typedef struct qdp_courier qdp_courier;
 
-qdp_status qdp_courier_create(qdp_slots *slots, qdp_queue *queue, qdp_deliver_fn *deliver, void *arg,
-                              qdp_courier **out, qdp_error *err);
+qdp_status qdp_courier_create(qdp_slots *slots, const qdp_delivery *delivery, qdp_courier **out,
+                              qdp_error *err);
 void qdp_courier_destroy(qdp_courier *courier); /* accepts NULL */
 
-/* Takes the slot, and gives it back to the pool when its copy is complete. Parcels keep their order. */
+/* Takes the parcel's slot, and gives it back to the pool when its copy is complete. Parcels keep their order.
+ */
 void qdp_courier_send(qdp_courier *courier, const qdp_parcel *parcel);
 /* No more parcels will come. */
 void qdp_courier_close(qdp_courier *courier);

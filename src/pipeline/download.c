@@ -1,3 +1,4 @@
+/* Cuts a download into blocks, each of which one thread takes through a slot. */
 #include "pipeline/download.h"
 
 #include <string.h>

@@ -13,7 +13,8 @@ typedef struct qdp_constants_cache qdp_constants_cache;
 typedef struct {
     _Atomic int64_t calls, rows, input_bytes, output_bytes;
     _Atomic int64_t wall_time, read_time, stall_time;
-    _Atomic int64_t read_span; /* read_time over the readers that shared it */
+    _Atomic int64_t uploaded_bytes;
+    _Atomic int64_t read_time_each; /* read_time over the readers that shared it */
 } qdp_meter;
 
 typedef struct {

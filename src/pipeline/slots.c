@@ -1,3 +1,4 @@
+/* Keeps the slots in a ring, so that the one whose copy is oldest is taken first. */
 #include "pipeline/slots.h"
 
 #include <sched.h>

@@ -1,6 +1,6 @@
-/* The left half of the path: readers decode a source into slots and copy them to windows, and whoever
- * completes a window queues its kernels for the batches that wait. These functions are for one thread, the
- * consumer. */
+/* The left half of the path: readers decode a source into slots, the courier delivers those to
+ * windows, and the dispatcher queues the kernels for the batches that wait. These functions are for one
+ * thread, the consumer. */
 #ifndef QDP_PIPELINE_STAGING_H
 #define QDP_PIPELINE_STAGING_H
 

@@ -1,3 +1,4 @@
+/* Hands out verdicts from slabs, and resets only those that were used for a bad row or abandoned. */
 #include "pipeline/verdict.h"
 
 #include "base/alloc.h"

@@ -1,12 +1,15 @@
+/* Chooses the size and count of windows, and keeps the lists of those that are open and free. */
 #include "pipeline/windows.h"
 
 #include "base/alloc.h"
+#include "base/assert.h"
 #include "base/size.h"
-#include "encodings/kernel.h"
 
 /* A larger window would save few launches, and would delay the first and the last kernel. */
 #define LARGEST_WINDOW (4 * QDP_MIB)
 #define SMALLEST_WINDOW (128 * QDP_KIB)
+
+enum { SPARES = 1 };
 
 /* Enough for the readers' pieces, and for one block across windows that rows leave half empty. */
 static int lookahead_for(int64_t window_bytes, int readers) {
@@ -57,7 +60,8 @@ qdp_windows qdp_windows_plan(qdp_runtime *runtime, const qdp_source *source, int
     int64_t bytes = LARGEST_WINDOW, size = (int64_t)qdp_dtype_size(source->dtype), rows = source->rows;
     int all_readers = readers;
     staging_bytes -= staging_bytes / 16; /* for the kernels' scratch */
-    while (bytes * count_for(bytes, readers) > staging_bytes && (readers > 1 || bytes > SMALLEST_WINDOW)) {
+    while (bytes * (count_for(bytes, readers) + SPARES) > staging_bytes &&
+           (readers > 1 || bytes > SMALLEST_WINDOW)) {
         if (bytes > SMALLEST_WINDOW)
             bytes /= 2;
         else
@@ -100,9 +104,14 @@ qdp_status qdp_windows_allocate(qdp_windows *windows, qdp_error *err) {
 
 void qdp_windows_clear(qdp_windows *windows) {
     /* Backwards, so that the pool hands the same ones out first next time. */
-    for (int i = windows->all ? windows->count : 0; i-- > 0;) qdp_buffer_release(windows->all[i].buffer);
+    qdp_buffer_release(windows->spare);
+    for (int i = windows->all ? windows->count : 0; i-- > 0;) {
+        qdp_buffer_release(windows->all[i].buffer);
+        free(windows->all[i].narrow);
+    }
     free(windows->all);
     windows->all = NULL;
+    windows->spare = NULL;
 }
 
 int64_t qdp_windows_horizon(const qdp_windows *windows, int64_t wanted) {
@@ -113,7 +122,7 @@ int64_t qdp_windows_horizon(const qdp_windows *windows, int64_t wanted) {
 
 /* A GPU's lanes wait for a window's last kernel by themselves. On the CPU a reader would have to; but a
  * window that was never touched costs page faults, and stays resident. */
-static qdp_window *take_spare(qdp_windows *windows) {
+static qdp_window *take_free(qdp_windows *windows) {
     qdp_window **list = &windows->first_used;
     bool is_cpu = qdp_runtime_backend(windows->runtime)->device < 0;
     if (windows->untouched && !(is_cpu && *list && qdp_buffer_is_ready((*list)->buffer, QDP_WRITE)))
@@ -127,19 +136,23 @@ qdp_window *qdp_windows_find(qdp_windows *windows, int64_t position) {
     qdp_window **link = &windows->open; /* in rising order */
     while (*link && (*link)->end <= position) link = &(*link)->next;
     if (*link && (*link)->start <= position) return *link;
-    qdp_window *window = take_spare(windows);
+    qdp_window *window = take_free(windows);
     if (!window) return NULL;
     int64_t index = index_of(windows, position), start = start_of(windows, index);
-    *window = (qdp_window){*link,
-                           window->buffer,
-                           qdp_scope_open(windows->runtime),
-                           start,
-                           qdp_min(start_of(windows, index + 1), windows->total),
-                           .encoded = start};
+    QDP_ASSERT(position < windows->total);
+    *window = (qdp_window){.next = *link,
+                           .buffer = window->buffer,
+                           .scope = qdp_scope_open(windows->runtime),
+                           .start = start,
+                           .end = qdp_min(start_of(windows, index + 1), windows->total),
+                           .queued = start,
+                           .narrow = window->narrow,
+                           .narrow_capacity = window->narrow_capacity};
     return *link = window;
 }
 
 void qdp_windows_close(qdp_windows *windows, qdp_window *window) {
+    QDP_ASSERT(window->queued == window->end && window->narrow_count == 0);
     if (windows->is_ring) {
         if (window->start != windows->ring_start) return;
         windows->ring_start = window->end;
@@ -150,4 +163,20 @@ void qdp_windows_close(qdp_windows *windows, qdp_window *window) {
     window->next = NULL;
     *(windows->first_used ? &windows->last_used->next : &windows->first_used) = window;
     windows->last_used = window;
+}
+
+qdp_status qdp_window_count_in(qdp_window *window, const qdp_block *block, qdp_error *err) {
+    QDP_ASSERT(block->position >= window->start && block->position + block->count <= window->end);
+    if (block->format == QDP_BLOCK_NARROW) {
+        size_t place = window->narrow_count;
+        if (!qdp_grow(&window->narrow, &window->narrow_capacity, place + 1, sizeof *window->narrow))
+            return qdp_fail_alloc(err, (place + 1) * sizeof *window->narrow);
+        uint32_t start = (uint32_t)(block->position - window->start);
+        for (; place > 0 && window->narrow[place - 1].start > start; place--)
+            window->narrow[place] = window->narrow[place - 1];
+        window->narrow[place] = (qdp_run){.start = start, .end = start + (uint32_t)block->count};
+        window->narrow_count++;
+    }
+    window->filled += block->count;
+    return QDP_OK;
 }

@@ -2,7 +2,7 @@
  * Readers fill windows in any order. The caller's lock guards all of this.
  *
  * The count of windows rules out deadlock. Each reader leaves at most two of them partly filled, one at each
- * end of what it has yet to write; and a full one is encoded and freed at once, unless it is among the
+ * end of what it has yet to write; and a full one is queued and freed at once, unless it is among the
  * `lookahead` that readers may fill beyond the batches that wait for them.
  *
  * A wide row that cannot go in parts gets a window of its own size. So few of those fit that they form a
@@ -10,6 +10,7 @@
 #ifndef QDP_PIPELINE_WINDOWS_H
 #define QDP_PIPELINE_WINDOWS_H
 
+#include "encodings/kernel.h"
 #include "runtime/queue.h"
 #include "sources/source.h"
 
@@ -21,8 +22,17 @@ typedef struct qdp_window {
     qdp_scope scope;
     int64_t start, end; /* positions in the source */
     int64_t filled;     /* a count of values */
-    int64_t encoded;    /* the position up to which kernels are queued */
+    int64_t queued;     /* the position up to which kernels are queued */
+    qdp_run *narrow;    /* its narrow blocks, in rising order, until they are unpacked */
+    size_t narrow_count, narrow_capacity;
 } qdp_window;
+
+static inline bool qdp_window_is_full(const qdp_window *window) {
+    return window->filled == window->end - window->start;
+}
+
+/* Notes a block that lies within it. */
+qdp_status qdp_window_count_in(qdp_window *window, const qdp_block *block, qdp_error *err);
 
 typedef struct {
     qdp_runtime *runtime;
@@ -34,6 +44,7 @@ typedef struct {
     int64_t ring_start; /* the position before which a ring's windows are all freed */
     int readers, lookahead, count;
     qdp_window *all;
+    qdp_buffer *spare; /* of a window's size, once one has been unpacked */
     qdp_window *open, *untouched, *first_used, *last_used;
 } qdp_windows;
 

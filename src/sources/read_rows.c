@@ -16,10 +16,10 @@ typedef struct {
     const matrix *matrix;
 } matrix_sink;
 
-static qdp_status reserve(qdp_sink *base, int64_t position, size_t bytes, void **block, qdp_error *err) {
-    (void)bytes, (void)err;
+static qdp_status reserve(qdp_sink *base, qdp_block block, void **memory, qdp_error *err) {
+    (void)err;
     const matrix *m = ((matrix_sink *)base)->matrix;
-    *block = m->values + (size_t)(position - m->reading.start) * base->value_bytes;
+    *memory = m->values + (size_t)(block.position - m->reading.start) * base->value_bytes;
     return QDP_OK;
 }
 
@@ -31,7 +31,7 @@ static qdp_status commit(qdp_sink *base, const void *values, int64_t count, qdp_
 static void work(void *arg, int worker, qdp_scratch *scratch) {
     (void)worker;
     matrix *m = arg;
-    matrix_sink sink = {{reserve, commit, qdp_dtype_size(m->reading.source->dtype)}, m};
+    matrix_sink sink = {{reserve, commit, .value_bytes = qdp_dtype_size(m->reading.source->dtype)}, m};
     qdp_reading_work(&m->reading, &sink.base, scratch);
 }
 

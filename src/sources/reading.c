@@ -1,3 +1,4 @@
+/* Hands out a scan's pieces in order, checks what they write, and keeps the earliest failure. */
 #include "sources/reading.h"
 
 #include "base/abandon.h"
@@ -63,15 +64,16 @@ static qdp_status fail_count(qdp_error *err) {
                     "than it declares");
 }
 
-static qdp_status reserve(qdp_sink *base, int64_t position, size_t bytes, void **block, qdp_error *err) {
+static qdp_status reserve(qdp_sink *base, qdp_block block, void **memory, qdp_error *err) {
     checked_sink *sink = (checked_sink *)base;
-    int64_t count = (int64_t)(bytes / base->value_bytes), left = sink->reading->bound - position;
-    if (position < sink->reading->start || bytes > QDP_BLOCK_BYTES || left < count) return fail_count(err);
+    int64_t position = block.position, count = block.count, left = sink->reading->bound - position;
+    if (position < sink->reading->start || block.bytes > QDP_BLOCK_BYTES || left < count)
+        return fail_count(err);
     if (sink->reading->closed && position >= sink->reading->wanted)
         return qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted");
     sink->position = position;
     sink->room = count;
-    return sink->outer->reserve(sink->outer, position, bytes, block, err);
+    return sink->outer->reserve(sink->outer, block, memory, err);
 }
 
 static qdp_status commit(qdp_sink *base, const void *values, int64_t count, qdp_error *err) {
@@ -114,7 +116,8 @@ void qdp_reading_work(qdp_reading *reading, qdp_sink *sink, qdp_scratch *scratch
     qdp_errand errand;
     qdp_errand_begin(&errand, &reading->cancelled);
     for (int64_t index; (index = take_piece(reading, &piece)) >= 0;) {
-        checked_sink checked = {{reserve, commit, sink->value_bytes}, sink, reading, piece.position, 0};
+        checked_sink checked = {
+            {reserve, commit, sink->value_bytes, sink->formats}, sink, reading, piece.position, 0};
         qdp_trace_begin("qdp read");
         qdp_status rc = reading->source->ops->scan_read(reading->scan, &piece, scratch, &checked.base, &err);
         qdp_trace_end();

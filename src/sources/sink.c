@@ -1,3 +1,4 @@
+/* Writes any number of values to a sink, a block at a time. */
 #include "sources/sink.h"
 
 #include <string.h>

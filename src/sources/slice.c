@@ -56,9 +56,10 @@ static qdp_status next(void *arg, qdp_piece *piece, bool *done, qdp_error *err) 
     return shift_error(scan->self, rc, err);
 }
 
-static qdp_status reserve(qdp_sink *base, int64_t position, size_t bytes, void **block, qdp_error *err) {
+static qdp_status reserve(qdp_sink *base, qdp_block block, void **memory, qdp_error *err) {
     shifting_sink *sink = (shifting_sink *)base;
-    return sink->outer->reserve(sink->outer, position - sink->shift, bytes, block, err);
+    block.position -= sink->shift;
+    return sink->outer->reserve(sink->outer, block, memory, err);
 }
 
 static qdp_status commit(qdp_sink *base, const void *values, int64_t count, qdp_error *err) {
@@ -68,7 +69,8 @@ static qdp_status commit(qdp_sink *base, const void *values, int64_t count, qdp_
 static qdp_status read_piece(void *arg, const qdp_piece *piece, qdp_scratch *scratch, qdp_sink *outer,
                              qdp_error *err) {
     slice_scan *scan = arg;
-    shifting_sink sink = {{reserve, commit, outer->value_bytes}, outer, first_value(scan->self)};
+    shifting_sink sink = {
+        {reserve, commit, outer->value_bytes, outer->formats}, outer, first_value(scan->self)};
     qdp_piece shifted = *piece;
     shifted.position += sink.shift;
     qdp_status rc = scan->self->whole->ops->scan_read(scan->inner, &shifted, scratch, &sink.base, err);
@@ -105,8 +107,14 @@ static qdp_status estimate(qdp_source *source, qdp_cost_subject subject, qdp_cos
     return QDP_OK;
 }
 
-static const qdp_source_ops ops = {
-    begin, next, read_piece, end, destroy, .read_labels = read_labels, .locate = locate, .estimate = estimate};
+static const qdp_source_ops ops = {begin,
+                                   next,
+                                   read_piece,
+                                   end,
+                                   destroy,
+                                   .read_labels = read_labels,
+                                   .locate = locate,
+                                   .estimate = estimate};
 
 qdp_status qdp_open_slice(qdp_source *whole, int64_t first_row, int64_t rows, qdp_source **out,
                           qdp_error *err) {

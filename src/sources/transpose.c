@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/copy.h"
+#include "base/narrow.h"
 #include "base/size.h"
-#include "sources/narrow.h"
 
 /* Each function is inlined with a constant size, so that its loops unroll into registers. */
 #define SPECIALISED static inline __attribute__((always_inline))

@@ -11,7 +11,7 @@
 void qdp_transpose(size_t size, const void *const *columns, int64_t count, int64_t first, int64_t rows,
                    void *out, int64_t row_bytes);
 
-/* The same for columns of one dtype, of which some are narrow: see sources/narrow.h. */
+/* The same for columns of one dtype, of which some are narrow: see base/narrow.h. */
 void qdp_transpose_narrow(qdp_dtype dtype, const void *const *columns, const bool *is_narrow, int64_t count,
                           int64_t first, int64_t rows, void *out, int64_t row_bytes);
 

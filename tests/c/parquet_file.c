@@ -75,6 +75,12 @@ static void put_page_body(buffer *page, const parquet_layout *l, int64_t column,
     end_levels(page, &runs);
     free(runs.bytes);
 
+    if (l->has_dictionary) {
+        put_number(page, 8, 1); /* bits in an index, which is the value */
+        for (int64_t at = first; at < end; at++)
+            put_run(page, 1, (int)((at * l->columns + column) % PATTERN_PERIOD));
+        return;
+    }
     float pattern[2 * PATTERN_PERIOD];
     for (size_t i = 0; i < QDP_COUNTOF(pattern); i++) pattern[i] = (float)(i % PATTERN_PERIOD);
     for (int64_t at = first, count; at < end; at += count) {
@@ -110,13 +116,25 @@ static void put_page(buffer *file, const parquet_layout *l, int64_t column, int6
     put_integer(file, 3, stored->size);
     put_field(file, 5, THRIFT_STRUCT);
     put_integer(file, 1, end - first);
-    put_integer(file, 3, 3); /* both kinds of levels are in runs */
+    put_integer(file, 2, l->has_dictionary ? 8 : 0); /* the encoding */
+    put_integer(file, 3, 3);                         /* both kinds of levels are in runs */
     put_integer(file, 4, 3);
     end_struct(file);
     end_struct(file);
     put(file, stored->bytes, stored->size);
     free(page.bytes);
     free(compressed.bytes);
+}
+
+static void put_dictionary(buffer *file) {
+    put_integer(file, 1, 2);
+    put_integer(file, 2, PERIOD_BYTES);
+    put_integer(file, 3, PERIOD_BYTES);
+    put_field(file, 7, THRIFT_STRUCT);
+    put_integer(file, 1, PATTERN_PERIOD);
+    end_struct(file);
+    end_struct(file);
+    for (int i = 0; i < PATTERN_PERIOD; i++) put(file, &(float){(float)i}, sizeof(float));
 }
 
 static void put_schema(buffer *footer, const parquet_layout *l) {
@@ -139,6 +157,7 @@ temp_path save_parquet(const char *name, parquet_layout layout) {
     put_list(&footer, 1, layout.columns);
     for (int64_t column = 0; column < layout.columns; column++) {
         int64_t offset = file.size;
+        if (layout.has_dictionary) put_dictionary(&file);
         for (int64_t first = 0; first < entries; first += layout.page_entries)
             put_page(&file, &layout, column, first, qdp_min(entries, first + layout.page_entries));
         put_field(&footer, 3, THRIFT_STRUCT);

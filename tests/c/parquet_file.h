@@ -1,4 +1,4 @@
-/* Writes the pattern as Parquet: one row group of float32 columns, in plain pages cut without regard to rows.
+/* Writes the pattern as Parquet: one row group of float32 columns, in pages cut without regard to rows.
  */
 #ifndef QDP_TESTS_PARQUET_FILE_H
 #define QDP_TESTS_PARQUET_FILE_H
@@ -19,6 +19,7 @@ typedef struct {
     page_compression compression;
     /* If not 0, plain column c has a null in row null_row - c. */
     int64_t null_row;
+    bool has_dictionary; /* the pages hold indices; for plain numbers without nulls or compression */
 } parquet_layout;
 
 /* The columns are named "a", "b" and so on. */

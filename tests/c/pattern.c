@@ -60,11 +60,11 @@ typedef struct {
     void *block;
 } checking_sink;
 
-static qdp_status reserve(qdp_sink *base, int64_t position, size_t bytes, void **block, qdp_error *err) {
-    (void)bytes, (void)err;
+static qdp_status reserve(qdp_sink *base, qdp_block block, void **memory, qdp_error *err) {
+    (void)err;
     checking_sink *sink = (checking_sink *)base;
-    sink->position = position;
-    *block = sink->block;
+    sink->position = block.position;
+    *memory = sink->block;
     return QDP_OK;
 }
 
@@ -78,7 +78,7 @@ static qdp_status commit(qdp_sink *base, const void *values, int64_t count, qdp_
 static void scan_task(void *arg, int64_t task, int worker, qdp_scratch *scratch) {
     (void)task, (void)worker;
     checked_scan *scan = arg;
-    checking_sink sink = {{reserve, commit, qdp_dtype_size(scan->reading.source->dtype)},
+    checking_sink sink = {{reserve, commit, .value_bytes = qdp_dtype_size(scan->reading.source->dtype)},
                           scan,
                           0,
                           aligned_alloc(64, QDP_BLOCK_BYTES)};

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/copy.h"
+#include "base/narrow.h"
 #include "kernel_fixture.h"
-#include "sources/narrow.h"
 #include "sources/parquet/lookup.h"
 #include "sources/parquet/rle.h"
 #include "sources/parquet/stream.h"

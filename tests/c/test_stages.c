@@ -277,6 +277,41 @@ static void test_the_cache_keeps_the_constants_in_use(void **state) {
     qdp_engine_destroy(engine);
 }
 
+static int stop_at_once(void *arg, int64_t rows_done, int64_t rows_total) {
+    *(int64_t *)arg = rows_total - rows_done;
+    return 1;
+}
+
+/* The rows fit one window, and their states would take 80 GB. */
+static void test_a_long_plan_can_be_stopped(void **state) {
+    enum { ROWS = 10000, QUBITS = 20 };
+    qdp_error err;
+    qdp_engine_options opt = small_engine_options();
+    opt.memory_limit = 64 * QDP_MIB;
+    qdp_engine *engine = open_engine(state, &opt);
+    qdp_core *core = core_of(engine);
+    float *values = random_matrix(6, ROWS, 2);
+    qdp_source *sources[] = {matrix_source(values, QDP_FLOAT32, ROWS, 2), streamed_source(values, ROWS, 2)};
+    for (size_t i = 0; i < QDP_COUNTOF(sources); i++) {
+        qdp_plan *plan;
+        qdp_result result;
+        assert_ok(new_plan(2, (qdp_row_type){QDP_FLOAT32, 0}, &plan, &err));
+        plan->encoder.qubits = QUBITS;
+        qdp_stage_encode(plan, QDP_INPUT, qdp_plan_add_temporary(plan, QDP_COMPLEX64, 1 << QUBITS, false));
+        int64_t rows_left = 0;
+        qdp_progress progress = {stop_at_once, &rows_left, .due = 1};
+        assert_fails(qdp_feed_once(&core->pipeline, sources[i], plan, &(qdp_feed_options){0}, &progress,
+                                   &result, &err),
+                     QDP_ERR_INTERRUPTED, "");
+        assert_true(rows_left > 0);
+        qdp_plan_release(plan);
+        qdp_source_destroy(sources[i]);
+    }
+    assert_true(stats_of(engine).commands < ROWS / 4); /* there are ROWS / 2 groups in each call */
+    qdp_engine_destroy(engine);
+    free(values);
+}
+
 /* Each try has a new engine, so that the first use of everything is failed too. */
 static void test_a_failure_at_each_step(void **state) {
     enum { ROWS = 5, WIDTH = 12 };
@@ -320,6 +355,7 @@ int main(void) {
         ON_EVERY_PATH(test_a_sum_does_not_depend_on_the_groups),
         ON_BOTH(test_weights_and_constants_reach_a_stage),
         ON_BOTH(test_the_cache_keeps_the_constants_in_use),
+        ON_EVERY_PATH(test_a_long_plan_can_be_stopped),
         ON_EVERY_PATH(test_a_failure_at_each_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,6 +28,7 @@ typedef struct {
 } schedule;
 
 static const qdp_cpu_routine *const routines[QDP_KERNEL_COUNT] = {
+    [QDP_KERNEL_UNPACK] = &qdp_cpu_unpack,
     [QDP_KERNEL_COPY] = &qdp_cpu_copy,
     [QDP_KERNEL_ONE_HOT] = &qdp_cpu_one_hot,
     [QDP_KERNEL_PRODUCT] = &qdp_cpu_product,

@@ -41,7 +41,7 @@ typedef struct {
 static inline int64_t qdp_cpu_input_width(const qdp_kernel *kernel) { return kernel->input.width; }
 
 extern const qdp_cpu_routine qdp_cpu_copy, qdp_cpu_store_part, qdp_cpu_finish_parts, qdp_cpu_copy_vjp;
-extern const qdp_cpu_routine qdp_cpu_one_hot;
+extern const qdp_cpu_routine qdp_cpu_one_hot, qdp_cpu_unpack;
 extern const qdp_cpu_routine qdp_cpu_product, qdp_cpu_product_vjp, qdp_cpu_factors_of_rows;
 extern const qdp_cpu_routine qdp_cpu_layers, qdp_cpu_layers_vjp;
 extern const qdp_cpu_routine qdp_cpu_gates;
@@ -80,7 +80,7 @@ unsigned qdp_cpu_enter(const qdp_cpu_launch *launch, int index, void *row_scratc
 void qdp_cpu_leave(const qdp_cpu_launch *launch, unsigned mode);
 
 static inline bool qdp_cpu_abandoned(const qdp_cpu_launch *launch) {
-    return __atomic_load_n(&launch->verdict->abandoned, __ATOMIC_RELAXED) != 0;
+    return launch->verdict && __atomic_load_n(&launch->verdict->abandoned, __ATOMIC_RELAXED) != 0;
 }
 
 /* Runs items 0 to count - 1, in any order. False if the launch was abandoned, and some may not have run. */

@@ -29,11 +29,11 @@ typedef struct {
     int64_t position;
 } sweep_sink;
 
-static qdp_status reserve(qdp_sink *base, int64_t position, size_t bytes, void **block, qdp_error *err) {
+static qdp_status reserve(qdp_sink *base, qdp_block block, void **memory, qdp_error *err) {
     sweep_sink *sink = (sweep_sink *)base;
-    sink->position = position;
-    *block = qdp_scratch_get(sink->scratch, QDP_SCRATCH_SINK, QDP_BLOCK_BYTES);
-    return *block ? QDP_OK : qdp_fail_alloc(err, bytes);
+    sink->position = block.position;
+    *memory = qdp_scratch_get(sink->scratch, QDP_SCRATCH_SINK, QDP_BLOCK_BYTES);
+    return *memory ? QDP_OK : qdp_fail_alloc(err, QDP_BLOCK_BYTES);
 }
 
 /* Waits until the caller has taken these values or passed them. */
@@ -64,7 +64,8 @@ static qdp_status commit(qdp_sink *base, const void *values, int64_t count, qdp_
 static void work(void *arg, int worker, qdp_scratch *scratch) {
     (void)worker;
     qdp_sweep *s = arg;
-    sweep_sink sink = {{reserve, commit, qdp_dtype_size(s->reading.source->dtype)}, s, scratch, 0};
+    sweep_sink sink = {
+        {reserve, commit, .value_bytes = qdp_dtype_size(s->reading.source->dtype)}, s, scratch, 0};
     qdp_reading_work(&s->reading, &sink.base, scratch);
     pthread_mutex_lock(&s->lock);
     s->finished++;
@@ -82,7 +83,8 @@ static void wake(void *arg) {
 qdp_sweep *qdp_sweep_begin(qdp_source *source, qdp_interval rows, qdp_workers *workers) {
     qdp_error ignored;
     qdp_sweep *s = qdp_calloc(1, sizeof *s);
-    if (!s || qdp_reading_begin(&s->reading, source, rows.first, rows.count, qdp_workers_count(workers), &ignored)) {
+    if (!s || qdp_reading_begin(&s->reading, source, rows.first, rows.count, qdp_workers_count(workers),
+                                &ignored)) {
         free(s);
         return NULL;
     }
@@ -107,7 +109,8 @@ void qdp_sweep_end(qdp_sweep *sweep) {
 
 qdp_interval qdp_sweep_left(const qdp_sweep *sweep) { return sweep->left; }
 
-qdp_status qdp_sweep_take(qdp_sweep *sweep, qdp_interval rows, qdp_progress *progress, void *values, qdp_error *err) {
+qdp_status qdp_sweep_take(qdp_sweep *sweep, qdp_interval rows, qdp_progress *progress, void *values,
+                          qdp_error *err) {
     qdp_sweep *s = sweep;
     int64_t width = s->reading.source->width, end = qdp_interval_end(rows);
     s->left = (qdp_interval){end, qdp_interval_end(s->left) - end};

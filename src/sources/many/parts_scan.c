@@ -116,15 +116,15 @@ typedef struct {
     int64_t position;
 } part_sink;
 
-static qdp_status reserve(qdp_sink *base, int64_t position, size_t bytes, void **block, qdp_error *err) {
+static qdp_status reserve(qdp_sink *base, qdp_block block, void **memory, qdp_error *err) {
     part_sink *sink = (part_sink *)base;
-    sink->position = position + sink->shift;
-    if (sink->from == sink->to)
-        return sink->status = sink->whole->reserve(sink->whole, sink->position, bytes, block, err);
+    block.position += sink->shift;
+    sink->position = block.position;
+    if (sink->from == sink->to) return sink->status = sink->whole->reserve(sink->whole, block, memory, err);
     /* Parts within parts may convert twice, to float64 and then to complex128: each has its own half. */
     char *halves = qdp_scratch_get(sink->scratch, QDP_SCRATCH_ADAPTER, 2 * QDP_BLOCK_BYTES);
     if (!halves) return qdp_fail_alloc(err, 2 * QDP_BLOCK_BYTES);
-    *block = halves + (sink->to == QDP_FLOAT64 ? 0 : QDP_BLOCK_BYTES);
+    *memory = halves + (sink->to == QDP_FLOAT64 ? 0 : QDP_BLOCK_BYTES);
     return QDP_OK;
 }
 
@@ -149,7 +149,8 @@ static qdp_status commit(qdp_sink *base, const void *values, int64_t count, qdp_
 static qdp_status read_piece(const qdp_source *whole, const part_piece *piece, qdp_scratch *scratch,
                              qdp_sink *whole_sink, qdp_error *err) {
     const qdp_part *part = piece->owner->part;
-    part_sink sink = {.base = {reserve, commit, qdp_dtype_size(part->source->dtype)},
+    part_sink sink = {.base = {reserve, commit, qdp_dtype_size(part->source->dtype),
+                               part->source->dtype == whole->dtype ? whole_sink->formats : 0},
                       .whole = whole_sink,
                       .shift = part->first_row * whole->width,
                       .from = part->source->dtype,

@@ -1,3 +1,4 @@
+/* Reads a table's features into a band, and writes the band's rows to a sink. */
 #include "sources/parquet/band.h"
 
 #include "base/alloc.h"
@@ -62,9 +63,23 @@ static void gather_part(const qdp_pq_band *band, const qdp_pq_source *source, in
     }
 }
 
+static bool is_all_narrow(const qdp_pq_band *band, const qdp_pq_source *source) {
+    return !memchr(band->is_narrow, false, source->base.columns.feature_count);
+}
+
+static qdp_status write_narrow(const qdp_pq_band *band, int64_t width, int64_t first, int64_t rows,
+                               int64_t row, qdp_sink *sink, qdp_error *err) {
+    void *bytes;
+    QDP_TRY(qdp_sink_reserve_as(sink, QDP_BLOCK_NARROW, row * width, rows * width, &bytes, err));
+    qdp_transpose(1, (const void *const *)band->features, width, first, rows, bytes, width);
+    return qdp_sink_commit(sink, bytes, rows * width, err);
+}
+
 qdp_status qdp_pq_band_write(const qdp_pq_band *band, const qdp_pq_source *source, int64_t first,
                              int64_t rows, int64_t row, qdp_sink *sink, qdp_error *err) {
     int64_t width = source->base.width, capacity = qdp_sink_capacity(sink);
+    if (rows > 0 && qdp_sink_takes(sink, QDP_BLOCK_NARROW) && is_all_narrow(band, source))
+        return write_narrow(band, width, first, rows, row, sink, err);
     for (int64_t done = 0; done < rows * width; done += capacity) {
         int64_t count = qdp_min(capacity, rows * width - done);
         void *block;

@@ -8,7 +8,7 @@
 typedef struct {
     uint8_t *memory;
     void **features;
-    bool *is_narrow; /* for each feature: see sources/narrow.h */
+    bool *is_narrow; /* for each feature: see base/narrow.h */
 } qdp_pq_band;       /* zeroed is empty */
 
 qdp_status qdp_pq_band_allocate(qdp_pq_band *band, const qdp_pq_source *source, int64_t rows, qdp_error *err);

@@ -2,7 +2,7 @@
 #ifndef QDP_SOURCES_PARQUET_VALUES_H
 #define QDP_SOURCES_PARQUET_VALUES_H
 
-#include "sources/narrow.h"
+#include "base/narrow.h"
 #include "sources/parquet/delta.h"
 #include "sources/parquet/lookup.h"
 #include "sources/parquet/rle.h"

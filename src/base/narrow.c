@@ -1,4 +1,5 @@
-#include "sources/narrow.h"
+/* Narrows values to bytes where that loses nothing, and widens them again. */
+#include "base/narrow.h"
 
 #include "base/copy.h"
 #include "base/size.h"

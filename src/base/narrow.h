@@ -1,7 +1,7 @@
 /* Whole numbers from 0 to 255, such as pixels, counts and flags, are often stored in four or eight bytes.
  * Where they pass through memory on their way, one byte each will do. */
-#ifndef QDP_SOURCES_NARROW_H
-#define QDP_SOURCES_NARROW_H
+#ifndef QDP_BASE_NARROW_H
+#define QDP_BASE_NARROW_H
 
 #include "base/dtype.h"
 
