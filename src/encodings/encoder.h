@@ -33,10 +33,8 @@ typedef struct {
     bool closing_h; /* after those */
 } qdp_product_form;
 
-/* Layers: (D H)^reps |0>, and then H if closing_h. With y = scale x and b_k the bit of qubit k, D's angle is
- *   direct: sum_k y_k b_k + sum_{j<k} y_{qubits + pair(j, k)} b_j b_k
- *   else:   gain [ sum_k y_k (b_k - shift)
- *                  + sum_{j<k} edges[pair(j, k)] (offset - y_j) (offset - y_k) ((b_j xor b_k) - shift) ] */
+/* Layers: (D H)^reps |0>, and then H if closing_h. layers.h gives D's angle. In a direct form each pair has a
+ * feature of its own, after those of the qubits. */
 typedef struct {
     bool direct, closing_h;
     int reps;
@@ -62,12 +60,6 @@ typedef struct {
 /* Copy and an index address the state's index itself, and say nothing of qubits. */
 static inline bool qdp_encoder_has_order(const qdp_encoder *encoder) {
     return encoder->primitive == QDP_ONE_HOT ? encoder->form.one_hot.bits : encoder->primitive != QDP_COPY;
-}
-
-/* Each layer in float32 may add 7e-7 to the error, so many layers are worked in float64 whatever is stored.
- */
-static inline bool qdp_layers_in_float32(const qdp_encoder *encoder) {
-    return encoder->dtype == QDP_COMPLEX64 && encoder->form.layers.reps <= 6;
 }
 
 #endif

@@ -4,6 +4,7 @@
  * Only the first tile of D takes sines and cosines. With the high bits fixed, the rest of theta is linear in
  * the low ones, so any other tile is the first times a product state. D carries the 2^(-n/2) of the H before
  * it. */
+#include "encodings/layers.h"
 #include "backends/cpu/launch.h"
 #include "backends/cpu/theta.h"
 #include "base/dtype.h"

@@ -1,6 +1,10 @@
+/* Turns the terms of encodings/layers.h into a quadratic form, and derivatives by that back into those by the
+ * features. */
 #include "backends/cpu/theta.h"
 
 #include <string.h>
+
+#include "encodings/layers.h"
 
 /* Weights reach hundreds, and for equal features their roundings all add up, so they are made in long double.
  */
@@ -9,90 +13,75 @@ static double reduced(long double angle) {
     return (double)(angle - quarters * QDP_CPU_QUARTER_TURN - quarters * QDP_CPU_QUARTER_TURN_REST);
 }
 
-static long double scaled(const qdp_encoder *encoder, double x) { return (long double)encoder->scale * x; }
-
-/* The term of qubits j <= k. */
-static int term_of(const qdp_encoder *encoder, int j, int k) {
-    return encoder->reversed ? qdp_cpu_term(encoder->qubits - 1 - k, encoder->qubits - 1 - j)
-                             : qdp_cpu_term(j, k);
+static int place_of(qdp_angle_term term) { return qdp_cpu_term(term.low_bit, term.high_bit); }
+static int place_of_qubit(const qdp_encoder *encoder, int k) {
+    return place_of(qdp_angle_term_of(encoder, k, k));
 }
 
-static void build_direct(const qdp_encoder *encoder, const double *x, double *form) {
-    int n = encoder->qubits;
-    for (int k = 0; k < n; k++) form[term_of(encoder, k, k)] = reduced(scaled(encoder, *x++));
-    for (int j = 0; j < n; j++)
-        for (int k = j + 1; k < n; k++) form[term_of(encoder, j, k)] = reduced(scaled(encoder, *x++));
+static long double column_weight(const qdp_angle_factors *by, double x) {
+    return by->gain * ((long double)by->scale * x);
 }
 
-/* An offset of QDP_PI stands for pi itself. */
-static long double lever(const qdp_encoder *encoder, double x) {
-    const long double pi = 2 * ((long double)QDP_CPU_QUARTER_TURN + QDP_CPU_QUARTER_TURN_REST);
-    return (encoder->form.layers.offset == QDP_PI ? pi : encoder->form.layers.offset) - scaled(encoder, x);
+static long double lever(const qdp_angle_factors *by, double x) {
+    return ((long double)by->offset + by->offset_rest) - (long double)by->scale * x;
 }
 
-static double reduced_shift(const qdp_layers_form *layers, long double weight) {
-    return layers->shift == 0 ? 0 : reduced(layers->shift * weight);
+static double reduced_shift(const qdp_angle_factors *by, long double weight) {
+    return by->shift == 0 ? 0 : reduced(by->shift * weight);
 }
 
-static void build_from_edges(const qdp_encoder *encoder, const double *x, double *form) {
-    const qdp_layers_form *layers = &encoder->form.layers;
-    const uint8_t *edge = layers->edges;
-    for (int j = 0; j < encoder->qubits; j++) {
-        long double weight = layers->gain * scaled(encoder, x[j]), arm = layers->gain * lever(encoder, x[j]);
-        double own = reduced(weight), constant = reduced_shift(layers, weight);
-        for (int k = j + 1; k < encoder->qubits; k++, edge++) {
-            if (!*edge) continue;
-            weight = *edge * arm * lever(encoder, x[k]);
-            constant += reduced_shift(layers, weight);
+/* The term of qubit j, and those of its pairs with later qubits. a xor b = a + b - 2 a b. */
+static void add_terms(const qdp_encoder *encoder, const qdp_angle_factors *by, int j, const double *x,
+                      double *form) {
+    long double weight = column_weight(by, x[j]), arm = by->gain * lever(by, x[j]);
+    double own = reduced(weight), constant = reduced_shift(by, weight);
+    for (int k = j + 1; k < encoder->qubits; k++) {
+        qdp_angle_term term = qdp_angle_term_of(encoder, j, k);
+        if (term.column >= 0) {
+            form[place_of(term)] = reduced(column_weight(by, x[term.column]));
+        } else if (term.count) {
+            weight = term.count * arm * lever(by, x[k]);
+            constant += reduced_shift(by, weight);
             double shared = reduced(weight);
             own += shared;
-            form[term_of(encoder, k, k)] += shared;
-            form[term_of(encoder, j, k)] = -2 * shared;
+            form[place_of_qubit(encoder, k)] += shared;
+            form[place_of(term)] = -2 * shared;
         }
-        form[term_of(encoder, j, j)] += own;
-        form[0] -= constant;
     }
+    form[place_of_qubit(encoder, j)] += own;
+    form[0] -= constant;
 }
 
 bool qdp_cpu_theta_build(const qdp_encoder *encoder, const double *x, double *form) {
+    const qdp_angle_factors by = qdp_angle_factors_of(encoder);
     int terms = qdp_cpu_terms(encoder->qubits);
     memset(form, 0, (size_t)terms * sizeof *form);
-    (encoder->form.layers.direct ? build_direct : build_from_edges)(encoder, x, form);
+    for (int j = 0; j < encoder->qubits; j++) add_terms(encoder, &by, j, x, form);
     bool finite = true;
     for (int t = 0; t < terms; t++) finite &= isfinite(form[t]) != 0;
     return finite;
 }
 
-static void pull_direct(const qdp_encoder *encoder, const double *by_term, double *gradient) {
-    int n = encoder->qubits;
-    for (int k = 0; k < n; k++) *gradient++ = encoder->scale * by_term[term_of(encoder, k, k)];
-    for (int j = 0; j < n; j++)
-        for (int k = j + 1; k < n; k++) *gradient++ = encoder->scale * by_term[term_of(encoder, j, k)];
-}
-
-static void pull_from_edges(const qdp_encoder *encoder, const double *x, const double *by_term,
-                            double *gradient) {
-    const qdp_layers_form *layers = &encoder->form.layers;
-    const uint8_t *edge = layers->edges;
-    double by_constant = -layers->shift * by_term[0];
-    for (int k = 0; k < encoder->qubits; k++) gradient[k] = by_term[term_of(encoder, k, k)] + by_constant;
-    for (int j = 0; j < encoder->qubits; j++) {
-        for (int k = j + 1; k < encoder->qubits; k++, edge++) {
-            double by_weight = *edge * (by_term[term_of(encoder, j, j)] + by_term[term_of(encoder, k, k)] -
-                                        2 * by_term[term_of(encoder, j, k)] + by_constant);
-            gradient[j] -= by_weight * (double)lever(encoder, x[k]);
-            gradient[k] -= by_weight * (double)lever(encoder, x[j]);
-        }
-        gradient[j] = gradient[j] * layers->gain * encoder->scale;
-    }
-}
-
 void qdp_cpu_theta_pull(const qdp_encoder *encoder, const double *x, const double *by_term,
                         double *gradient) {
-    if (encoder->form.layers.direct)
-        pull_direct(encoder, by_term, gradient);
-    else
-        pull_from_edges(encoder, x, by_term, gradient);
+    const qdp_angle_factors by = qdp_angle_factors_of(encoder);
+    double by_constant = -by.shift * by_term[0];
+    for (int k = 0; k < encoder->qubits; k++) gradient[k] = by_term[place_of_qubit(encoder, k)] + by_constant;
+    for (int j = 0; j < encoder->qubits; j++) {
+        for (int k = j + 1; k < encoder->qubits; k++) {
+            qdp_angle_term term = qdp_angle_term_of(encoder, j, k);
+            if (term.column >= 0) {
+                gradient[term.column] = by_term[place_of(term)] * by.gain * by.scale;
+                continue;
+            }
+            double by_weight =
+                term.count * (by_term[place_of_qubit(encoder, j)] + by_term[place_of_qubit(encoder, k)] -
+                              2 * by_term[place_of(term)] + by_constant);
+            gradient[j] -= by_weight * (double)lever(&by, x[k]);
+            gradient[k] -= by_weight * (double)lever(&by, x[j]);
+        }
+        gradient[j] = gradient[j] * by.gain * by.scale;
+    }
 }
 
 static int top_bit(uint64_t bits) { return 63 - __builtin_clzll(bits); }

@@ -1,8 +1,10 @@
+/* Splits the qubits into bands that fit a tile, and launches a pass over the states for each. */
 #include "backends/cuda/layers_passes.h"
 
 #include <stdio.h>
 
 #include "base/size.h"
+#include "encodings/layers.h"
 
 /* The qubits that one pass transforms: `bits` of them from index bit `first_bit` up. */
 typedef struct {
@@ -64,22 +66,16 @@ int64_t qdp_layers_form_bytes(const qdp_cuda_device *device, const qdp_encoder *
                : 0;
 }
 
-static qdp_layers_term term(int a, int b, uint8_t count) {
-    int u = (int)qdp_min(a, b), v = (int)qdp_max(a, b);
-    return (qdp_layers_term){qdp_form_slot(u, v), u, v, count};
+static qdp_layers_term in_variables(const qdp_encoder *encoder, int j, int k) {
+    qdp_angle_term term = qdp_angle_term_of(encoder, j, k);
+    int u = j == k ? 0 : term.low_bit + 1, v = term.high_bit + 1;
+    return (qdp_layers_term){.slot = qdp_form_slot(u, v), .u = u, .v = v, .count = term.count};
 }
 
-static void list_terms(const qdp_encoder *encoder, qdp_layers_pass *pass) {
-    int n = encoder->qubits;
-    qdp_layers_term *singles = pass->terms, *pairs = singles + n;
-    for (int k = 0; k < n; k++) {
-        int v = qdp_bit_of_qubit(n, encoder->reversed, k) + 1;
-        singles[k] = term(0, v, 1);
-        for (int j = 0; j < k; j++) {
-            int u = singles[j].v, pair = qdp_pair_index(n, j, k);
-            pairs[pair] = term(u, v, encoder->form.layers.edges[pair]);
-        }
-    }
+static void list_terms(const qdp_encoder *encoder, qdp_layers_term *terms) {
+    for (int k = 0; k < encoder->qubits; k++) *terms++ = in_variables(encoder, k, k);
+    for (int j = 0; j < encoder->qubits; j++)
+        for (int k = j + 1; k < encoder->qubits; k++) *terms++ = in_variables(encoder, j, k);
 }
 
 static double hadamard_norm(int bits) { return ldexp(bits % 2 ? QDP_SQRT_HALF : 1, -(bits / 2)); }
@@ -154,20 +150,20 @@ static qdp_status sweep(const qdp_layers_rows *rows, const banding *b, qdp_layer
 
 qdp_status qdp_layers_apply(const qdp_layers_rows *rows, qdp_layers_steps steps, qdp_error *err) {
     const qdp_encoder *encoder = rows->encoder;
-    const qdp_layers_form *form = &encoder->form.layers;
+    const qdp_angle_factors by = qdp_angle_factors_of(encoder);
     qdp_layers_pass pass = {.input = rows->input,
                             .verdict = rows->verdict,
                             .source = steps.source,
                             .states = steps.states,
                             .dtype = encoder->dtype,
                             .uniform = hadamard_norm(encoder->qubits),
-                            .direct = form->direct,
-                            .scale = encoder->scale,
-                            .gain = (form->direct ? 1 : form->gain) * (steps.inverse ? -1 : 1),
-                            .offset = form->offset,
-                            .offset_rest = form->offset == QDP_PI ? sin(QDP_PI) : 0,
-                            .shift = form->direct ? 0 : form->shift};
-    list_terms(encoder, &pass);
+                            .direct = encoder->form.layers.direct,
+                            .scale = by.scale,
+                            .gain = steps.inverse ? -by.gain : by.gain,
+                            .offset = by.offset,
+                            .offset_rest = by.offset_rest,
+                            .shift = by.shift};
+    list_terms(encoder, pass.terms);
     banding b = choose_bands(rows->device, encoder);
     if (b.count > 1 && qdp_steps_have_d(steps.first, steps.end)) QDP_TRY(write_forms(rows, &pass, err));
     /* D alone needs no particular bits in its tile. */

@@ -74,7 +74,7 @@ typedef struct {
     qdp_tile_shape shape;
 
     bool direct;
-    double scale, gain, offset, shift; /* as in the encoder, but that a direct form has a gain too */
+    double scale, gain, offset, shift; /* as in qdp_angle_factors */
     double offset_rest;                /* what rounding took from the offset */
     qdp_layers_term terms[QDP_MAX_QUBITS + QDP_MAX_PAIRS];
 } qdp_layers_pass;
