@@ -7,6 +7,7 @@ nothing between batches, so Ray can replace one that dies without changing the r
 import gc
 import itertools
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,19 +16,23 @@ from numpy.typing import NDArray
 
 import qdp
 
-from ._errors import ArgumentError, DataError, require
-from ._kernel import check_column_order, column_names
+from ._dataset import Dataset
+from ._encode import read_quietly
+from ._errors import ArgumentError, DataError, InputTypeError, require
+from ._guesses import warn
+from ._kernel import check_column_order
 from ._options import reusable, takes_indices, whole_number
 from ._prepare import prepare
+from ._sources.selection import DEFAULT, Selection, select
 
 if TYPE_CHECKING:
-    import pyarrow as pa
     import ray
     import ray.data
 else:
     ray = require("ray", "ray", "qdp.ray")
     require("ray.data", "ray", "qdp.ray")
-    pa = require("pyarrow", "ray", "qdp.ray")
+
+from ._ray_features import Features
 
 __all__ = ["encode", "kernel"]
 
@@ -52,10 +57,10 @@ def _plan(device: str | None, concurrency: int | None) -> tuple[str, int, dict[s
     return device, count, {"num_gpus": 1} if device == "cuda" else {"num_cpus": 1}
 
 
-def _reusable(keywords: dict[str, Any]) -> dict[str, Any]:
-    """The keywords in a form that serves every batch."""
-    columns = keywords.get("columns")
-    return reusable(keywords) | ({"columns": list(columns)} if isinstance(columns, Iterator) else {})
+def _split(keywords: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keywords for reading and those for encoding, in a form that serves every batch."""
+    reading = select(*(keywords.pop(name, getattr(DEFAULT, name)) for name in ("columns", "key", "nulls")))
+    return reading.given(), reusable(keywords)
 
 
 def _tables(dataset: "ray.data.Dataset", rows: int) -> Iterator[Any]:
@@ -64,69 +69,21 @@ def _tables(dataset: "ray.data.Dataset", rows: int) -> Iterator[Any]:
     return iter(ordered.iter_batches(batch_size=rows, batch_format="pyarrow"))
 
 
-def _is_number(kind: Any) -> bool:
-    types = pa.types
-    return any(
-        test(kind) for test in (types.is_integer, types.is_floating, types.is_boolean, types.is_decimal)
-    )
-
-
-class _Features:
-    """The columns and width of a Dataset's first batch, to which the others are held.
-
-    Ray infers each block's types by itself. Left alone, a batch might take other features than the rest.
-    """
-
-    def __init__(self, first: Any, columns: Any) -> None:
-        self._columns = columns
-        self._types = dict(zip(first.column_names, first.schema.types, strict=True))
-        for name, kind in self._types.items():
-            if kind == pa.null() and columns is None:
-                raise DataError(
-                    f"the column {name!r} has no type in the first batch, where it is all null, so it may or "
-                    "may not be a feature; name the features with columns="
-                )
-        self._width = self._width_of(self._conform(first))
-
-    def _width_of(self, table: Any) -> int:
-        source = prepare(table, "amplitude", {}, device="cpu", columns=self._columns, nulls="zero")[1]
-        return source.describe()["width"]
-
-    def _conform(self, table: Any) -> Any:
-        found = dict(zip(table.column_names, table.columns, strict=True))
-        arrays = {}
-        for name, kind in self._types.items():
-            array = found.pop(name, None)
-            if array is None or array.type == pa.null():  # Ray, too, reads a missing column as nulls
-                array = pa.nulls(len(table), pa.float32() if kind == pa.null() else kind)
-            elif self._columns is None and _is_number(array.type) != _is_number(kind):
-                raise DataError(f"the column {name!r} is {kind} in the first batch, but {array.type} later")
-            arrays[name] = array
-        return pa.table(arrays | found, metadata=table.schema.metadata)
-
-    def hold(self, table: Any) -> Any:
-        """The batch with the first one's columns in their order, or an error if its features differ."""
-        table = self._conform(table)
-        if (width := self._width_of(table)) != self._width:
-            later = [name for name in table.column_names if name not in self._types]
-            raise DataError(
-                f"the first batch has {self._width} features in a row, but a later one has {width}"
-                + (f"; it adds the columns {later}" if later else "")
-            )
-        return table
-
-
-def _without(table: Any, keep: list[str], columns: Any) -> Any:
+def _keeping(selection: Selection, keep: list[str], table: Any) -> Selection:
+    """The kept columns are features only if they are named as such."""
     for name in keep:
         if name not in table.column_names:
             raise DataError(f"there is no column {name!r} to keep; the columns are {table.column_names}")
-    return table.drop_columns(keep) if columns is None else table
+    if selection.columns is not None or not keep:
+        return selection
+    return selection._replace(exclude=(*(selection.exclude or ()), *keep))
 
 
 class _Actor:
     def __init__(self, device: str, encoding: str, keywords: dict[str, Any]) -> None:
         self._engine = qdp.Engine(device, threads=1 if device == "cpu" else None)
         self._encoding, self._keywords = encoding, keywords
+        warnings.simplefilter("ignore", qdp.DataWarning)  # the driver has given it once
 
 
 def _an_error_ends_the_job() -> bool:
@@ -149,7 +106,7 @@ def _retire() -> None:
 class _Encoder(_Actor):
     _failure: Exception | None = None
 
-    def __call__(self, batch: Any, features: _Features, keep: list[str], output: str) -> Any:
+    def __call__(self, batch: Any, features: Features, keep: list[str], output: str) -> Any:
         if self._failure is not None:  # so that queued batches end with the cause, not with the actor's death
             raise self._failure
         try:
@@ -160,10 +117,9 @@ class _Encoder(_Actor):
                 _retire()
             raise
 
-    def _encode(self, batch: Any, features: _Features, keep: list[str], output: str) -> Any:
+    def _encode(self, batch: Any, features: Features, keep: list[str], output: str) -> Any:
         try:
-            table = features.hold(_without(batch, keep, self._keywords.get("columns")))
-            states = self._engine.encode(table, self._encoding, **self._keywords).numpy()
+            states = self._engine.encode(features.hold(batch), self._encoding, **self._keywords).numpy()
         except qdp.Error as error:
             if error.row is None:
                 raise
@@ -175,7 +131,7 @@ class _Encoder(_Actor):
 
 
 def encode(
-    dataset: "ray.data.Dataset",
+    dataset: "ray.data.Dataset | Dataset",
     encoding: str = "amplitude",
     *,
     keep: Sequence[str] = (),
@@ -188,7 +144,8 @@ def encode(
     """A lazy Dataset with each row's state. The first batch is read at once, to settle the features.
 
     Args:
-        dataset: Its columns are chosen as a file's are.
+        dataset: Ray's, whose columns are chosen as a file's are; or a `qdp.Dataset` of it, whose column of
+            labels is kept.
         encoding, keywords: As for `qdp.encode`. "basis" needs `qubits`.
         keep: Columns to carry along, such as an id or a label. They are features only if `columns` says so.
         output: The column for the states. Arrow has no complex type, so each is `(2**qubits, 2)` reals.
@@ -196,19 +153,31 @@ def encode(
         concurrency: The most actors. The default is one per GPU, or on the CPU one per core but one.
         device: "cpu" or "cuda". The default is "cuda" if the cluster has a GPU.
     """
+    reading, keywords = _split(keywords)
+    data = Dataset(dataset, **reading)
+    rows, selection = data._input, data._selection
+    if not isinstance(rows, ray.data.Dataset):
+        raise InputTypeError(
+            f"qdp.ray.encode takes a Ray Dataset or a qdp.Dataset of one, not {type(rows).__name__}; "
+            "read files with ray.data, or see qdp.encode"
+        )
+    if data._label_array is not None or selection.classes is not None:
+        raise ArgumentError("qdp.ray.encode keeps a column of labels as it is, and takes no array or classes")
     keep = [keep] if isinstance(keep, str) else list(keep)
+    if selection.labels is not None and selection.labels not in keep:
+        keep.append(selection.labels)
     if output in keep:
         raise ArgumentError(f"the column {output!r} is both kept and the output; choose another output=")
-    keywords = _reusable(keywords)
     if takes_indices(encoding, keywords) and keywords.get("qubits") is None:
         raise ArgumentError("each batch would fit its own qubits to its basis indices; give qubits=")
     batch_size = whole_number("batch_size", batch_size, 1)
     device, count, resources = _plan(device, concurrency)
-    head = list(_tables(dataset.limit(batch_size), batch_size))
+    head = list(_tables(rows.limit(batch_size), batch_size))
     if not head:
         raise DataError("the dataset has no rows")
-    features = _Features(_without(head[0], keep, keywords.get("columns")), keywords.get("columns"))
-    return dataset.map_batches(
+    features = Features(head[0], _keeping(selection._replace(labels=None), keep, head[0]))
+    warn(features.guesses)
+    return rows.map_batches(
         _Encoder,  # type: ignore[arg-type]
         fn_constructor_args=(device, encoding, keywords),
         fn_args=(features, keep, output),
@@ -245,20 +214,22 @@ class _Tiler(_Actor):
 
 
 def _read_blocks(
-    data: Any, block_rows: int, reading: dict[str, Any], indices: bool
-) -> tuple[Sequence[Any], Iterator[NDArray[Any]]]:
-    """The input's column names, and its features."""
-    if isinstance(data, ray.data.Dataset):
-        tables = _tables(data, block_rows)
+    data: Dataset, block_rows: int, indices: bool
+) -> tuple[list[str], list[str], Iterator[NDArray[Any]]]:
+    """The names of the feature columns, the reader's guesses, and the features."""
+    if isinstance(data._input, ray.data.Dataset):
+        tables = _tables(data._input, block_rows)
         if (first := next(tables, None)) is None:
-            return (), iter(())
-        held = map(_Features(first, reading.get("columns")).hold, itertools.chain([first], tables))
-        return first.column_names, (qdp.read(table, **reading) for table in held)
-    values = qdp.read(data, **reading)
+            return [], [], iter(())
+        features = Features(first, data._selection)
+        held = map(features.hold, itertools.chain([first], tables))
+        return features.columns, features.guesses, (read_quietly(block)[0] for block in held)
+    values, guesses = read_quietly(data)
     if indices and values.shape[1] > 1:
-        engine, source, settings = prepare(data, "basis", {}, device="cpu", **reading)
+        engine, source, settings = prepare(data, "basis", {}, device="cpu")
         values = values.reshape(engine.layout(source, settings)["rows"], 1)  # it refuses all but vectors
-    return column_names(data), (values[row : row + block_rows] for row in range(0, len(values), block_rows))
+    blocks = (values[row : row + block_rows] for row in range(0, len(values), block_rows))
+    return data.columns or [], guesses, blocks
 
 
 def _store(name: str, matrices: Iterator[NDArray[Any]]) -> list[_Block]:
@@ -284,25 +255,26 @@ def kernel(
     """`qdp.kernel`, with its blocks spread over the cluster. Only features travel, never states.
 
     Args:
-        x, y: Datasets, whose order the matrix keeps, or anything that `qdp.read` takes.
+        x, y: Ray Datasets, whose order the matrix keeps, or a `qdp.Dataset` of one; or anything that
+            `qdp.read` takes.
         encoding, keywords: As for `qdp.kernel`.
         block_rows: The side of the square that an actor computes at once.
         concurrency, device: As for `encode`.
     """
     block_rows = whole_number("block_rows", block_rows, 1)
     device, count, resources = _plan(device, concurrency)
-    keywords = _reusable(keywords)
-    reading: dict[str, Any] = {
-        name: keywords.pop(name) for name in ("columns", "key", "nulls") if name in keywords
-    }
+    reading, keywords = _split(keywords)
     indices = takes_indices(encoding, keywords)
-    x_names, matrices = _read_blocks(x, block_rows, reading, indices)
+    x = Dataset(x, **reading)
+    x_names, guesses, matrices = _read_blocks(x, block_rows, indices)
     rows = columns = _store("x", matrices)
     if y is not None:
-        y_names, matrices = _read_blocks(y, block_rows, reading, indices)
-        columns = _store("y", matrices)
-        if reading.get("columns") is None:
+        y = Dataset(y, **reading)
+        y_names, y_guesses, matrices = _read_blocks(y, block_rows, indices)
+        columns, guesses = _store("y", matrices), guesses + y_guesses
+        if x._selection.columns is None or y._selection.columns is None:
             check_column_order(x_names, y_names)
+    warn(guesses)
     tiles = [(top, left) for i, top in enumerate(rows) for left in columns[i if y is None else 0 :]]
     if concurrency is None:  # an actor that never finds room would hold up its share of the tiles
         count = min(

@@ -146,6 +146,16 @@ def test_kernel_takes_its_inputs_as_the_local_one_does(ray, tmp_path):
         qdp.ray.kernel(blocks_of(ray, {"a": [1], "b": [2]}), blocks_of(ray, {"b": [2], "a": [1]}))
 
 
+def test_a_dataset_brings_its_options_and_a_guess_is_told_once(ray):
+    rows = dataset_of(ray, X)
+    encoded = qdp.ray.encode(qdp.Dataset(rows, labels="id", exclude="x3"), device="cpu", batch_size=100)
+    np.testing.assert_array_equal(states_by_id(encoded), qdp.encode(X[:, :3], device="cpu"))
+    with pytest.warns(qdp.DataWarning, match="'id'") as told:
+        matrix = qdp.ray.kernel(qdp.Dataset(rows, exclude="x3"), qdp.Dataset(X[:2]), block_rows=100)
+    assert sum(warning.category is qdp.DataWarning for warning in told) == 1
+    np.testing.assert_allclose(matrix, qdp.kernel(np.c_[range(len(X)), X[:, :3]], X[:2]), atol=1e-5)
+
+
 def test_a_bad_row_is_named(ray):
     bad = X.copy()
     bad[130, 2] = np.nan
