@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .. import _host, _native
+from .. import _native
 from .._errors import DataError, InputTypeError, naming
 from . import is_table, opener_for
-from .nulls import open_with_nulls
 from .selection import NativeSelection, Selection
 
 
@@ -28,10 +27,7 @@ def open_parts(tables: Sequence[Any], selection: Selection, engine: _native.Engi
                     "the stream can be read only once, but is listed twice or has its columns in another "
                     "order than the first part; name the features with columns="
                 )
-            try:
-                source = opener(table, selection.revised(wanted), engine)
-            except _host.NullsError as found:
-                return open_with_nulls(found, takes_indices=False)
+            source = opener(table, selection.revised(wanted), engine)
         if not source.describe()["seekable"]:
             streams.add(id(table))
         return source
