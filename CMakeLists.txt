@@ -8,6 +8,7 @@ set(QDP_CUDA AUTO CACHE STRING "Build the GPU kernels: ON, OFF, or AUTO (if nvcc
 set(QDP_CUDA_ARCHS "75;80;90;100;120" CACHE STRING "Compute capabilities to compile for")
 set(QDP_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 option(QDP_WERROR "Treat warnings as errors" OFF)
+option(QDP_KERNEL_CACHE "Share compiled kernels between builds, through scripts/cached" OFF)
 option(QDP_TESTS "Build the C tests, and the library with their fault hooks" OFF)
 option(QDP_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 option(QDP_PYTHON "Build the Python extension" OFF)
@@ -26,7 +27,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     -fno-math-errno $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
                     $<$<BOOL:${QDP_WERROR}>:-Werror>)
 if(QDP_SANITIZE)
-  add_compile_options(-fsanitize=${QDP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+  add_compile_options(-fsanitize=${QDP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${QDP_SANITIZE})
 endif()
 if(QDP_TESTS)

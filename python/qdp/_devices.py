@@ -5,10 +5,10 @@ There is no lock here for a fork to inherit: of two threads that race to make an
 
 import functools
 import os
-import warnings
 
 from . import _native
 from ._errors import ArgumentError, InputTypeError
+from ._guesses import warn_caller
 
 HOST = -1
 DEFAULT_STREAM = 1  # CUDA's legacy default stream, as both the driver and DLPack spell it
@@ -32,11 +32,12 @@ def name_of(index: int) -> str:
 def _default_name() -> str:
     count, overlooked = _native.count_devices()
     if overlooked:
-        warnings.warn(
+        warn_caller(
             f"qdp is running on the CPU: {overlooked}. Pass device='cpu' to avoid this warning.",
             RuntimeWarning,
-            stacklevel=2,
         )
+    if count > 1:  # the library knows which is the first that it can use
+        return name_of(_native.engine_create(None).device)
     return name_of(0 if count else HOST)
 
 

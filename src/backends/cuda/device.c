@@ -29,12 +29,6 @@ struct qdp_cuda_device {
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 static qdp_cuda_device *devices;
 
-int qdp_device_count(qdp_error *why_none) {
-    int count;
-    (void)qdp_cuda_start(&count, why_none);
-    return count;
-}
-
 static qdp_status find_handle(int index, int *handle, qdp_error *err) {
     int count;
     QDP_TRY(qdp_cuda_start(&count, err));
@@ -49,17 +43,51 @@ static int attribute(int handle, int which) {
     return value;
 }
 
+/* Machine code runs on its own major version, from its minor one on. PTX runs on every later GPU, if the
+ * driver is as new as the compiler. This opens no context, which would take time and the GPU's memory. */
+static qdp_status check_kernels(int index, const qdp_device_info *gpu, qdp_error *err) {
+    int capability = 10 * gpu->compute_major + gpu->compute_minor, oldest = qdp_fatbin_capabilities[0];
+    for (const int *built = qdp_fatbin_capabilities; *built; built++)
+        if (*built / 10 == gpu->compute_major && *built <= capability) return QDP_OK;
+    if (capability < oldest)
+        return qdp_fail(
+            err, QDP_ERR_DEVICE,
+            "the GPU cuda:%d (%s) has compute capability %d.%d, and this build's kernels need %d.%d or later",
+            index, gpu->name, gpu->compute_major, gpu->compute_minor, oldest / 10, oldest % 10);
+    if (qdp_cuda_driver_version() < 1000 * qdp_fatbin_cuda_major + 10 * qdp_fatbin_cuda_minor)
+        return qdp_fail(
+            err, QDP_ERR_DEVICE,
+            "the NVIDIA driver is too old to compile this build's kernels for the GPU cuda:%d (%s); "
+            "update it to CUDA %d.%d, or build qdp with %d in QDP_CUDA_ARCHS",
+            index, gpu->name, qdp_fatbin_cuda_major, qdp_fatbin_cuda_minor, capability);
+    return QDP_OK;
+}
+
 qdp_status qdp_cuda_describe(int index, qdp_device_info *info, qdp_error *err) {
     int handle;
     size_t bytes = 0;
     QDP_TRY(find_handle(index, &handle, err));
+    info->name[0] = '\0';
     QDP_TRY(
         qdp_cuda_check(qdp_cu.cuDeviceGetName(info->name, sizeof info->name, handle), "name the GPU", err));
     QDP_TRY(qdp_cuda_check(qdp_cu.cuDeviceTotalMem_v2(&bytes, handle), "measure the GPU's memory", err));
     info->memory_bytes = bytes;
     info->compute_major = attribute(handle, QDP_CU_COMPUTE_MAJOR);
     info->compute_minor = attribute(handle, QDP_CU_COMPUTE_MINOR);
-    return QDP_OK;
+    return check_kernels(index, info, err);
+}
+
+int qdp_device_count(qdp_error *why_none) {
+    int count;
+    bool is_overlooked = qdp_cuda_start(&count, why_none) == QDP_OK || qdp_cuda_overlooks_gpu();
+    qdp_device_info info;
+    qdp_error why;
+    /* GPUs keep the driver's numbers, so an unusable one is counted if a usable one follows it. */
+    while (count > 0 && qdp_cuda_describe(count - 1, &info, &why) != QDP_OK) {
+        if (--count == 0) (void)qdp_fail_with(why_none, &why);
+    }
+    if (count == 0 && is_overlooked && why_none) why_none->status = QDP_ERR_UNSUPPORTED;
+    return count;
 }
 
 static qdp_status device_open(int index, int handle, qdp_cuda_device **out, qdp_error *err) {

@@ -11,7 +11,8 @@ qdp_cuda_driver qdp_cu;
 
 static struct {
     qdp_error failure;
-    int count;
+    bool fails_to_start; /* though it is a real driver, which may have a GPU */
+    int version, count;
     unsigned generation;
 } driver;
 
@@ -28,10 +29,9 @@ qdp_status qdp_cuda_check(int result, const char *action, qdp_error *err) {
 }
 
 static qdp_status check_version(qdp_error *err) {
-    int version = 0;
-    QDP_TRY(
-        qdp_cuda_check(qdp_cu.cuDriverGetVersion(&version), "ask the NVIDIA driver for its version", err));
-    if (version / 1000 >= qdp_fatbin_cuda_major) return QDP_OK;
+    QDP_TRY(qdp_cuda_check(qdp_cu.cuDriverGetVersion(&driver.version),
+                           "ask the NVIDIA driver for its version", err));
+    if (driver.version / 1000 >= qdp_fatbin_cuda_major) return QDP_OK;
     const char *release = qdp_fatbin_cuda_major == 12   ? "525"
                           : qdp_fatbin_cuda_major == 13 ? "580"
                                                         : "a later one";
@@ -39,7 +39,7 @@ static qdp_status check_version(qdp_error *err) {
         err, QDP_ERR_UNSUPPORTED,
         "the NVIDIA driver is too old: it supports CUDA %d.%d, and this build's kernels need CUDA %d "
         "(driver %s or newer); update the driver, or build qdp with an older nvcc",
-        version / 1000, version % 1000 / 10, qdp_fatbin_cuda_major, release);
+        driver.version / 1000, driver.version % 1000 / 10, qdp_fatbin_cuda_major, release);
 }
 
 static qdp_status open_driver(qdp_error *err) {
@@ -66,6 +66,7 @@ static qdp_status open_driver(qdp_error *err) {
         return qdp_fail(err, QDP_ERR_DEVICE,
                         "cannot start CUDA, as happens in a process forked from one that has used it; start "
                         "processes with 'spawn', or use the CPU");
+    driver.fails_to_start = result != 0 && result != QDP_CU_STUB_LIBRARY;
     return qdp_cuda_check(result, "start CUDA", err);
 }
 
@@ -86,3 +87,9 @@ qdp_status qdp_cuda_start(int *count, qdp_error *err) {
     *count = driver.count;
     return QDP_OK;
 }
+
+bool qdp_cuda_overlooks_gpu(void) {
+    return driver.fails_to_start || driver.failure.status == QDP_ERR_UNSUPPORTED;
+}
+
+int qdp_cuda_driver_version(void) { return driver.version; }

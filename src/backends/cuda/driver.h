@@ -4,11 +4,13 @@
 #define QDP_BACKENDS_CUDA_DRIVER_H
 
 #include <qdp/qdp.h>
+#include <stdbool.h>
 
 /* X(our name, the driver's name, value) */
 #define QDP_CUDA_CONSTANTS(X)                                                                                \
     X(OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY, 2)                                                            \
     X(NOT_INITIALIZED, CUDA_ERROR_NOT_INITIALIZED, 3)                                                        \
+    X(STUB_LIBRARY, CUDA_ERROR_STUB_LIBRARY, 34)                                                             \
     X(NO_DEVICE, CUDA_ERROR_NO_DEVICE, 100)                                                                  \
     X(NO_BINARY, CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                                                          \
     X(ECC_ERROR, CUDA_ERROR_ECC_UNCORRECTABLE, 214)                                                          \
@@ -107,6 +109,10 @@ extern qdp_cuda_driver qdp_cu;
 
 /* Opens and starts the driver, once, and counts the GPUs: at least one. */
 qdp_status qdp_cuda_start(int *count, qdp_error *err);
+/* After it has failed: whether the machine seems to have a GPU all the same, which its user would miss. */
+bool qdp_cuda_overlooks_gpu(void);
+/* After it has succeeded: the driver's CUDA version, such as 12080 for 12.8. */
+int qdp_cuda_driver_version(void);
 
 const char *qdp_cuda_result_text(int result);
 /* QDP_OK for 0, and otherwise "cannot <action>: <the driver's words>". */
