@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _host, _native, _options
+from ._dataset import Dataset, guesses
 from ._devices import HOST, name_of
 from ._encode import read
 from ._errors import ArgumentError, DataError, naming
+from ._guesses import warn
 from ._prepare import prepare
 from ._states import States
 
@@ -62,7 +64,7 @@ def column_names(table: Any) -> Sequence[Any]:
     return list(table.columns) if hasattr(kind, "columns") else ()
 
 
-def check_column_order(x_names: Sequence[Any], y_names: Sequence[Any]) -> None:
+def check_column_order(x_names: Sequence[str], y_names: Sequence[str]) -> None:
     """Features are paired by position, which must not contradict their names."""
     in_x, in_y = (dict.fromkeys(map(str, names)) for names in (x_names, y_names))
     shared = zip(filter(in_y.__contains__, in_x), filter(in_x.__contains__, in_y), strict=True)
@@ -72,6 +74,23 @@ def check_column_order(x_names: Sequence[Any], y_names: Sequence[Any]) -> None:
                 f"x has the column {first!r} before {second!r}, but y has it after; put them in the same "
                 "order, or name the features with columns="
             )
+    # Without a header a column's name is its place, which a column of text before it shifts.
+    if all(map(str.isdigit, in_x)) and all(map(str.isdigit, in_y)):
+        return
+    for in_left, in_right in zip(map(str, x_names), map(str, y_names), strict=False):
+        if in_left != in_right and (in_left in in_y or in_right in in_x):
+            raise DataError(
+                f"the column {in_left!r} of x would be paired with {in_right!r} of y, though both have "
+                f"{in_left if in_left in in_y else in_right!r}; name the features with columns="
+            )
+
+
+def _feature_names(data: Any, side: _Side) -> list[str]:
+    return (data.columns or []) if isinstance(data, Dataset) else side.source.feature_columns()
+
+
+def _names_its_columns(data: Any) -> bool:
+    return isinstance(data, Dataset) and data._selection.columns is not None
 
 
 def _fill_closed_form(
@@ -217,13 +236,10 @@ def kernel(
     if y is not None and y is not x:
         keywords |= {"device": device or name_of(engine.device), "stream": settings.stream}
         _, right, settings = _open("y", y, encoding, options, keywords)
-        if columns is None:
-            check_column_order(
-                column_names(x) or left.source.feature_columns(),
-                column_names(y) or right.source.feature_columns(),
-            )
     if left.width != right.width:
         raise DataError(f"x has {left.width} features, but y has {right.width}")
+    if right is not left and columns is None and not (_names_its_columns(x) and _names_its_columns(y)):
+        check_column_order(_feature_names(x, left), _feature_names(y, right))
     if _options.takes_indices(encoding, options):  # or else each tile would fit qubits of its own
         settings = _options.create(
             encoding, options, max(left.qubits, right.qubits), dtype, settings.stream, True
@@ -235,5 +251,9 @@ def kernel(
         _fill_by_tiles(matrix, engine, left, right, settings, memory_budget)
     if right is left:
         _mirror(matrix)
+        warn(guesses(x, left.source))
+    else:
+        found = [guesses(x, left.source), guesses(y, right.source)]
+        warn(f"{name}: {guess}" for name, some in zip("xy", found, strict=True) for guess in some)
     np.minimum(matrix, 1, out=matrix)  # rounding may overshoot
     return matrix

@@ -123,6 +123,57 @@ def test_files_with_columns_in_another_order_are_not_paired_by_position(tmp_path
     np.testing.assert_array_equal(qdp.kernel(x, y, columns=["a", "b"]), np.eye(2))
 
 
+@pytest.fixture(params=["pandas", "polars", "pyarrow", "csv", "dataset"])
+def table(request, tmp_path):
+    """Makes a table of one row from its columns' values."""
+
+    def make(**cells):
+        if request.param in ("csv", "dataset"):
+            path = tmp_path / f"{'_'.join(cells)}.csv"
+            path.write_text(f"{','.join(cells)}\n{','.join(map(str, cells.values()))}\n")
+            return path if request.param == "csv" else qdp.Dataset(path)
+        package = pytest.importorskip(request.param)
+        maker = package.table if request.param == "pyarrow" else package.DataFrame
+        return maker({name: [value] for name, value in cells.items()})
+
+    return make
+
+
+def test_shifted_columns_are_not_paired(table):
+    x, y = table(a=1.5, b=2.5, label=1), table(id=7, a=1.5, b=2.5)
+    refusal(ValueError, "'a' of x would be paired with 'id' of y, though both have 'a'", qdp.kernel, x, y)
+    refusal(ValueError, "'id' of x would be paired with 'a' of y, though both have 'a'", qdp.kernel, y, x)
+    np.testing.assert_allclose(qdp.kernel(x, y, columns=["a", "b"]), [[1]], atol=1e-6)
+    x, y = qdp.Dataset(x, labels="label"), qdp.Dataset(y, exclude=["id"])
+    np.testing.assert_allclose(qdp.kernel(x, y), [[1]], atol=1e-6)
+
+
+def test_a_column_that_is_no_feature_shifts_nothing(table):
+    x, y = table(note="fine", a=3.5, b=4.5), table(a=3.5, b=4.5)
+    np.testing.assert_allclose(qdp.kernel(x, y), [[1]], atol=1e-6)
+
+
+def test_columns_named_on_both_sides_are_paired_as_named(table):
+    x, y = qdp.Dataset(table(a=1.5, b=0.0), columns=["a", "b"]), table(b=1.5, c=0.0)
+    refusal(ValueError, "both have 'b'", qdp.kernel, x, y)
+    np.testing.assert_allclose(qdp.kernel(x, qdp.Dataset(y, columns=["b", "c"])), [[1]], atol=1e-6)
+
+
+def test_files_without_a_header_are_paired_by_position(tmp_path):
+    (tmp_path / "x.csv").write_text("cat,1.5,0\ndog,0,1.5\n")
+    (tmp_path / "y.csv").write_text("1.5,0\n0,1.5\n")
+    np.testing.assert_allclose(qdp.kernel(tmp_path / "x.csv", tmp_path / "y.csv"), np.eye(2), atol=1e-6)
+
+
+def test_one_warning_names_the_side_of_each_guess():
+    x = pytest.importorskip("pyarrow").table({"a": [1.5], "label": [1]})
+    with pytest.warns(qdp.DataWarning, match="^y: .*'label'") as caught:
+        qdp.kernel([[1, 2]], x)
+    assert [warning.filename for warning in caught] == [__file__]
+    with pytest.warns(qdp.DataWarning, match="'label'"):
+        qdp.kernel(x)
+
+
 def test_files_and_streams(device, tmp_path):
     pa = pytest.importorskip("pyarrow")
     np.save(tmp_path / "x.npy", X)
