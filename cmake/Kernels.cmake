@@ -50,6 +50,10 @@ if(kernel_sources)
   if(QDP_WERROR)
     list(APPEND nvcc -Werror all-warnings)
   endif()
+  set(compression -Xfatbin -compress-all)
+  if(cuda_major GREATER_EQUAL 13) # the first drivers of CUDA 12 cannot unpack this
+    list(APPEND compression --compress-mode=size)
+  endif()
   foreach(source IN LISTS kernel_sources)
     get_filename_component(name ${source} NAME_WE)
     set(fatbin ${PROJECT_BINARY_DIR}/${name}.fatbin)
@@ -59,7 +63,7 @@ if(kernel_sources)
     add_custom_command(
       OUTPUT ${fatbin}
       COMMAND ${nvcc} -arch=sm_${oldest} -M -MT ${fatbin} -MF ${fatbin}.d ${source}
-      COMMAND ${launcher} ${nvcc} -fatbin -O3 -Xfatbin -compress-all ${gencode} -o ${fatbin} ${source}
+      COMMAND ${launcher} ${nvcc} -fatbin -O3 ${compression} ${gencode} -o ${fatbin} ${source}
       DEPENDS ${source}
       DEPFILE ${fatbin}.d)
     list(APPEND fatbins ${fatbin})
