@@ -10,6 +10,7 @@
 #   make sanitize          the C tests under ASan and UBSan, and under TSan
 #   make fuzz              each parser, for FUZZ_SECONDS
 #   make lint, make format
+#   make record-interface  add what is newly public to tests/data/interface.txt
 #   make bench             with BENCH_FLAGS
 
 PREFIX ?= /usr/local
@@ -17,26 +18,45 @@ VENV ?= .venv
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 10
 JOBS ?= $(shell nproc)
+PYTEST_FLAGS ?=
 
 # Packages are installed uncompiled. Without a cache, each process would compile PyTorch and Ray again.
 unexport PYTHONDONTWRITEBYTECODE
 
 PYTHON_IN_VENV := $(abspath $(VENV))/bin/python
+PIP_INSTALL ?= $(PYTHON_IN_VENV) -m pip install -q --no-compile
 IN_TREE := PYTHONPATH=$(CURDIR)/build/test/python QDP_COMMAND=$(CURDIR)/build/test/qdp $(PYTHON_IN_VENV)
+PYTEST = $(IN_TREE) -m pytest -q $(PYTEST_FLAGS)
 C_FILES = $(shell find include src cli python tests fuzz bench examples -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
+FUZZ_TARGETS = $(patsubst fuzz/fuzz_%.c,%,$(wildcard fuzz/fuzz_*.c))
+
+# The system packages of each target, as scripts/need takes them.
+FOR_BUILD := cc=gcc libc6-dev cmake=cmake
+FOR_CODECS := libzstd1 liblz4-1 zlib1g libbrotli1
+FOR_TESTS := libcmocka-dev $(FOR_CODECS)
+FOR_FUZZ := clang=clang libclang-rt-dev $(FOR_CODECS)
+FOR_INSTALL := git=git pkg-config=pkg-config
+FOR_TIDY := clang-tidy=clang-tidy libcmocka-dev
+FOR_BENCH := dataset-fashion-mnist
 
 # $(call build,FOLDER,FLAGS)
-build = cmake -S . -B build/$(1) $(CMAKE_FLAGS) $(2) >/dev/null && cmake --build build/$(1) -j $(JOBS) -- -s
-ctest = cd build/$(1) && ctest -j $(JOBS) --output-on-failure && grep -h 'SKIPPED \] test' Testing/Temporary/LastTest.log | sort -u
+configure = cmake -S . -B build/$(1) $(CMAKE_FLAGS) $(2) >/dev/null
+build = $(call configure,$(1),$(2)) && cmake --build build/$(1) -j $(JOBS) -- -s
+ctest = ctest --test-dir build/$(1) -j $(JOBS) --output-on-failure && scripts/c-skips build/$(1)
+TESTED := -DQDP_TESTS=ON -DQDP_PYTHON=ON -DQDP_WERROR=ON -DPython_EXECUTABLE=$(PYTHON_IN_VENV)
 
-.PHONY: all tools demo install test-build test test-frameworks test-large test-install sanitize fuzz lint format bench clean
+.PHONY: all tools system-packages demo install test-build test test-frameworks test-large test-install \
+        sanitize fuzz-build fuzz tidy lint format record-interface bench clean
 .NOTPARALLEL:
 
 all: tools
 	$(call build,release)
 
 tools:
-	@scripts/need cc=gcc libc6-dev cmake=cmake
+	@scripts/need $(FOR_BUILD)
+
+system-packages:
+	@scripts/need $(sort $(FOR_BUILD) $(FOR_TESTS) $(FOR_FUZZ) $(FOR_INSTALL) $(FOR_TIDY) $(FOR_BENCH))
 
 demo: all
 	build/release/qdp inspect examples/digits.parquet
@@ -45,65 +65,71 @@ demo: all
 install: all
 	cmake --install build/release --prefix $(PREFIX)
 
-$(PYTHON_IN_VENV):
+$(VENV)/bin/python:
 	scripts/venv $(VENV)
 
-$(VENV)/has-%: requirements/%.txt | $(PYTHON_IN_VENV)
-	$(PYTHON_IN_VENV) -m pip install -q --no-compile -r $<
+$(VENV)/has-%: requirements/%.txt | $(VENV)/bin/python
+	$(PIP_INSTALL) -r $<
 	touch $@
 
-test-build: tools $(VENV)/has-test
-	@scripts/need libcmocka-dev libzstd1 liblz4-1 zlib1g libbrotli1
-	$(call build,test,-DQDP_TESTS=ON -DQDP_PYTHON=ON -DQDP_WERROR=ON -DPython_EXECUTABLE=$(PYTHON_IN_VENV))
+test-build: tools | $(VENV)/bin/python
+	@scripts/need $(FOR_TESTS)
+	$(call build,test,$(TESTED))
 
-test: test-build
+test: test-build $(VENV)/has-test
 	$(call ctest,test)
-	$(IN_TREE) -m pytest -q tests/python
+	$(PYTEST) tests/python
 
-test-frameworks: test-build $(VENV)/has-frameworks
-	$(IN_TREE) -m pytest -q tests/frameworks
+test-frameworks: test-build $(VENV)/has-test $(VENV)/has-frameworks
+	$(PYTEST) tests/frameworks
 
-test-large: test-build $(VENV)/has-frameworks
-	$(IN_TREE) -m pytest -q -m large
+test-large: test-build $(VENV)/has-test $(VENV)/has-frameworks
+	$(PYTEST) -m large
 
 test-install: all $(VENV)/has-test
-	@scripts/need git=git pkg-config=pkg-config
-	scripts/check-install build/release $(PYTHON_IN_VENV)
+	@scripts/need $(FOR_INSTALL)
+	CMAKE_ARGS="$(CMAKE_FLAGS)" scripts/check-install build/release $(PYTHON_IN_VENV)
 
 SANITIZED := -DQDP_TESTS=ON -DQDP_WERROR=ON -DQDP_CUDA=OFF -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
 
 sanitize: tools
-	@scripts/need libcmocka-dev libzstd1 liblz4-1 zlib1g libbrotli1
+	@scripts/need $(FOR_TESTS)
 	$(call build,asan,$(SANITIZED) '-DQDP_SANITIZE=address$(comma)undefined')
 	$(call ctest,asan)
 	$(call build,tsan,$(SANITIZED) -DQDP_SANITIZE=thread)
 	$(call ctest,tsan)
 
-fuzz: tools
-	@scripts/need clang=clang libclang-rt-dev libzstd1 liblz4-1 zlib1g libbrotli1
+fuzz-build: tools
+	@scripts/need $(FOR_FUZZ)
 	$(call build,fuzz,$(SANITIZED) -DQDP_TESTS=OFF -DQDP_FUZZ=ON -DCMAKE_C_COMPILER=clang '-DQDP_SANITIZE=address$(comma)undefined')
-	set -e; for name in $(patsubst fuzz/fuzz_%.c,%,$(wildcard fuzz/fuzz_*.c)); do \
-	    mkdir -p build/fuzz/corpus/$$name; \
-	    build/fuzz/fuzz/fuzz_$$name -max_total_time=$(FUZZ_SECONDS) -verbosity=0 -print_final_stats=1 \
-	        -artifact_prefix=build/fuzz/ build/fuzz/corpus/$$name fuzz/seeds/$$name; \
-	done
 
-lint: test-build $(VENV)/has-frameworks $(VENV)/has-lint
-	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
+fuzz: fuzz-build
+	mkdir -p $(addprefix build/fuzz/corpus/,$(FUZZ_TARGETS))
+	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -I NAME sh -c 'build/fuzz/fuzz/fuzz_NAME -verbosity=0 \
+	    -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1 -artifact_prefix=build/fuzz/ \
+	    build/fuzz/corpus/NAME fuzz/seeds/NAME >build/fuzz/NAME.log 2>&1; \
+	    status=$$?; sed "s/^/NAME: /" build/fuzz/NAME.log; exit $$status'
+
+tidy: tools | $(VENV)/bin/python
+	@scripts/need $(FOR_TIDY)
+	$(call configure,tidy,$(TESTED))
+	@echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $(JOBS) scripts/tidy build/tidy
+
+lint: tidy $(VENV)/has-test $(VENV)/has-frameworks $(VENV)/has-lint
+	@$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
-	@scripts/need clang-tidy=clang-tidy
-	echo $(filter %.c,$(C_FILES)) | xargs -n 8 -P $(JOBS) clang-tidy -p build/test --quiet \
-	    --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics \
-	    --extra-arg=-I$(CURDIR)/src --extra-arg=-I$(CURDIR)/include
 
 format: $(VENV)/has-lint
 	$(VENV)/bin/clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format .
 
-bench: test-build $(VENV)/has-frameworks
-	@scripts/need dataset-fashion-mnist
+record-interface: test-build $(VENV)/has-test $(VENV)/has-frameworks
+	$(IN_TREE) tests/python/interface.py
+
+bench: test-build $(VENV)/has-test $(VENV)/has-frameworks
+	@scripts/need $(FOR_BENCH)
 	$(IN_TREE) -m bench $(BENCH_FLAGS)
 
 clean:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.py"))
+PICTURES = {"kernel_svm": "kernel_matrix.png"}
 
 
 def imported_packages(path):
@@ -31,3 +32,5 @@ def test_example(path, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout
+    if path.stem in PICTURES:
+        assert (tmp_path / PICTURES[path.stem]).read_bytes().startswith(b"\x89PNG")

@@ -28,7 +28,7 @@ def test_what_was_released_is_still_there(part):
 
 @pytest.mark.parametrize("part", interface.PARTS)
 def test_what_is_public_is_recorded(part):
-    assert not facts(part) - RECORDED[part], "to record these for good, run tests/python/interface.py"
+    assert not facts(part) - RECORDED[part], "to record these for good, run make record-interface"
 
 
 def replace_in(monkeypatch, source, old, new):

@@ -1,14 +1,13 @@
 """The error classes."""
 
 import errno
-import os
 import pickle
 
 import numpy as np
 import pytest
 
 import qdp
-from checks import refusal
+from checks import refusal, run_python
 from qdp import _errors
 
 
@@ -19,11 +18,22 @@ def test_a_missing_file_is_file_not_found(tmp_path):
             assert error.errno == errno.ENOENT
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may read any file")
 def test_a_forbidden_file_is_a_permission_error(tmp_path):
     np.save(tmp_path / "x.npy", np.ones(4))
-    (tmp_path / "x.npy").chmod(0)
-    refusal(PermissionError, "x.npy", qdp.read, tmp_path / "x.npy")
+    program = """
+        import os, sys, qdp
+        os.chdir(sys.argv[1])
+        qdp.read("x.npy")  # imports the readers while their files may still be read
+        os.chmod(".", 0o755)
+        os.chmod("x.npy", 0)
+        if os.geteuid() == 0:  # root may read any file
+            os.seteuid(65534)
+        try:
+            qdp.read("x.npy")
+        except qdp.Error as error:
+            print(isinstance(error, PermissionError), "x.npy" in str(error))
+    """
+    assert run_python(program, tmp_path) == "True True"
 
 
 @pytest.mark.parametrize(
