@@ -54,16 +54,6 @@ def _open(
     return engine, side, settings
 
 
-def column_names(table: Any) -> Sequence[Any]:
-    """Those of a table of polars, pyarrow or pandas. Other inputs give none."""
-    kind = type(table)  # pandas offers its columns as attributes
-    if hasattr(kind, "collect_schema"):
-        return list(table.collect_schema())
-    if hasattr(kind, "schema"):
-        return getattr(table.schema, "names", ())
-    return list(table.columns) if hasattr(kind, "columns") else ()
-
-
 def check_column_order(x_names: Sequence[str], y_names: Sequence[str]) -> None:
     """Features are paired by position, which must not contradict their names."""
     in_x, in_y = (dict.fromkeys(map(str, names)) for names in (x_names, y_names))
