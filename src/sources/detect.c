@@ -2,8 +2,11 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/alloc.h"
 #include "base/size.h"
+#include "sources/csv/text.h"
 #include "sources/formats.h"
+#include "sources/many/empty.h"
 
 enum { HEAD_BYTES = 4096 };
 
@@ -11,6 +14,7 @@ typedef struct {
     uint8_t bytes[HEAD_BYTES + 1]; /* zeros after the length */
     size_t length;
     int64_t file_size;
+    const qdp_source_options *opt;
 } file_head;
 
 static uint64_t little_endian(const uint8_t *bytes, int count) {
@@ -23,28 +27,27 @@ static bool contains(const file_head *head, const char *word) {
     return memmem(head->bytes, head->length, word, strlen(word)) != NULL;
 }
 
-/* Control characters that no text is made of. Those that lay text out or drive a terminal are left out. */
-static size_t count_controls(const uint8_t *bytes, size_t length) {
-    size_t count = 0;
-    for (size_t i = 0; i < length; i++) count += bytes[i] < '\a' || (bytes[i] > '\r' && bytes[i] < 0x1A);
-    return count;
-}
-
-static bool is_utf16(const file_head *head) {
-    uint64_t mark = little_endian(head->bytes, 2);
-    if (mark == 0xFEFF || mark == 0xFFFE) return true;
-    size_t zeros[2] = {0}, units = head->length / 2;
-    for (size_t i = 0; i < 2 * units; i++) zeros[i % 2] += head->bytes[i] == 0;
-    return (zeros[0] == 0 && zeros[1] > units * 3 / 4) || (zeros[1] == 0 && zeros[0] > units * 3 / 4);
-}
+/* One that no text is made of. Those that lay text out or drive a terminal are left out. */
+static bool is_control(unsigned code) { return code < '\a' || (code > '\r' && code < 0x1A); }
 
 static bool is_binary(const file_head *head) {
-    return count_controls(head->bytes, head->length) > 2 + head->length / 32 && !is_utf16(head);
+    qdp_csv_encoding encoding = qdp_csv_find_encoding(head->bytes, head->length);
+    if (encoding == QDP_CSV_UTF32) return false;
+    size_t unit = encoding == QDP_CSV_BYTES ? 1 : 2, controls = 0;
+    const char *delimiter = head->opt->delimiter;
+    for (size_t i = 0; i + unit <= head->length; i += unit) {
+        unsigned code = (unsigned)little_endian(head->bytes + i, (int)unit);
+        if (encoding == QDP_CSV_UTF16_BIG) code = __builtin_bswap16((uint16_t)code);
+        controls += is_control(code) && !(delimiter && code == (unsigned)*delimiter);
+    }
+    return controls > 2 + head->length / unit / 32;
 }
 
 /* For a signature of plain letters, which could also begin the header of a CSV file. */
 static bool is_not_a_word(const file_head *head) {
-    return head->length <= 8 || count_controls(head->bytes, (size_t)qdp_min((int64_t)head->length, 64)) > 0;
+    for (size_t i = 0; i < head->length && i < 64; i++)
+        if (is_control(head->bytes[i])) return true;
+    return head->length <= 8;
 }
 
 /* Before Arrow 0.15, a stream began with the bare length of its schema and that flatbuffer's root offset. */
@@ -66,21 +69,22 @@ static bool is_safetensors(const file_head *head) {
     return little_endian(head->bytes, 8) <= (uint64_t)QDP_GIB && head->bytes[8] == '{';
 }
 
-/* The signature may follow a user block, as in MATLAB's files. */
-static bool is_hdf5(const file_head *head) {
-    for (size_t at = 0; at + 8 <= head->length; at = at ? 2 * at : 512)
-        if (memcmp(head->bytes + at, "\x89HDF\r\n\x1A\n", 8) == 0) return true;
-    return false;
-}
-
 /* Field 1, the element type, and then field 2, the shape. */
 static bool is_tensor_proto(const file_head *head) { return head->bytes[1] < 0x80 && head->bytes[2] == 0x12; }
 
 static const char *skip_blanks(const char *text) { return text + strspn(text, " \t\r\n"); }
 
+/* Lines that are to be skipped say nothing of the file. */
 static const char *first_word(const file_head *head) {
     const char *text = (const char *)head->bytes;
+    if (head->opt->has_skip && head->opt->skip > 0) return "";
     return skip_blanks(strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text);
+}
+
+static bool is_blank(const file_head *head) {
+    const char *text = (const char *)head->bytes;
+    if (strncmp(text, "\xEF\xBB\xBF", 3) == 0) text += 3;
+    return skip_blanks(text) - (const char *)head->bytes == head->file_size;
 }
 
 static bool is_markup(const file_head *head) {
@@ -112,10 +116,11 @@ typedef struct {
 #define COMPRESSED(name, command)                                                                            \
     REFUSE("this file is compressed with " name "; unpack it first, with " command)
 #define CONVERT(what, how) REFUSE("this is " what ", which qdp does not read; " how)
-#define IN_PYTHON(what)                                                                                      \
-    NULL, QDP_ERR_UNSUPPORTED,                                                                               \
-        "this is " what ", which needs the Python package: qdp.encode(path), with key=\"name\" if it holds " \
-        "several arrays"
+#define NEEDS_PYTHON(what)                                                                                   \
+    "this is " what ", which needs the Python package: qdp.encode(path), with key=\"name\" if it holds "     \
+    "several arrays"
+#define IN_PYTHON(what) NULL, QDP_ERR_UNSUPPORTED, NEEDS_PYTHON(what)
+#define HDF5_SIGNATURE "\x89HDF\r\n\x1A\n"
 
 /* The first row that fits decides. A file that fits none is text. */
 static const file_kind kinds[] = {
@@ -134,7 +139,6 @@ static const file_kind kinds[] = {
     {STARTS("PK\5\6"), NULL, REFUSE("this is an empty zip archive")},
     {STARTS("\x80\x02\x8A\x0A\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8\x50\x19"), NULL, IN_PYTHON("a PyTorch file")},
     {STARTS(""), is_safetensors, IN_PYTHON("a safetensors file")},
-    {STARTS(""), is_hdf5, IN_PYTHON("an HDF5 file")},
     {STARTS("\x08"), is_tensor_proto, IN_PYTHON("a TensorFlow TensorProto")},
 
     {STARTS("\x1F\x8B"), NULL, COMPRESSED("gzip", "gunzip")},
@@ -163,6 +167,7 @@ static const file_kind kinds[] = {
          "Parquet")},
     {STARTS(""), is_old_arrow_stream, READ(qdp_ipc_open)},
 
+    {STARTS(""), is_blank, READ(qdp_open_blank_part)},
     {STARTS("version https://git-lfs"), NULL,
      REFUSE("this is a Git LFS pointer, not the data; fetch the real file with `git lfs pull`")},
     {STARTS(""), is_markup,
@@ -182,18 +187,49 @@ static bool fits(const file_kind *kind, const file_head *head) {
            (!kind->test || kind->test(head));
 }
 
+/* The signature may follow a user block of 512 bytes or any double of that, as in MATLAB's files. */
+static qdp_status refuse_hdf5(qdp_file *file, qdp_error *err) {
+    char signature[sizeof HDF5_SIGNATURE - 1];
+    int64_t last = qdp_file_size(file) - (int64_t)sizeof signature;
+    for (int64_t at = 0; at <= last && at < INT64_MAX / 2; at = at ? 2 * at : 512) {
+        QDP_TRY(qdp_file_read(file, at, sizeof signature, signature, err));
+        if (memcmp(signature, HDF5_SIGNATURE, sizeof signature) == 0)
+            return qdp_fail(err, QDP_ERR_UNSUPPORTED, NEEDS_PYTHON("an HDF5 file"));
+    }
+    return QDP_OK;
+}
+
+/* A zip archive ends with a record of 22 bytes, and a comment of less than 64 KiB. */
+static bool is_cut_off_zip(qdp_file *file, const file_head *head) {
+    if (memcmp(head->bytes, "PK\3\4", 4) != 0) return false;
+    enum { RECORD_BYTES = 22 };
+    int64_t bytes = qdp_min(head->file_size, RECORD_BYTES + 64 * QDP_KIB);
+    if (bytes < RECORD_BYTES) return true;
+    char *tail = qdp_malloc((size_t)bytes);
+    bool is_cut = tail && !qdp_file_read(file, head->file_size - bytes, (size_t)bytes, tail, NULL) &&
+                  !memmem(tail, (size_t)bytes - RECORD_BYTES + 4, "PK\5\6", 4);
+    free(tail);
+    return is_cut;
+}
+
 static qdp_status open_by_content(qdp_file *file, const qdp_source_options *opt, qdp_source **out,
                                   qdp_error *err) {
-    file_head head = {.file_size = qdp_file_size(file)};
-    if (head.file_size == 0) return qdp_fail(err, QDP_ERR_DATA, "the file is empty (0 bytes)");
+    file_head head = {.file_size = qdp_file_size(file), .opt = opt};
     head.length = (size_t)qdp_min(head.file_size, HEAD_BYTES);
     QDP_TRY(qdp_file_read(file, 0, head.length, head.bytes, err));
-    for (const file_kind *kind = kinds; kind < kinds + QDP_COUNTOF(kinds); kind++) {
-        if (!fits(kind, &head)) continue;
-        return kind->open ? kind->open(file, opt, out, err)
-                          : qdp_fail(err, kind->status, "%s", kind->message);
+    const file_kind *kind = kinds, *end = kinds + QDP_COUNTOF(kinds);
+    while (kind < end && !fits(kind, &head)) kind++;
+    if (kind < end && kind->open) return kind->open(file, opt, out, err);
+    /* A user block may hold anything. Remote text is spared the requests, unless it cannot be read. */
+    if (kind < end || !qdp_file_is_remote(file)) QDP_TRY(refuse_hdf5(file, err));
+    if (kind == end) {
+        qdp_status rc = qdp_csv_open(file, opt, out, err);
+        if (rc == QDP_ERR_DATA && qdp_file_is_remote(file)) QDP_TRY(refuse_hdf5(file, err));
+        return rc;
     }
-    return qdp_csv_open(file, opt, out, err);
+    const char *cut =
+        is_cut_off_zip(file, &head) ? "the file is truncated, so copy or download it again: " : "";
+    return qdp_fail(err, kind->status, "%s%s", cut, kind->message);
 }
 
 qdp_status qdp_open_file(qdp_file *file, const qdp_source_options *opt, qdp_source **out, qdp_error *err) {

@@ -9,9 +9,14 @@
 
 typedef struct {
     const char *name, *text;
-    const char *want; /* "a,b: 1 2; 3 4", or "!" and words of the error */
-    const char *note; /* words of one of the notes */
+    const char *want;    /* "a,b: 1 2; 3 4", or "!" and words of the error */
+    const char *note;    /* words of one of the notes */
+    const char *warning; /* words of one of the warnings; NULL if there must be none */
     qdp_nulls nulls;
+    qdp_header header;
+    const char *delimiter;
+    int has_skip;
+    int64_t skip;
     const char *columns[4];
 } csv_case;
 
@@ -19,6 +24,10 @@ typedef struct {
 #define NUMBERED "0,1: 1.5 2; 3 -4"
 #define CASE(name_, text_, ...)                                                                              \
     { .name = name_, .text = text_, .want = __VA_ARGS__ }
+
+#define SKIP(lines) .has_skip = 1, .skip = lines
+#define HEADER .header = QDP_HEADER_PRESENT
+#define NO_HEADER .header = QDP_HEADER_ABSENT
 
 static const csv_case dialects[] = {
     CASE("plain", "a,b\n1.5,2\n3,-4\n", AB),
@@ -61,7 +70,8 @@ static const csv_case dialects[] = {
     CASE("trailing delimiters in rows only", "a,b\n1.5,2,\n3,-4,,\n", AB),
     CASE("trailing delimiters, no header", "1.5\t2\t\n3\t-4\t\n", NUMBERED, .note = "end with a delimiter"),
     CASE("blank lines", "\na,b\n\n1.5,2\n  \n3,-4\n\n\n", AB),
-    CASE("bare delimiters at the end", "a,b\n1.5,2\n3,-4\n,\n,\n", AB, .note = "bare delimiters"),
+    CASE("bare delimiters at the end", "a,b\n1.5,2\n3,-4\n,\n,\n", AB,
+         .warning = "bare delimiters at the end are left out (2 in all)"),
     CASE("comments", "# made by \"me\na,b\n1.5,2\n# 9,9\n#it's \"odd\n3,-4\n# end\n", AB, .note = "comments"),
     CASE("text that starts with #", "t,a,b\n#f00,1.5,2\n# 7,3,-4\n", AB, .note = "line 2 starts with # but"),
     CASE("a last row that starts with #", "t,a,b\nx,1.5,2\n# y,3,-4\n", AB,
@@ -107,9 +117,9 @@ static const csv_case headers[] = {
     CASE("years over an index", ",2019,2020\n0,1,2\n1,3,4\n", "2019,2020: 1 2; 3 4"),
     CASE("numbered over floats", "0,1,2\n.5,1.0,2.0\n3.0,4.0,5.0\n6.0,7.0,8.0\n",
          "0,1,2: 0.5 1 2; 3 4 5; 6 7 8"),
-    CASE("numbered, with a name", "0,1,2,y\n5,6,7,1\n", "0,1,2,y: 5 6 7 1"),
-    CASE("a range is data", "0,1,2,3\n4,5,6,7\n", "0,1,2,3: 0 1 2 3; 4 5 6 7"),
-    CASE("typed numbers are data", "0,1\n1,0\n0.6,0.8\n", "0,1: 0 1; 1 0; 0.6 0.8"),
+    CASE("numbered, with a name", "0,1,2,y\n5,6,7,1\n", "0,1,2,y: 5 6 7 1", .warning = "'y'"),
+    CASE("a range is data", "0,1,2,3\n4,5,6,7\n", "0,1,2,3: 0 1 2 3; 4 5 6 7", .warning = "line 1 (0,1,2,3)"),
+    CASE("typed numbers are data", "0,1\n1,0\n0.6,0.8\n", "0,1: 0 1; 1 0; 0.6 0.8", .warning = "pandas"),
     CASE("text beside data, no header", "x,1.5,2\ny,3,-4\n", "1,2: 1.5 2; 3 -4"),
     CASE("years in every row", "x,1990,1995\ny,2001,2004\n", "1,2: 1990 1995; 2001 2004"),
     CASE("a column named true", "true,pred\n1,0.5\n", "true,pred: 1 0.5"),
@@ -118,26 +128,83 @@ static const csv_case headers[] = {
     CASE("header only", "a;b\n", "a,b:"),
     CASE("a selection", "a,t,b\n1,x,2\n", "b,a,b: 2 1 2", .columns = {"b", "a", "b"}),
     CASE("a bad column left out", "a,b\n1,2\n3,x\n", "a: 1; 3", .columns = {"a"}),
-    CASE("codes", "a,t\n1,5G\n2,12A\n", "a: 1; 2", .note = "'t' has more than a number"),
+    CASE("codes", "a,t\n1,5G\n2,12A\n", "a: 1; 2", .note = "'t' has more words or codes"),
     CASE("text with numbers in it", "a,t,u,v,w\n1,5 Main St,1.jpg,f(2),2101.00001v2\n", "a: 1"),
     CASE("units left out", "a,w\n1,5 kg\n", "a: 1", .columns = {"a"}),
     CASE("units as names", "400 nm,2.5 kg\n1.5,2\n", "400 nm,2.5 kg: 1.5 2"),
-    CASE("mostly words", "a,t\n1,x\n2,5\n3,y\n", "a: 1; 2; 3", .note = "more words"),
+    CASE("mostly words", "a,t\n1,x\n2,5\n3,y\n", "a: 1; 2; 3", .warning = "'t'"),
 };
 
 static const csv_case nulls[] = {
-    CASE("empty", "a,b\n1,2\n3,\n", "!row 1: line 3, column 'b': '' is a missing value"),
-    CASE("NA", "NA,2\n3,4\n", "!row 0: line 1, column '0': 'NA' is a missing"),
+    CASE("empty", "a,b\n1,2\n3,\n", "!row 1: line 3 has a missing value (''): column 'b' holds a null"),
+    CASE("NA", "NA,2\n3,4\n", "!row 0: line 1 has a missing value ('NA'): column '0'"),
     CASE("a row of them", "a,b\n1,2\n,\n3,4\n", "!row 1: line 3"),
     CASE("a first row of them", ",\n1,2\n", "!row 0: line 1"),
-    CASE("a first row of text and them", "x,NA,NA\ny,1,2\nz,3,4\n", "!row 0: line 1, column '1'"),
+    CASE("a first row of text and them", "x,NA,NA\ny,1,2\nz,3,4\n", "!row 0: line 1 has a missing"),
     CASE("that row as zeros", "x,,\ny,1,2\n", "1,2: 0 0; 1 2", .nulls = QDP_NULLS_ZERO),
-    CASE("mostly points", "a,b\n1,.\n2,.\n3,4\n", "!column 'b': '.' is a missing value"),
-    CASE("a column of them", "a,b\n1,\n2,\n", "!column 'b'"),
-    CASE("as zeros", "a,b\n,2\n#N/A,\"\"\nnull,1\n,\n", "a,b: 0 2; 0 0; 0 1; 0 0", .nulls = QDP_NULLS_ZERO),
+    CASE("mostly points", "a,b\n1,.\n2,.\n3,4\n", "!('.'): column 'b' holds a null"),
+    CASE("a column of them", "a,b\n1,\n2,NA\n", "a: 1; 2", .warning = "'b'"),
+    CASE("that column as zeros", "a,b\n1,\n2,\n", "a,b: 1 0; 2 0", .warning = "'b'", .nulls = QDP_NULLS_ZERO),
+    CASE("that column by name", "a,b\n1,\n2,\n", "!column 'b' holds a null", .columns = {"b"}),
+    CASE("at the end of one column", "x\r\n1\r\n\r\n\r\n", "x: 1",
+         .warning = "at the end are left out (2 in"),
+    CASE("those as zeros", "x\n1\n\n\n", "x: 1; 0; 0", .nulls = QDP_NULLS_ZERO, SKIP(0)),
+    CASE("at the top of one column", "\n7\n", "0: 0; 7", .nulls = QDP_NULLS_ZERO, SKIP(0)),
+    CASE("as zeros", "a,b\n,2\n#N/A,\"\"\nnull,1\n,\n", "a,b: 0 2; 0 0; 0 1; 0 0", .warning = "'a'",
+         .nulls = QDP_NULLS_ZERO),
     CASE("between tabs", "\t2\n\t\n3\t\n", "0,1: 0 2; 0 0; 3 0", .nulls = QDP_NULLS_ZERO),
-    CASE("in one column", "x\n1\n\n\"\"\n#N/A\n2\n\n", "x: 1; 0; 0; 0; 2", .nulls = QDP_NULLS_ZERO),
-    CASE("blank lines in one column", "x\n1\n\n2\n", "x: 1; 2", .note = "blank lines"),
+    CASE("in one column", "x\n1\n\n\"\"\n#N/A\n2\n\n", "x: 1; 0; 0; 0; 2", .warning = "at the end",
+         .nulls = QDP_NULLS_ZERO),
+    CASE("blank lines in one column", "x\n1\n\n2\n", "x: 1; 2", .warning = "blank lines in column 'x'"),
+};
+
+static const csv_case options[] = {
+    CASE("a header of numbers", "7,2\n1.5,2\n3,-4\n", "7,2: 1.5 2; 3 -4", HEADER),
+    CASE("below a title", "Export\n\n7,2\n1.5,2\n", "7,2: 1.5 2", HEADER, .note = "a title: Export"),
+    CASE("below a padded title", "Report,,\n,,\nland,2019,2020\nx,5,7\n", "2019,2020: 5 7", HEADER),
+    CASE("a header of words", "Export\na,b\n1.5,2\n3,-4\n", AB, HEADER),
+    CASE("a commented header", "# a b\n1.5 2\n3 -4\n", AB, HEADER),
+    CASE("a header alone", "0,1\n", "0,1:", HEADER),
+    CASE("no header", "0,1,2,3\n9,0,4,4\n", "0,1,2,3: 0 1 2 3; 9 0 4 4", NO_HEADER),
+    CASE("no header, but words", "a,b\n1,2\n3,4\n", "!row 0: line 1, column '0': 'a'", NO_HEADER),
+    CASE("no header, but a comment", "# a b\n1.5 2\n3 -4\n", NUMBERED, NO_HEADER),
+    CASE("no header, but a title", "Export\n1.5,2\n3,-4\n", NUMBERED, NO_HEADER),
+    CASE("skipped numbers", "1,2\r\n\r\n\"open\r\na,b\r\n1.5,2\r\n3,-4\r\n", AB, SKIP(3)),
+    CASE("skipped units", "a,b\nm,kg\n1.5,2\n3,-4\n", NUMBERED, SKIP(2), NO_HEADER),
+    CASE("skipped lines count", "x\ny\na,b\n1,2\n3,oops\n", "!row 1: line 5", SKIP(2)),
+    CASE("no title below them", "x\nExport of 2024\n1,2\n3,4\n", "!row 0: line 2", SKIP(1), NO_HEADER),
+    CASE("too few skipped", "Export\na,b\n1,2\n", "!'Export'", SKIP(0)),
+    CASE("all skipped", "1,2\n3,4", "!empty below the 2 lines", SKIP(2)),
+    CASE("totals with skip", "t,a\nx,1\nTotal,3\n", "a: 1; 3", SKIP(0), .warning = "may hold totals"),
+    CASE("one column of decimal commas", "x\n1,5\n2,25\n", "x: 1.5; 2.25", .delimiter = ";"),
+    CASE("two columns of integers", "1,05\n2,25\n", "0,1: 1 5; 2 25", .delimiter = ","),
+    CASE("colons", "a:b\n1.5:2\n3:-4\n", AB, .delimiter = ":"),
+    CASE("blanks", "a  b\n1,5\t2\n3 -4\n", AB, .delimiter = " "),
+    CASE("over a declared one", "sep=,\na;b\n1,5;2\n3;-4\n", AB, .delimiter = ";"),
+    CASE("copies of a header", "a,b\n1.5,2\na,b\n3,-4\na,b", AB, HEADER, .note = "copies of the header (2"),
+    CASE("copies of a guessed header", "a,b\n1,2\n3,4\na,b\n5,6\n", "!`header` (--header) to true"),
+    CASE("copies of pandas' header", ",0,1\n0,1.5,2\n,0,1\n0,3,-4\n", NUMBERED, .warning = "its copies"),
+    CASE("a row like the header", "0,1\n1,0\n0,1\n", "0,1: 1 0; 0 1", HEADER),
+};
+
+static const csv_case guesses[] = {
+    CASE("two frames", "0,1,0\n.5,.5,1\n", "0,1,2: 0 1 0; 0.5 0.5 1", .warning = "line 1 (0,1,0)"),
+    CASE("a series", "0\n5\n3\n", "0: 0; 5; 3", .warning = "`header` (--header)"),
+    CASE("zeros", "0,0,0\n.5,.5,1\n", "0,1,2: 0 0 0; 0.5 0.5 1"),
+    CASE("bits", "0,1,0,0,1\n1,1,0,0,0\n", "0,1,2,3,4: 0 1 0 0 1; 1 1 0 0 0"),
+    CASE("tickets", "a,t\n1,A/5 211\n2,3734\n3,1138\n4,PC 17\n5,3308\n", "a: 1; 2; 3; 4; 5",
+         .warning = "'t'"),
+    CASE("postcodes", "a,t\n1,02134\n2,SW1A 1AA\n3,10001-1234\n4,94110\n", "a: 1; 2; 3; 4", .warning = "'t'"),
+    CASE("codes by name", "t\n1\nA1\n3\nB2\n", "!row 1: line 3, column 't': 'A1'", .columns = {"t"}),
+    CASE("one slip", "a,t\n1,10\n2,1O\n3,12\n", "!`exclude` (--exclude)"),
+    CASE("slips among fractions", "a,t\n1,1.5\n2,1.O\n3,2.O\n4,2.5\n", "!row 1: line 3"),
+    CASE("LIBSVM", "+1 1:3 2:4\n-1 1:5 2:12\n", "!LIBSVM"),
+    CASE("SVMlight", "# made\n3 qid:1 4:.5 # a\n0\n1,2 qid:1 7:1e-3\n", "!LIBSVM"),
+    CASE("times of day", "5 9:30\n6 10:15\n7 01:00\n", "0: 5; 6; 7"),
+    CASE("MatrixMarket", "%%MatrixMarket matrix array real general\n2 1\n.5\n.7\n", "!MatrixMarket"),
+    CASE("ARFF", "% 1,2\n\n@RELATION r\n@attribute a real\n@DATA\n1\n",
+         "!ARFF file, which qdp does not read; set `skip` (--skip) to 5"),
+    CASE("its rows", "% 1,2\n\n@RELATION r\n@attribute a real\n@DATA\n1\n", "0: 1", SKIP(5), NO_HEADER),
 };
 
 static const csv_case errors[] = {
@@ -158,12 +225,14 @@ static const csv_case errors[] = {
     CASE("Fortran's exponent", "a,b\n1.0D+00,1\n", "!column 'a': '1.0D+00' is not a plain number"),
     CASE("comments after numbers", "1,2 # x\n3,4 # y\n", "!column '1': '2 # x' is not a plain number"),
     CASE("a list in braces", "id,v\n1,\"{0.5,1.5}\"\n", "!one real number to a cell"),
-    CASE("units", "a,b\nm,kg\n1,2\n3,4\n", "!start it with \"# \""),
+    CASE("units", "a,b\nm,kg\n1,2\n3,4\n", "!`skip` (--skip) to 2 and"),
+    CASE("units that start with none", "a,b\n-,kg\n1,2\n3,4\n", "!`skip` (--skip) to 2 and"),
+    CASE("a footer", "a,b\n1,2\n3,4\n(2 rows)\n", "!if this is a footer"),
     CASE("units below an index", ",a,b\n-,m,kg\n0,1,2\n1,3,4\n", "!row 0: line 2, column 'a'"),
     CASE("a word before a number", "about 1\t2\n3\t4\n5\t6\n", "!column '0': 'about 1'"),
     CASE("two stray words", "1.5,x,y\n1,2,3\n4,5,6\n", "!row 0: line 1, column '1'"),
     CASE("two stray words after a gap", "a,b,c\n\n1,x,y\n1,2,3\n4,5,6\n", "!row 0: line 3, column 'b'"),
-    CASE("mostly dashes", "a,b\n-,1\n-,2\n3,4\n", "!column 'a': '-' is a missing value"),
+    CASE("mostly dashes", "a,b\n-,1\n-,2\n3,4\n", "!('-'): column 'a' holds a null"),
     CASE("totals", "t,a\nx,1\ny,2\nTotal,3\n,\n", "!(Total,3) is ambiguous"),
     CASE("a spreadsheet error", "#DIV/0!,2\n3,4\n", "!row 0: line 1, column '0': '#DIV/0!'"),
     CASE("after a quoted line end", "t,a\n\"x\ny\",1\nz,2b\n", "!row 1: line 4"),
@@ -189,7 +258,7 @@ static const csv_case errors[] = {
     CASE("thousands among decimal commas", "a;b\n1,5;1.234\n", "!'1.234' is ambiguous"),
     CASE("two decimal marks", "a;b\n1,5;2,5\n3,5;4.5\n", "!has a decimal point"),
     CASE("a list in a cell", "id,v\n1,\"[0.5, 1.5]\"\n", "!one real number to a cell"),
-    CASE("one column of decimal commas", "x\n1,5\n2,25\n", "!sep=;"),
+    CASE("one column of decimal commas", "x\n1,5\n2,25\n", "!`delimiter` (--delimiter)"),
     CASE("numbered or data", "0,1,2,3\n9,0,4,4\n", "!line 1 (0,1,2,3) is ambiguous"),
     CASE("wavelengths or data", "t,400,410,420\nx,.1,.2,.3\ny,.1,.2,.3\nz,.1,.2,.3\n", "!ambiguous"),
     CASE("wavelengths alone", "400,410,420\n.1,.2,.3\n.1,.2,.3\n.1,.2,.3\n", "!ambiguous"),
@@ -214,9 +283,10 @@ static qdp_status print_table(qdp_source *source, FILE *out, qdp_error *err) {
     return QDP_OK;
 }
 
-static bool has_note(const qdp_source *source, const char *words) {
-    for (size_t i = 0; source && i < source->note_count; i++)
-        if (strstr(source->notes[i], words)) return true;
+static bool says(const char *(*borrow)(const qdp_source *, size_t), const qdp_source *source,
+                 const char *words) {
+    for (size_t i = 0; borrow(source, i); i++)
+        if (strstr(borrow(source, i), words)) return true;
     return false;
 }
 
@@ -224,7 +294,12 @@ static bool passes(const csv_case *c, const void *bytes, size_t size) {
     qdp_error err;
     qdp_file *file;
     qdp_source *source;
-    qdp_source_options opt = {.struct_size = sizeof opt, .nulls = c->nulls};
+    qdp_source_options opt = {.struct_size = sizeof opt,
+                              .nulls = c->nulls,
+                              .header = c->header,
+                              .delimiter = c->delimiter,
+                              .has_skip = c->has_skip,
+                              .skip = c->skip};
     while (c->columns[opt.column_count]) opt.column_count++;
     if (opt.column_count) opt.columns = c->columns;
     assert_ok(qdp_file_open(write_temp_file("case.csv", bytes, size).text, &file, &err));
@@ -237,12 +312,15 @@ static bool passes(const csv_case *c, const void *bytes, size_t size) {
     (void)fclose(out);
     bool right =
         c->want[0] == '!' ? rc == QDP_ERR_DATA && strstr(got, c->want + 1) : strcmp(got, c->want) == 0;
-    bool noted = !c->note || has_note(source, c->note);
+    bool noted = !c->note || says(qdp_source_borrow_note, source, c->note);
+    const char *first = qdp_source_borrow_warning(source, 0);
+    bool warned = c->warning ? says(qdp_source_borrow_warning, source, c->warning) : rc || !first;
+    if (!warned) print_error("%s: the first warning is: %s\n", c->name, first ? first : "none");
     if (!right) print_error("%s: got %s\n  expected %s\n", c->name, got, c->want);
     if (!noted) print_error("%s: no note says %s\n", c->name, c->note);
     qdp_source_destroy(source);
     qdp_file_release(file);
-    return right && noted;
+    return right && noted && warned;
 }
 
 static void run_cases(const csv_case *cases, size_t count) {
@@ -254,6 +332,8 @@ static void run_cases(const csv_case *cases, size_t count) {
 static void test_dialects(void **state) { (void)state, run_cases(dialects, QDP_COUNTOF(dialects)); }
 static void test_headers(void **state) { (void)state, run_cases(headers, QDP_COUNTOF(headers)); }
 static void test_nulls(void **state) { (void)state, run_cases(nulls, QDP_COUNTOF(nulls)); }
+static void test_options(void **state) { (void)state, run_cases(options, QDP_COUNTOF(options)); }
+static void test_guesses(void **state) { (void)state, run_cases(guesses, QDP_COUNTOF(guesses)); }
 static void test_errors(void **state) { (void)state, run_cases(errors, QDP_COUNTOF(errors)); }
 
 static void test_utf16(void **state) {
@@ -292,6 +372,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_dialects), cmocka_unit_test(test_headers),
         cmocka_unit_test(test_nulls),    cmocka_unit_test(test_errors),
+        cmocka_unit_test(test_options),  cmocka_unit_test(test_guesses),
         cmocka_unit_test(test_utf16),    cmocka_unit_test(test_finding_a_nonfinite_column),
     };
     if (qdp_workers_create(1, &workers, NULL)) return 1;

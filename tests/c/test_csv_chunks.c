@@ -190,7 +190,7 @@ static void test_numeric_labels(void **state) {
     temp_path path = write_turning("a,t", "1,-9007199254740993", 900, "1,NA", "1,0.5");
     qdp_source *source = must_open(path.text, &with_labels);
     assert_int_equal(source->width, 1);
-    assert_int_equal(source->columns.labels->dtype, QDP_INT64);
+    assert_int_equal(source->columns.labels->dtype, QDP_FLOAT64); /* the sample does not reach the end */
     assert_ok(source->ops->read_labels(source, 899, 3, &scratch, keep_label, &next, &err));
     assert_true(labels[0].kind == QDP_LABEL_INTEGER && labels[0].integer == -9007199254740993);
     assert_int_equal(labels[1].kind, QDP_LABEL_NULL);

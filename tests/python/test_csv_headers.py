@@ -48,6 +48,8 @@ def test_a_header_of_numbers_is_refused_with_a_way_out_for_each_reading(tmp_path
     first, *rows = (start + spell(row, delimiter) for row in [names, *matrix])
     path = tmp_path / "t.csv"
     refusal(ValueError, "line 1 .* is ambiguous", qdp.read, write(path, first, *rows))
+    np.testing.assert_array_equal(qdp.read(qdp.Dataset(path, header=True)), matrix)
+    np.testing.assert_array_equal(qdp.read(qdp.Dataset(path, header=False)), np.vstack([names, matrix]))
 
     np.testing.assert_array_equal(qdp.read(write(path, f"# {first}", *rows)), matrix)
     if list(names).count(names[-1]) == 1:

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sources/notes.h"
+
 enum { DOS_END_OF_FILE = 0x1A };
 
 static bool is_filler(const qdp_csv_table *table, char c) {
@@ -36,8 +38,9 @@ static bool starts_with_total(const char *row, const char *end, char delimiter) 
 }
 
 /* Beside a column of text, totals would pass for one more sample. Where other rows start alike, they are. */
-static qdp_status refuse_totals(const qdp_csv_table *table, const qdp_csv_sample *sample,
-                                const qdp_csv_window *window, const char *stop, qdp_error *err) {
+static qdp_status check_totals(qdp_csv_table *table, const qdp_csv_sample *sample,
+                               const qdp_source_options *opt, const qdp_csv_window *window, const char *stop,
+                               qdp_error *err) {
     const char *row = stop;
     while (row > window->begin && !qdp_csv_is_break(row[-1])) row--;
     if (!table->dialect.text_first || row == window->begin ||
@@ -47,31 +50,65 @@ static qdp_status refuse_totals(const qdp_csv_table *table, const qdp_csv_sample
     const char *in_sample = qdp_csv_place_of(&table->text, &sample->window, offset);
     for (size_t i = 0; i < sample->count && sample->records[i].begin < in_sample; i++)
         if (starts_with_total(sample->records[i].begin, sample->window.end, sample->delimiter)) return QDP_OK;
-    return qdp_fail(err, QDP_ERR_DATA,
-                    "the last line (%s) is ambiguous: it may hold totals or data. Delete it, or if it is "
-                    "data, change its first word",
-                    qdp_csv_printable(row, stop).text);
+    if (opt->has_skip)
+        return qdp_source_add_warning(&table->source, err,
+                                      "the last line (%s) is read as a row, but may hold totals; in Python, "
+                                      "Dataset(...)[:-1] leaves it out",
+                                      qdp_csv_printable(row, stop).text);
+    return qdp_fail(
+        err, QDP_ERR_DATA,
+        "the last line (%s) is ambiguous: it may hold totals or data. Set `skip` (--skip) to %" PRId64
+        " to read all that lies below as the table; in Python, Dataset(...)[:-1] then leaves "
+        "that row out",
+        qdp_csv_printable(row, stop).text, qdp_max(table->lines_above - table->has_header, 0));
 }
 
-static qdp_status trim(qdp_csv_table *table, const qdp_csv_sample *sample, qdp_scratch *scratch,
-                       qdp_error *err) {
+/* Of the lines from p on, those that a writer could have meant as rows of nulls. */
+static int64_t count_null_rows(const qdp_csv_dialect *dialect, const char *p, const char *end) {
+    int64_t rows = 0;
+    for (const char *stop; p < end && *p != DOS_END_OF_FILE; p = qdp_csv_after_break(stop, end)) {
+        stop = qdp_csv_find_break(p);
+        rows += dialect->fields == 1 ||
+                (dialect->delimiter != ' ' && memchr(p, dialect->delimiter, (size_t)(stop - p)));
+    }
+    return rows;
+}
+
+static qdp_status warn_of_null_rows(qdp_csv_table *table, int64_t rows, qdp_error *err) {
+    if (table->dialect.fields > 1)
+        return qdp_source_add_warning(&table->source, err,
+                                      "the rows of bare delimiters at the end are left out (%" PRId64
+                                      " in all); set `nulls` (--nulls) to zero to read them",
+                                      rows);
+    return qdp_source_add_warning(
+        &table->source, err,
+        "the blank lines at the end are left out (%" PRId64
+        " in all), but may be rows of nulls; to read them, set `nulls` (--nulls) to "
+        "zero and `skip` (--skip) to %" PRId64,
+        rows, qdp_max(table->lines_above - table->has_header, 0));
+}
+
+static qdp_status trim(qdp_csv_table *table, const qdp_csv_sample *sample, const qdp_source_options *opt,
+                       qdp_scratch *scratch, qdp_error *err) {
     char delimiter = table->dialect.delimiter;
     qdp_csv_window window;
     const char *stop;
     QDP_TRY(load_ending(table, scratch, &window, &stop, err));
     /* The last row keeps its own empty fields. */
     while (stop > window.begin && (*stop == delimiter || qdp_csv_is_blank(*stop, delimiter))) stop++;
-    QDP_TRY(refuse_totals(table, sample, &window, stop, err));
+    QDP_TRY(check_totals(table, sample, opt, &window, stop, err));
+    const char *below =
+        stop > window.begin ? qdp_csv_after_break(qdp_csv_find_break(stop), window.end) : stop;
+    int64_t null_rows = count_null_rows(&table->dialect, below, window.end);
+    if (null_rows && table->dialect.blank_is_row && opt->has_skip) return QDP_OK;
     table->text.end = qdp_csv_offset_of(&table->text, &window, stop);
-    if (delimiter == ' ' || !memchr(stop, delimiter, (size_t)(window.end - stop))) return QDP_OK;
-    return qdp_source_add_note(
-        &table->source, err,
-        "skipped the rows of bare delimiters at the end; with nulls set to \"zero\" they are rows");
+    return null_rows ? warn_of_null_rows(table, null_rows, err) : QDP_OK;
 }
 
-qdp_status qdp_csv_trim_ending(qdp_csv_table *table, const qdp_csv_sample *sample, qdp_error *err) {
+qdp_status qdp_csv_trim_ending(qdp_csv_table *table, const qdp_csv_sample *sample,
+                               const qdp_source_options *opt, qdp_error *err) {
     qdp_scratch scratch = {0};
-    qdp_status rc = trim(table, sample, &scratch, err);
+    qdp_status rc = trim(table, sample, opt, &scratch, err);
     qdp_scratch_trim(&scratch, 0);
     return rc;
 }

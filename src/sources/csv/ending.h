@@ -6,7 +6,9 @@
 #include "sources/csv/table.h"
 
 /* Moves the end of the table's text back to that of its last row, past blank lines and rows of bare
- * delimiters; where nulls are read as zeros, those rows stay. Refuses a last row of totals. */
-qdp_status qdp_csv_trim_ending(qdp_csv_table *table, const qdp_csv_sample *sample, qdp_error *err);
+ * delimiters, and warns of those that may be rows of nulls. Where nulls are read as zeros, rows of delimiters
+ * stay. Refuses a last row of totals. With `skip`, which says where the table is, it keeps more. */
+qdp_status qdp_csv_trim_ending(qdp_csv_table *table, const qdp_csv_sample *sample,
+                               const qdp_source_options *opt, qdp_error *err);
 
 #endif

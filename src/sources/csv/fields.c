@@ -107,7 +107,14 @@ static bool could_be_data(const qdp_csv_dialect *dialect, const char *hash) {
     return fields == dialect->fields || has_number;
 }
 
+/* The header holds no zero, so those after the window end the comparison. */
+bool qdp_csv_repeats_header(const qdp_csv_dialect *dialect, const char *p) {
+    return dialect->header && strncmp(p, dialect->header, dialect->header_length) == 0 &&
+           qdp_csv_is_break(p[dialect->header_length]);
+}
+
 bool qdp_csv_is_row(const qdp_csv_dialect *dialect, const char *p) {
+    if (qdp_csv_repeats_header(dialect, p)) return false;
     p = qdp_csv_skip_blanks(p, dialect->delimiter);
     if (qdp_csv_is_break(*p)) return dialect->blank_is_row;
     return *p != '#' || could_be_data(dialect, p);
@@ -120,7 +127,7 @@ static bool starts_field(const char *line, const char *p, char delimiter) {
 }
 
 qdp_csv_line qdp_csv_line_at(const qdp_csv_dialect *dialect, const char *p, const char *end) {
-    qdp_csv_line line = {.breaks = 1, .is_row = *p > '#' || qdp_csv_is_row(dialect, p)};
+    qdp_csv_line line = {.breaks = 1, .is_row = qdp_csv_starts_row(dialect, p)};
     const char *at = line.is_row ? p : qdp_csv_find_break(p);
     while (*(at = find_break_or(at, '"')) == '"') {
         if (starts_field(p, at, dialect->delimiter)) at = find_closing_quote(at, end, &line.breaks);

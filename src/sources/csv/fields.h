@@ -12,6 +12,9 @@ typedef struct {
     int64_t fields;    /* in a row; 0 until known */
     bool text_first;   /* the first column is text, which may begin with "# " */
     bool blank_is_row; /* a blank line is a row with one null */
+    /* The header's line, if a copy of it is no row; or NULL. */
+    char *header;
+    size_t header_length;
 } qdp_csv_dialect;
 
 typedef struct {
@@ -24,7 +27,7 @@ typedef struct {
 typedef struct {
     const char *stop, *next; /* its line end, and the line after it */
     int64_t breaks;          /* lines of the file that it takes up */
-    bool is_row;             /* neither blank nor a comment */
+    bool is_row;             /* neither blank, a comment nor a copy of the header */
     bool is_unclosed;        /* the window ends inside quotes */
 } qdp_csv_line;
 
@@ -56,8 +59,15 @@ qdp_csv_field qdp_csv_field_at(const char *p, const char *end, char delimiter);
 qdp_status qdp_csv_field_text(const qdp_csv_field *field, qdp_scratch *scratch, const char **text,
                               size_t *length, qdp_error *err);
 
+bool qdp_csv_repeats_header(const qdp_csv_dialect *dialect, const char *p);
+
 /* Whether the line that starts at p is a row. One that starts with # is a comment unless it could be data. */
 bool qdp_csv_is_row(const qdp_csv_dialect *dialect, const char *p);
+
+/* The same, without a call for the usual line. */
+static inline bool qdp_csv_starts_row(const qdp_csv_dialect *dialect, const char *p) {
+    return (*p > '#' && (!dialect->header || *p != *dialect->header)) || qdp_csv_is_row(dialect, p);
+}
 
 qdp_csv_line qdp_csv_line_at(const qdp_csv_dialect *dialect, const char *p, const char *end);
 

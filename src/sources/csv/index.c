@@ -2,7 +2,7 @@
  * counted, so each first guesses that it does not, and is counted again if it then fails to start where its
  * neighbour ends. */
 #include "base/alloc.h"
-#include "sources/csv/table.h"
+#include "sources/csv/remarks.h"
 
 /* A wrong guess can take a closing quote for an opening one, so a guess follows no line further than this. */
 #define GUESS_REACH (4 * QDP_MIB)
@@ -13,11 +13,13 @@ typedef struct {
     int64_t begin;
     int64_t end; /* UNKNOWN if the last one ran on too far */
     int64_t rows, lines;
+    qdp_csv_gaps gaps;
 } tally;
 
 typedef struct {
     const qdp_csv_table *table;
     tally *tallies;
+    qdp_csv_gaps gaps; /* of the chunks joined so far */
     atomic_bool failed;
     qdp_error error;
 } counting;
@@ -29,16 +31,23 @@ static int64_t chunk_start(const qdp_csv_table *table, int64_t chunk) {
 /* Counts the lines that start in [p, limit), and returns where the first that the window cuts off starts. */
 static const char *count_whole_lines(const qdp_csv_table *table, const qdp_csv_window *window, const char *p,
                                      const char *limit, tally *t) {
+    const qdp_csv_dialect *dialect = &table->dialect;
     bool is_final = window->to == table->text.end;
+    bool has_header = dialect->header && p < limit &&
+                      memmem(p, (size_t)(window->end - p), dialect->header, dialect->header_length);
     for (unsigned turn = 0; p < limit; turn++) {
         /* Where rows are not plain, trying each time would only add work. */
-        int64_t plain = turn % 32 ? 0 : qdp_csv_skip_plain_rows(&p, limit);
+        int64_t plain = turn % 32 || has_header ? 0 : qdp_csv_skip_plain_rows(&p, limit);
         t->rows += plain;
         t->lines += plain;
-        qdp_csv_line line = qdp_csv_line_at(&table->dialect, p, window->end);
+        qdp_csv_line line = qdp_csv_line_at(dialect, p, window->end);
         if (line.is_unclosed || (line.next == window->end && !is_final)) break;
         t->rows += line.is_row;
         t->lines += line.breaks;
+        if (!line.is_row) {
+            t->gaps.headers += qdp_csv_repeats_header(dialect, p);
+            t->gaps.blanks += qdp_csv_is_break(*qdp_csv_skip_blanks(p, dialect->delimiter));
+        }
         p = line.next;
     }
     return p;
@@ -95,7 +104,7 @@ static bool revise_guesses(counting *c) {
 static qdp_status guess_all(counting *c, qdp_workers *workers, qdp_progress *progress, qdp_error *err) {
     int64_t count = c->table->chunk_count;
     for (int64_t i = 0; i < count; i++)
-        c->tallies[i] = (tally){i ? UNKNOWN : c->table->text.begin, UNKNOWN, 0, 0};
+        c->tallies[i] = (tally){.begin = i ? UNKNOWN : c->table->text.begin, .end = UNKNOWN};
     QDP_TRY(qdp_workers_for_polling(workers, count, guess_chunk, c, progress, err));
     if (revise_guesses(c)) QDP_TRY(qdp_workers_for_polling(workers, count, guess_chunk, c, progress, err));
     return c->failed ? qdp_fail_with(err, &c->error) : QDP_OK;
@@ -113,7 +122,7 @@ static qdp_status fail_endless(const qdp_csv_table *table, int64_t chunk, qdp_cs
 }
 
 /* Joins the chunks in order, and counts again those whose guesses were wrong. */
-static qdp_status join_chunks(const counting *c, qdp_csv_chunk *chunks, qdp_scratch *scratch,
+static qdp_status join_chunks(counting *c, qdp_csv_chunk *chunks, qdp_scratch *scratch,
                               qdp_progress *progress, qdp_error *err) {
     const qdp_csv_table *table = c->table;
     chunks[0] = (qdp_csv_chunk){table->text.begin, 0, table->lines_above};
@@ -127,6 +136,8 @@ static qdp_status join_chunks(const counting *c, qdp_csv_chunk *chunks, qdp_scra
             QDP_TRY(count_chunk(table, i, QDP_CSV_LIMIT_LINE_BYTES, scratch, &t, err));
         }
         chunks[i + 1] = (qdp_csv_chunk){t.end, chunks[i].row + t.rows, chunks[i].line + t.lines};
+        c->gaps.blanks += t.gaps.blanks;
+        c->gaps.headers += t.gaps.headers;
         if (t.end == UNKNOWN) return fail_endless(table, i, chunks[i + 1], err);
     }
     return qdp_file_check_unchanged(table->text.file, err);
@@ -142,6 +153,7 @@ qdp_status qdp_csv_count(qdp_source *source, qdp_workers *workers, qdp_progress 
     qdp_status rc = c.tallies && chunks ? QDP_OK : qdp_fail_alloc(err, count * sizeof *c.tallies);
     if (rc || (rc = guess_all(&c, workers, progress, err))) goto done;
     if ((rc = join_chunks(&c, chunks, &scratch, progress, err))) goto done;
+    if ((rc = qdp_csv_remark_on_gaps(table, c.gaps, err))) goto done;
     *rows = chunks[count].row;
     table->chunks = chunks;
     chunks = NULL;

@@ -10,6 +10,7 @@ typedef qdp_csv_record record;
 /* The table as most of its records show it, before the header is known. */
 typedef struct {
     const qdp_csv_sample *sample;
+    const qdp_source_options *opt;
     const record *begin, *end;
     const record *data; /* the first record that is surely data, or else the last */
     int64_t width;      /* without empty columns at the end */
@@ -154,8 +155,8 @@ static bool could_be_decimal_commas(const shape *s, const record *first) {
 
 static qdp_status fail_ambiguous(const shape *s, const record *r, const char *doubt, qdp_error *err) {
     return qdp_fail(err, QDP_ERR_DATA, "line %" PRId64 " (%s) is ambiguous: %s",
-                    qdp_csv_count_breaks(s->sample->window.begin, r->begin) + 1,
-                    qdp_csv_printable(r->begin, r->stop).text, doubt);
+                    qdp_csv_lines_above(s->sample, r->begin) + 1, qdp_csv_printable(r->begin, r->stop).text,
+                    doubt);
 }
 
 /* The columns end with the last that the header or any row uses. */
@@ -205,12 +206,16 @@ static void find_commented_header(const shape *s, qdp_csv_layout *layout) {
     layout->names_are_a_comment = true;
 }
 
-/* Makes `first` the first row, and says whether it may be a header after all. */
-static qdp_csv_verdict start_at(const shape *s, const record *first, qdp_csv_layout *layout) {
+static void use_row(const shape *s, const record *first, qdp_csv_layout *layout) {
     *layout = (qdp_csv_layout){.titles_end = first->begin,
                                .body = first->begin,
                                .first_row = (size_t)(first - s->begin),
                                .columns = count_columns(s, first)};
+}
+
+/* Makes `first` the first row, and says whether it may be a header after all. */
+static qdp_csv_verdict start_at(const shape *s, const record *first, qdp_csv_layout *layout) {
+    use_row(s, first, layout);
     find_commented_header(s, layout);
     if (layout->names) return QDP_CSV_IS_DATA;
     return qdp_csv_judge_numbers(s->sample, first, in_numeric_columns(s, first).words > 0);
@@ -219,14 +224,14 @@ static qdp_csv_verdict start_at(const shape *s, const record *first, qdp_csv_lay
 static qdp_status fail_numbered(const shape *s, const record *r, qdp_error *err) {
     return fail_ambiguous(
         s, r,
-        "it may be a header of numbers or a row of data. If it is a header, start it with \"# \"; "
-        "if it is data, put a line above it with a name for each column",
+        "it may be a header of numbers or a row of data. Set `header` (--header) to true if "
+        "it is a header, or to false if it is data",
         err);
 }
 
 static const record *skip_titles(const shape *s) {
     const record *first = s->begin;
-    while (first < s->data && is_title(s, first)) first++;
+    while (!s->opt->has_skip && first < s->data && is_title(s, first)) first++;
     return first;
 }
 
@@ -240,20 +245,30 @@ static bool has_only_padded_lines_above_data(const shape *s, const record *heade
     return true;
 }
 
-static qdp_status lay_out_unnamed(const shape *s, qdp_csv_layout *layout, qdp_error *err) {
-    const record *first = skip_titles(s);
-    switch (start_at(s, first, layout)) {
-    case QDP_CSV_IS_AMBIGUOUS: return fail_numbered(s, first, err);
-    case QDP_CSV_IS_HEADER:
+/* `first` is the first line of the table, and no header of words. */
+static qdp_status lay_out_unnamed(const shape *s, const record *first, qdp_csv_layout *layout,
+                                  qdp_error *err) {
+    qdp_csv_verdict verdict = QDP_CSV_IS_DATA;
+    if (s->opt->header == QDP_HEADER_ABSENT)
+        use_row(s, first, layout);
+    else
+        verdict = start_at(s, first, layout);
+    if (s->opt->header == QDP_HEADER_PRESENT && !layout->names) {
+        use_header(s, first, layout);
+        return QDP_OK;
+    }
+    if (verdict == QDP_CSV_IS_AMBIGUOUS) return fail_numbered(s, first, err);
+    if (verdict == QDP_CSV_IS_HEADER) {
         use_header(s, first, layout);
         layout->names_are_numbers = true;
         return QDP_OK;
-    case QDP_CSV_IS_DATA: break;
     }
+    layout->row_could_be_names = s->opt->header == QDP_HEADER_GUESS && !layout->names &&
+                                 qdp_csv_could_be_pandas_header(s->sample, first);
     if (could_be_decimal_commas(s, first))
         return fail_ambiguous(s, first,
-                              "its comma may be a decimal mark or a delimiter. Make the file's first line "
-                              "\"sep=;\" for one column, or \"sep=,\" for two",
+                              "its comma may be a decimal mark or a delimiter. Set `delimiter` (--delimiter) "
+                              "to \";\" for one column, or to \",\" for two",
                               err);
     return QDP_OK;
 }
@@ -268,23 +283,41 @@ static const record *find_widest(const shape *s) {
 
 static qdp_status lay_out(const shape *s, qdp_csv_layout *layout, qdp_error *err) {
     const record *header = s->width ? find_named_header(s) : find_widest(s);
-    if (s->width && has_only_padded_lines_above_data(s, header)) {
-        if (start_at(s, s->data, layout) != QDP_CSV_IS_DATA) return fail_numbered(s, s->data, err);
-        if (layout->names) return QDP_OK;
+    if (header && s->opt->has_skip) header = s->begin;
+    if (s->width && !s->opt->has_skip && has_only_padded_lines_above_data(s, header)) {
+        bool is_doubtful = start_at(s, s->data, layout) != QDP_CSV_IS_DATA;
+        if (is_doubtful && s->opt->header == QDP_HEADER_GUESS) return fail_numbered(s, s->data, err);
+        if (layout->names && s->opt->header == QDP_HEADER_GUESS) return QDP_OK;
+        if (is_doubtful || layout->names) return lay_out_unnamed(s, s->data, layout, err);
     }
-    if (!header) return lay_out_unnamed(s, layout, err);
-    *layout = (qdp_csv_layout){.names_could_be_a_row = s->numeric_count == 1};
+    if (!header) return lay_out_unnamed(s, skip_titles(s), layout, err);
+    if (s->opt->header == QDP_HEADER_ABSENT) return lay_out_unnamed(s, header, layout, err);
+    *layout =
+        (qdp_csv_layout){.names_could_be_a_row = s->numeric_count == 1 && s->opt->header == QDP_HEADER_GUESS};
     use_header(s, header, layout);
     return QDP_OK;
 }
 
-qdp_status qdp_csv_find_layout(const qdp_csv_sample *sample, qdp_csv_layout *layout, qdp_error *err) {
+/* Only a header that is known to be one may repeat, and only if no row could be the same by chance. */
+static void find_repeatable(const shape *s, qdp_csv_layout *layout) {
+    bool is_known = s->opt->header == QDP_HEADER_PRESENT || layout->names_are_numbers;
+    if (!is_known || layout->names_are_a_comment) return;
+    const record *header = s->begin + layout->first_row - 1;
+    if (qdp_csv_is_unlike_rows(s->sample, header)) layout->repeatable = header;
+}
+
+qdp_status qdp_csv_find_layout(const qdp_csv_sample *sample, const qdp_source_options *opt,
+                               qdp_csv_layout *layout, qdp_error *err) {
     if (sample->count == 0)
         return qdp_fail(err, QDP_ERR_DATA, "the file is empty but for blank lines and comments");
-    shape s = {.sample = sample, .begin = sample->records, .end = sample->records + sample->count};
+    shape s = {
+        .sample = sample, .opt = opt, .begin = sample->records, .end = sample->records + sample->count};
     QDP_TRY(find_numeric_columns(&s, err));
     for (s.data = s.begin; s.data < s.end - 1 && s.width && !is_surely_data(&s, s.data);) s.data++;
     qdp_status rc = lay_out(&s, layout, err);
+    if (!rc) find_repeatable(&s, layout);
+    /* Blank lines at the top of a single column may be nulls. */
+    if (!rc && opt->has_skip && !layout->names) layout->body = layout->titles_end = sample->begin;
     free(s.numeric);
     return rc;
 }

@@ -250,3 +250,28 @@ qdp_csv_verdict qdp_csv_judge_numbers(const qdp_csv_sample *sample, const record
                ? QDP_CSV_IS_AMBIGUOUS
                : QDP_CSV_IS_DATA;
 }
+
+static bool is_unlike_column(const qdp_csv_sample *sample, const record *line, int64_t column) {
+    qdp_cell_kind kind = qdp_csv_kind_at(sample, line, column);
+    for (const record *row = line + 1; row < sample->records + sample->count; row++)
+        if (qdp_csv_kind_at(sample, row, column) == kind && !qdp_csv_are_equal(row, line)) return false;
+    return true;
+}
+
+bool qdp_csv_is_unlike_rows(const qdp_csv_sample *sample, const record *line) {
+    for (int64_t column = 0; column < line->used; column++)
+        if (is_unlike_column(sample, line, column)) return true;
+    return false;
+}
+
+bool qdp_csv_could_be_pandas_header(const qdp_csv_sample *sample, const record *line) {
+    int64_t count = 0, arrays = 0;
+    double last = NAN;
+    for (walk w = walk_along(sample, line); next_number(&w); last = w.cell.value, count++) {
+        if (w.cell.kind != QDP_CELL_INTEGER || (w.cell.value != 0 && w.cell.value != last + 1)) return false;
+        arrays += w.cell.value == 0;
+    }
+    if (arrays <= 2) return count > 0;
+    /* Rows of zeros and of bits are common, and would be many narrow arrays. */
+    return count > 2 * arrays || (count > arrays && arrays <= 4 && qdp_csv_is_unlike_rows(sample, line));
+}

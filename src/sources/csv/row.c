@@ -1,5 +1,7 @@
 #include "sources/csv/row.h"
 
+#include <stdio.h>
+
 #include "sources/csv/cell.h"
 #include "sources/csv/decimal.h"
 
@@ -18,7 +20,7 @@ static qdp_csv_line current_line(const qdp_csv_cursor *c) {
 
 /* Moves past blank lines and comments. */
 static inline qdp_status find_row(qdp_csv_cursor *c, qdp_error *err) {
-    while (c->at < c->window.end && *c->at <= '#' && !qdp_csv_is_row(&c->table->dialect, c->at))
+    while (c->at < c->window.end && !qdp_csv_starts_row(&c->table->dialect, c->at))
         c->at = current_line(c).next;
     if (c->at < c->window.end) return QDP_OK;
     return qdp_fail(err, QDP_ERR_IO, "the file changed while it was being read");
@@ -52,45 +54,68 @@ static int64_t line_number(const qdp_csv_cursor *c) {
     return c->chunk->line + qdp_csv_count_breaks(c->window.begin, c->at) + 1;
 }
 
+static const char *advice_on_ragged(const qdp_csv_cursor *c) {
+    if (c->row <= 1)
+        return ". If the table starts lower or is split otherwise, set `skip` (--skip) or `delimiter` "
+               "(--delimiter)";
+    if (c->row + 1 < c->table->source.rows) return "";
+    return ". The file may be truncated; if this is a footer, in Python Dataset(...)[:-1] leaves it out";
+}
+
 static qdp_status fail_ragged(const qdp_csv_cursor *c, qdp_error *err) {
     int64_t fields = 0;
     for (qdp_csv_field field = {.next = c->at}; !field.is_last; fields++)
         field = qdp_csv_field_at(field.next, c->window.end, c->table->dialect.delimiter);
     return qdp_fail_row(
-        err, c->row, "line %" PRId64 " has %" PRId64 " field%s where the %s has %" PRId64 ": %s",
+        err, c->row, "line %" PRId64 " has %" PRId64 " field%s where the %s has %" PRId64 ": %s%s",
         line_number(c), fields, fields == 1 ? "" : "s", c->table->has_header ? "header" : "first row",
-        c->table->dialect.fields, qdp_csv_printable(c->at, current_line(c).stop).text);
+        c->table->dialect.fields, qdp_csv_printable(c->at, current_line(c).stop).text, advice_on_ragged(c));
 }
 
-static const char *why_unread(const qdp_csv_cursor *c, qdp_cell_kind kind) {
+#define LEAVE_OUT "leave the column out with `exclude` (--exclude)"
+
+static bool is_name_of_column(const qdp_csv_cursor *c, int64_t column, const qdp_csv_field *field) {
+    return strcmp(qdp_csv_printable(field->begin, field->end).text,
+                  qdp_printable_string(c->table->source.columns.items[column].name).text) == 0;
+}
+
+static const char *why_unread(qdp_cell_kind kind) {
     switch (kind) {
-    case QDP_CELL_EMPTY:
-    case QDP_CELL_NULL:
-        return "is a missing value (null); fill it in, select other columns, or set nulls to \"zero\"";
     case QDP_CELL_DRESSED:
         return "is not a plain number; save the column without thousands separators, currency signs, percent "
                "signs, brackets or trailing signs and comments, one real number to a cell, with E for an "
-               "exponent";
+               "exponent; or " LEAVE_OUT;
     case QDP_CELL_POINT: return "has a decimal point, but the file uses decimal commas";
     case QDP_CELL_COMMA: return "has a decimal comma, but the file uses decimal points";
     case QDP_CELL_POINT_OR_GROUP:
     case QDP_CELL_COMMA_OR_GROUP:
         return "is ambiguous, since its mark may set off decimals or thousands; save the file with one "
-               "decimal "
-               "mark and no thousands separators";
-    default:
-        return c->row > 0
-                   ? "is not a number; correct it, or select other columns"
-                   : "is not a number; correct it, or select other columns. The line could be data, so it "
-                     "is not skipped: if it is a title, a header or units, start it with \"# \"";
+               "decimal mark and no thousands separators";
+    default: return "is not a number; correct it, or " LEAVE_OUT;
     }
 }
 
 static qdp_status fail_cell(const qdp_csv_cursor *c, int64_t column, const qdp_csv_field *field,
                             qdp_cell_kind kind, qdp_error *err) {
-    return qdp_fail_row(err, c->row, "line %" PRId64 ", column '%s': '%s' %s", line_number(c),
-                        qdp_printable_string(c->table->source.columns.items[column].name).text,
-                        qdp_csv_printable(field->begin, field->end).text, why_unread(c, kind));
+    char advice[192] = "";
+    /* In a row of units, a dash stands for none. */
+    if (c->row == 0 && (kind == QDP_CELL_WORD || (kind == QDP_CELL_NULL && *field->begin == '-')))
+        (void)snprintf(
+            advice, sizeof advice,
+            ". The line could be data, so it is not skipped: if it is a title, a header or units, set "
+            "`skip` (--skip) to %" PRId64 " and `header` (--header) to false",
+            line_number(c));
+    else if (kind == QDP_CELL_WORD && c->table->header_is_guessed && is_name_of_column(c, column, field))
+        (void)snprintf(advice, sizeof advice,
+                       ". Set `header` (--header) to true to skip copies of the header");
+    qdp_text name = qdp_printable_string(c->table->source.columns.items[column].name);
+    qdp_text cell = qdp_csv_printable(field->begin, field->end);
+    if (kind <= QDP_CELL_NULL)
+        return qdp_fail_row(err, c->row,
+                            "line %" PRId64 " has a missing value ('%s'): column '%s' " QDP_HOLDS_NULL "%s",
+                            line_number(c), cell.text, name.text, advice);
+    return qdp_fail_row(err, c->row, "line %" PRId64 ", column '%s': '%s' %s%s", line_number(c), name.text,
+                        cell.text, why_unread(kind), advice);
 }
 
 static bool has_value(const qdp_csv_table *table, qdp_cell_kind kind) {

@@ -1,6 +1,7 @@
 #include "sources/csv/sample.h"
 
 #include "base/alloc.h"
+#include "sources/csv/foreign.h"
 #include "sources/csv/table.h"
 #include "sources/limits.h"
 
@@ -152,13 +153,40 @@ static char take_declared_delimiter(qdp_csv_sample *s) {
     return p[4];
 }
 
-qdp_status qdp_csv_take_sample(const qdp_csv_text *text, int64_t bytes, qdp_scratch *scratch,
-                               qdp_csv_sample *sample, qdp_error *err) {
-    *sample = (qdp_csv_sample){0};
-    QDP_TRY(load_head(text, bytes, scratch, &sample->window, err));
+/* Moves the text's beginning down. Quotes mean nothing in these lines. */
+static qdp_status skip_lines(qdp_csv_text *text, int64_t lines, int64_t bytes, qdp_scratch *scratch,
+                             qdp_error *err) {
+    int64_t skipped = 0;
+    while (skipped < lines && text->begin < text->end) {
+        qdp_csv_window window;
+        QDP_TRY(qdp_csv_load(text, text->begin, text->begin + bytes, scratch, &window, err));
+        /* The last character waits for the next window, since it may be half of a CRLF. */
+        const char *limit =
+            window.to == text->end ? window.end : qdp_csv_place_of(text, &window, window.to - text->unit);
+        const char *p = window.begin;
+        while (p < limit && skipped < lines) {
+            const char *stop = qdp_csv_find_break(p);
+            skipped += stop < limit;
+            p = stop < limit ? qdp_csv_after_break(stop, window.end) : limit;
+        }
+        text->begin = qdp_csv_offset_of(text, &window, p);
+    }
+    if (lines == 0 || text->begin < text->end) return QDP_OK;
+    return qdp_fail(err, QDP_ERR_DATA, "the file is empty below the %" PRId64 " line%s of `skip` (--skip)",
+                    lines, lines == 1 ? "" : "s");
+}
+
+qdp_status qdp_csv_take_sample(const qdp_csv_text *text, const qdp_source_options *opt, int64_t bytes,
+                               qdp_scratch *scratch, qdp_csv_sample *sample, qdp_error *err) {
+    *sample = (qdp_csv_sample){.lines_skipped = opt->has_skip ? opt->skip : 0};
+    qdp_csv_text rest = *text;
+    QDP_TRY(skip_lines(&rest, sample->lines_skipped, bytes, scratch, err));
+    QDP_TRY(load_head(&rest, bytes, scratch, &sample->window, err));
+    QDP_TRY(qdp_csv_refuse_other_formats(&sample->window, opt, err));
     sample->begin = sample->window.begin;
     bool is_final = sample->window.to == text->end;
     char delimiter = take_declared_delimiter(sample);
+    if (opt->delimiter) delimiter = *opt->delimiter;
     sample->delimiter_is_declared = delimiter != 0;
     if (!delimiter) QDP_TRY(choose_delimiter(sample, is_final, &delimiter, err));
     return split(sample, delimiter, is_final, MOST_RECORDS, err);

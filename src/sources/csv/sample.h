@@ -2,6 +2,8 @@
 #ifndef QDP_SOURCES_CSV_SAMPLE_H
 #define QDP_SOURCES_CSV_SAMPLE_H
 
+#include <string.h>
+
 #include "sources/csv/cell.h"
 #include "sources/csv/fields.h"
 
@@ -17,9 +19,10 @@ typedef struct {
 
 typedef struct {
     qdp_csv_window window;
-    const char *begin; /* below any "sep=" line */
+    int64_t lines_skipped; /* above the window */
+    const char *begin;     /* below any "sep=" line */
     char delimiter;
-    bool delimiter_is_declared;
+    bool delimiter_is_declared; /* by the options or by that line */
     qdp_csv_record *records;
     size_t count, capacity;
     uint8_t *kinds;
@@ -27,9 +30,10 @@ typedef struct {
     int64_t usual_fields; /* of the records with a number in them; 0 if there are none */
 } qdp_csv_sample;
 
-/* Reads at least `bytes`, and more if lines are long. Clear the sample whatever the result. */
-qdp_status qdp_csv_take_sample(const qdp_csv_text *text, int64_t bytes, qdp_scratch *scratch,
-                               qdp_csv_sample *sample, qdp_error *err);
+/* Reads at least `bytes`, and more if lines are long, below the lines that the options skip. Clear the sample
+ * whatever the result. */
+qdp_status qdp_csv_take_sample(const qdp_csv_text *text, const qdp_source_options *opt, int64_t bytes,
+                               qdp_scratch *scratch, qdp_csv_sample *sample, qdp_error *err);
 void qdp_csv_sample_clear(qdp_csv_sample *sample);
 
 /* QDP_CELL_EMPTY past the record's end. */
@@ -40,6 +44,16 @@ static inline qdp_cell_kind qdp_csv_kind_at(const qdp_csv_sample *sample, const 
 
 static inline qdp_csv_field qdp_csv_sample_field(const qdp_csv_sample *sample, const char *p) {
     return qdp_csv_field_at(p, sample->window.end, sample->delimiter);
+}
+
+/* The lines of the file above the one that starts at p. */
+static inline int64_t qdp_csv_lines_above(const qdp_csv_sample *sample, const char *p) {
+    return sample->lines_skipped + qdp_csv_count_breaks(sample->window.begin, p);
+}
+
+static inline bool qdp_csv_are_equal(const qdp_csv_record *a, const qdp_csv_record *b) {
+    size_t length = (size_t)(a->stop - a->begin);
+    return (size_t)(b->stop - b->begin) == length && memcmp(a->begin, b->begin, length) == 0;
 }
 
 /* Of the record's first cell; 0 if that is no number. */

@@ -22,6 +22,7 @@ typedef struct {
     int64_t lines_above;
     int64_t longest_line; /* in the sample, in bytes of the file */
     bool has_header;
+    bool header_is_guessed;
     char decimal_mark;
     bool mark_is_known; /* else the other one is read too, where it cannot set off thousands */
     qdp_nulls nulls;

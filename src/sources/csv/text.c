@@ -4,7 +4,7 @@
 
 #include "base/size.h"
 
-enum { PADDING = 32 };
+enum { PADDING = 32, HEAD_BYTES = 256 };
 
 /* UTF-16 without a mark shows by the zero byte beside each ASCII character. */
 static bool has_zero_beside_most(const unsigned char *bytes, size_t size, size_t zero_at) {
@@ -13,26 +13,30 @@ static bool has_zero_beside_most(const unsigned char *bytes, size_t size, size_t
     return pairs > size / 4;
 }
 
+qdp_csv_encoding qdp_csv_find_encoding(const unsigned char *head, size_t size) {
+    size = (size_t)qdp_min((int64_t)size, HEAD_BYTES);
+    if (size >= 4 && (memcmp(head, "\xFF\xFE\0\0", 4) == 0 || memcmp(head, "\0\0\xFE\xFF", 4) == 0))
+        return QDP_CSV_UTF32;
+    if (size >= 2 && memcmp(head, "\xFF\xFE", 2) == 0) return QDP_CSV_UTF16_LITTLE;
+    if (size >= 2 && memcmp(head, "\xFE\xFF", 2) == 0) return QDP_CSV_UTF16_BIG;
+    if (has_zero_beside_most(head, size, 1)) return QDP_CSV_UTF16_LITTLE;
+    return has_zero_beside_most(head, size, 0) ? QDP_CSV_UTF16_BIG : QDP_CSV_BYTES;
+}
+
 qdp_status qdp_csv_text_open(qdp_file *file, qdp_csv_text *text, qdp_error *err) {
-    unsigned char head[256] = {0};
-    *text = (qdp_csv_text){.file = file, .unit = 1, .end = qdp_file_size(file)};
+    static const char *const marks[] = {[QDP_CSV_BYTES] = "\xEF\xBB\xBF",
+                                        [QDP_CSV_UTF16_LITTLE] = "\xFF\xFE",
+                                        [QDP_CSV_UTF16_BIG] = "\xFE\xFF"};
+    unsigned char head[HEAD_BYTES] = {0};
+    *text = (qdp_csv_text){.file = file, .end = qdp_file_size(file)};
     size_t size = (size_t)qdp_min(text->end, sizeof head);
     QDP_TRY(qdp_file_read(file, 0, size, head, err));
-    if (memcmp(head, "\xEF\xBB\xBF", 3) == 0) {
-        text->begin = 3;
-        return QDP_OK;
-    }
-    if (size >= 4 && (memcmp(head, "\xFF\xFE\0\0", 4) == 0 || memcmp(head, "\0\0\xFE\xFF", 4) == 0))
-        return qdp_fail(err, QDP_ERR_DATA, "the text is UTF-32; save it as UTF-8");
-    bool little = memcmp(head, "\xFF\xFE", 2) == 0, big = memcmp(head, "\xFE\xFF", 2) == 0;
-    if (little || big) {
-        text->begin = 2;
-    } else {
-        little = has_zero_beside_most(head, size, 1);
-        big = has_zero_beside_most(head, size, 0);
-    }
-    text->unit = little || big ? 2 : 1;
-    text->big_endian = big;
+    qdp_csv_encoding encoding = qdp_csv_find_encoding(head, size);
+    if (encoding == QDP_CSV_UTF32) return qdp_fail(err, QDP_ERR_DATA, "the text is UTF-32; save it as UTF-8");
+    text->unit = encoding == QDP_CSV_BYTES ? 1 : 2;
+    text->big_endian = encoding == QDP_CSV_UTF16_BIG;
+    size_t mark_bytes = strlen(marks[encoding]);
+    if (memcmp(head, marks[encoding], mark_bytes) == 0) text->begin = (int64_t)mark_bytes;
     if (text->end % text->unit)
         return qdp_fail(err, QDP_ERR_DATA,
                         "the UTF-16 text is truncated: it ends in the middle of a character");

@@ -23,6 +23,11 @@ typedef struct {
     int64_t from, to; /* in the file */
 } qdp_csv_window;
 
+typedef enum { QDP_CSV_BYTES, QDP_CSV_UTF16_LITTLE, QDP_CSV_UTF16_BIG, QDP_CSV_UTF32 } qdp_csv_encoding;
+
+/* What a file that starts with these bytes is written in, if it is text. */
+qdp_csv_encoding qdp_csv_find_encoding(const unsigned char *head, size_t size);
+
 /* Finds the encoding. It borrows the file. */
 qdp_status qdp_csv_text_open(qdp_file *file, qdp_csv_text *text, qdp_error *err);
 

@@ -2,6 +2,8 @@
 #include "base/alloc.h"
 #include "sources/callback.h"
 #include "sources/formats.h"
+#include "sources/many/agree.h"
+#include "sources/many/empty.h"
 #include "sources/many/hive.h"
 
 typedef struct {
@@ -9,7 +11,8 @@ typedef struct {
     const qdp_file_list *list;
     size_t root; /* the length of the directories above the data set, whose names are no partitions */
     qdp_source **sources;
-    const qdp_columns *model; /* of the first table with rows */
+    qdp_names features; /* empty if the options name them */
+    qdp_source *model;  /* the first table with rows, as first opened; the features borrow its names */
 } input;
 
 static qdp_status open_file(const input *in, size_t index, const qdp_source_options *opt, qdp_error *err) {
@@ -22,47 +25,22 @@ static qdp_status open_file(const input *in, size_t index, const qdp_source_opti
     return QDP_OK;
 }
 
-static bool holds_same_names(const char *const *names, size_t count, const qdp_columns *model) {
-    if (model->feature_count != count) return false;
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(names[i], qdp_columns_feature_name(model, i)) == 0) continue;
-        const qdp_column *column = qdp_columns_find(model, names[i]);
-        if (!column || column->feature < 0) return false;
+/* A file need not hold the keys of its path, so its options must not name them. `exclude` is for the caller
+ * to free. */
+static qdp_status find_options(const input *in, const char *path, qdp_source_options *opt, qdp_names *exclude,
+                               qdp_error *err) {
+    *opt = *in->opt;
+    if (opt->labels && qdp_hive_has_key(path, opt->labels)) {
+        opt->labels = NULL;
+        opt->classes = NULL;
+        opt->class_count = 0;
     }
-    return true;
-}
-
-/* The features that a file should give when none were selected: not its partition keys, which some writers
- * repeat inside it, and in the order of the first file. Returns whether that is not what it gave. */
-static bool correct_features(const input *in, const char *path, const qdp_columns *columns,
-                             const char **names, size_t *count) {
-    *count = 0;
-    for (size_t i = 0; i < columns->feature_count; i++)
-        if (!qdp_hive_has_key(path, qdp_columns_feature_name(columns, i)))
-            names[(*count)++] = qdp_columns_feature_name(columns, i);
-    bool differs = *count > 0 && *count < columns->feature_count;
-    if (!in->model || !holds_same_names(names, *count, in->model)) return differs;
-    for (size_t i = 0; i < *count; i++) {
-        differs |= strcmp(names[i], qdp_columns_feature_name(in->model, i)) != 0;
-        names[i] = qdp_columns_feature_name(in->model, i);
-    }
-    return differs;
-}
-
-/* What a file holds is known only once it is open, so a few must be opened again with other options. */
-static qdp_status reopen_if_needed(const input *in, size_t index, qdp_source_options opt, qdp_error *err) {
-    const qdp_columns *columns = &in->sources[index]->columns;
-    const char **names = qdp_calloc(columns->feature_count, sizeof *names);
-    if (!names) return qdp_fail_alloc(err, columns->feature_count * sizeof *names);
-    bool holds_labels = in->opt->labels && !opt.labels && qdp_columns_find(columns, in->opt->labels);
-    size_t count;
-    bool corrected =
-        !opt.columns && correct_features(in, in->list->files[index] + in->root, columns, names, &count);
-    if (holds_labels) opt.labels = in->opt->labels;
-    if (corrected) opt.columns = names, opt.column_count = count;
-    qdp_status rc = holds_labels || corrected ? open_file(in, index, &opt, err) : QDP_OK;
-    free(names);
-    return rc;
+    for (size_t i = 0; i < opt->exclude_count; i++)
+        if (!qdp_hive_has_key(path, opt->exclude[i]))
+            QDP_TRY(qdp_names_append(exclude, opt->exclude[i], err));
+    opt->exclude = exclude->items;
+    opt->exclude_count = exclude->count;
+    return QDP_OK;
 }
 
 static void hint_at_keys(const qdp_source_options *opt, const char *path, qdp_error *err) {
@@ -73,18 +51,55 @@ static void hint_at_keys(const qdp_source_options *opt, const char *path, qdp_er
                 qdp_printable_string(opt->columns[i]).text);
 }
 
-static qdp_status open_part(input *in, size_t index, qdp_error *err) {
+static qdp_status open_part(const input *in, size_t index, qdp_error *err) {
     const char *path = in->list->files[index] + in->root;
-    qdp_source_options opt = *in->opt;
-    if (opt.labels && qdp_hive_has_key(path, opt.labels)) opt.labels = NULL;
-    qdp_status rc = open_file(in, index, &opt, err);
-    if (rc) {
-        if (rc == QDP_ERR_DATA || rc == QDP_ERR_ARGUMENT) hint_at_keys(&opt, path, err);
-        return rc;
+    qdp_source_options opt;
+    qdp_names exclude = {0};
+    qdp_status rc = find_options(in, path, &opt, &exclude, err);
+    if (!rc) rc = open_file(in, index, &opt, err);
+    if (rc == QDP_ERR_DATA || rc == QDP_ERR_ARGUMENT) hint_at_keys(in->opt, path, err);
+    free(exclude.items);
+    return rc;
+}
+
+static qdp_status correct_part(const input *in, size_t index, qdp_names *exclude, qdp_error *err) {
+    const char *path = in->list->files[index] + in->root;
+    const qdp_columns *columns = &in->sources[index]->columns;
+    qdp_source_options opt;
+    bool needs_names = false;
+    QDP_TRY(qdp_align_part(columns, path, &in->features, exclude, &needs_names, err));
+    bool drops_some = exclude->count > 0;
+    QDP_TRY(find_options(in, path, &opt, exclude, err));
+    bool holds_labels = in->opt->labels && !opt.labels && qdp_columns_find(columns, in->opt->labels);
+    if (holds_labels) {
+        opt.labels = in->opt->labels;
+        opt.classes = in->opt->classes;
+        opt.class_count = in->opt->class_count;
     }
-    QDP_TRY(reopen_if_needed(in, index, opt, err));
-    const qdp_source *source = in->sources[index];
-    if (!in->model && source->columns.count && !qdp_part_is_empty(source)) in->model = &source->columns;
+    if (needs_names) {
+        opt.columns = in->features.items;
+        opt.column_count = in->features.count;
+    }
+    return holds_labels || drops_some || needs_names ? open_file(in, index, &opt, err) : QDP_OK;
+}
+
+/* What the files hold is known only once they are open, so a few must be opened again with other options. */
+static qdp_status correct_parts(input *in, qdp_error *err) {
+    const qdp_file_list *list = in->list;
+    size_t first = 0;
+    while (first < list->file_count && !qdp_is_table_with_rows(in->sources[first])) first++;
+    if (!in->opt->columns && first < list->file_count) {
+        in->model = qdp_source_retain(in->sources[first]);
+        QDP_TRY(qdp_agree_on_features(in->sources + first, list->file_count - first,
+                                      list->files[first] + in->root, &in->features, err));
+    }
+    for (size_t i = 0; i < list->file_count; i++) {
+        if (qdp_part_is_empty(in->sources[i])) continue;
+        qdp_names exclude = {0};
+        qdp_status rc = correct_part(in, i, &exclude, err);
+        free(exclude.items);
+        if (rc) return rc;
+    }
     return QDP_OK;
 }
 
@@ -101,6 +116,7 @@ static qdp_status join_parts(const input *in, qdp_source **out, qdp_error *err) 
     const char *name = list->path_count == 1 && !is_named ? list->paths[0] : NULL;
     QDP_TRY(qdp_parts_create(in->sources, list->file_count, name, &parts, err));
     qdp_status rc = qdp_hive_add_keys(parts, list->files, in->root, in->opt->labels, err);
+    if (!rc) rc = qdp_columns_set_classes(&parts->base.columns, in->opt->classes, in->opt->class_count, err);
     if (rc)
         qdp_source_destroy(&parts->base);
     else
@@ -118,8 +134,12 @@ qdp_status qdp_open_files(const qdp_file_list *list, const qdp_source_options *o
     if (!(in.sources = qdp_calloc(count, sizeof *in.sources)))
         return qdp_fail_alloc(err, count * sizeof *in.sources);
     for (size_t i = 0; !rc && i < count; i++) rc = open_part(&in, i, err);
+    if (!rc) rc = qdp_check_empty_parts(in.sources, count, err);
+    if (!rc) rc = correct_parts(&in, err);
     if (!rc) rc = join_parts(&in, out, err);
     for (size_t i = 0; i < count; i++) qdp_source_destroy(in.sources[i]);
+    qdp_source_destroy(in.model);
+    free(in.features.items);
     free(in.sources);
     return rc;
 }

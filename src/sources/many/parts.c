@@ -6,6 +6,7 @@
 #include "base/dtype.h"
 #include "sources/formats.h"
 #include "sources/limits.h"
+#include "sources/notes.h"
 
 size_t qdp_parts_find(const qdp_parts *parts, int64_t row) {
     size_t low = 0, high = parts->count;
@@ -43,6 +44,32 @@ static qdp_status place_next(qdp_part *part, int64_t width, qdp_error *err) {
 }
 
 typedef struct {
+    char text[320];
+} part_name;
+
+/* The end of a long path is what tells parts apart. */
+static part_name name_of(const qdp_parts *parts, size_t index) {
+    enum { MOST = sizeof(qdp_text) - sizeof "\\xff..." };
+    const char *name = parts->parts[index].source->name;
+    part_name out;
+    if (name) {
+        size_t cut = (size_t)qdp_max((int64_t)strlen(name) - MOST, 0);
+        (void)snprintf(out.text, sizeof out.text, "%s%s", cut ? "..." : "",
+                       qdp_printable_string(name + cut).text);
+    } else {
+        (void)snprintf(out.text, sizeof out.text, "part %zu", index);
+    }
+    return out;
+}
+
+static qdp_status adopt_notes(qdp_parts *parts, size_t index, qdp_error *err) {
+    qdp_part *part = &parts->parts[index];
+    size_t first = part->notes_adopted;
+    part->notes_adopted = qdp_source_count_notes(part->source);
+    return qdp_source_adopt_notes(&parts->base, part->source, first, name_of(parts, index).text, err);
+}
+
+typedef struct {
     const qdp_parts *parts;
     qdp_workers *alone;
 } counting;
@@ -72,6 +99,7 @@ static qdp_status count_rows(qdp_source *source, qdp_workers *workers, qdp_progr
     for (qdp_part *part = parts->parts; part->source; part++) {
         QDP_TRY(qdp_part_failed(part, qdp_source_ensure_counted(part->source, workers, progress, err), err));
         QDP_TRY(place_next(part, source->width, err));
+        QDP_TRY(adopt_notes(parts, (size_t)(part - parts->parts), err));
         QDP_TRY(qdp_progress_poll(progress, err));
     }
     *rows = parts->parts[parts->count].first_row;
@@ -87,26 +115,15 @@ static qdp_status read_part_labels(const qdp_part *part, int64_t first_row, int6
     return QDP_OK;
 }
 
-/* Keeps the consumer's failures apart from the part's, since their rows are already those of the whole. */
-typedef struct {
-    qdp_label_fn *put;
-    void *arg;
-    qdp_status status;
-} label_relay;
-
-static qdp_status relay_label(void *arg, const qdp_label *label, qdp_error *err) {
-    label_relay *relay = arg;
-    return relay->status = relay->put(relay->arg, label, err);
-}
-
 static qdp_status read_labels(qdp_source *source, int64_t first_row, int64_t rows, qdp_scratch *scratch,
                               qdp_label_fn *put, void *arg, qdp_error *err) {
     const qdp_parts *parts = (qdp_parts *)source;
-    label_relay relay = {put, arg, QDP_OK};
+    qdp_label_relay relay = {put, arg, QDP_OK};
     for (int64_t row = first_row, end = first_row + rows; row < end;) {
         const qdp_part *part = &parts->parts[qdp_parts_find(parts, row)];
         int64_t run = qdp_min(end, part[1].first_row) - row;
-        qdp_status rc = read_part_labels(part, row - part->first_row, run, scratch, relay_label, &relay, err);
+        qdp_status rc =
+            read_part_labels(part, row - part->first_row, run, scratch, qdp_relay_label, &relay, err);
         if (rc) return relay.status ? rc : qdp_part_failed(part, rc, err);
         row += run;
     }
@@ -149,25 +166,6 @@ static const qdp_source_ops ops = {.scan_begin = qdp_parts_scan_begin,
 
 /* ---- Whether parts agree ---- */
 
-typedef struct {
-    char text[320];
-} part_name;
-
-/* The end of a long path is what tells parts apart. */
-static part_name name_of(const qdp_parts *parts, size_t index) {
-    enum { MOST = sizeof(qdp_text) - sizeof "\\xff..." };
-    const char *name = parts->parts[index].source->name;
-    part_name out;
-    if (name) {
-        size_t cut = (size_t)qdp_max((int64_t)strlen(name) - MOST, 0);
-        (void)snprintf(out.text, sizeof out.text, "%s%s", cut ? "..." : "",
-                       qdp_printable_string(name + cut).text);
-    } else {
-        (void)snprintf(out.text, sizeof out.text, "part %zu", index);
-    }
-    return out;
-}
-
 static qdp_status compare_features(const qdp_parts *parts, size_t a, size_t b, qdp_error *err) {
     const qdp_columns *x = &parts->parts[a].source->columns, *y = &parts->parts[b].source->columns;
     if (!x->feature_count || !y->feature_count) return QDP_OK;
@@ -179,15 +177,15 @@ static qdp_status compare_features(const qdp_parts *parts, size_t a, size_t b, q
     if (i < x->feature_count && i < y->feature_count)
         return qdp_fail(
             err, QDP_ERR_DATA,
-            "the parts disagree: feature column %zu is '%s' in %s but '%s' in %s; select the columns "
-            "that they share",
+            "the parts disagree: feature column %zu is '%s' in %s but '%s' in %s; name those that "
+            "they share with `columns` (--columns)",
             i, qdp_printable_string(qdp_columns_feature_name(x, i)).text, name_of(parts, a).text,
             qdp_printable_string(qdp_columns_feature_name(y, i)).text, name_of(parts, b).text);
     bool a_has_more = i < x->feature_count;
     return qdp_fail(
         err, QDP_ERR_DATA,
-        "the parts disagree: %s has the feature column '%s' and %s does not; select the columns that "
-        "they share",
+        "the parts disagree: %s has the feature column '%s' and %s does not; name those that they "
+        "share with `columns` (--columns)",
         name_of(parts, a_has_more ? a : b).text,
         qdp_printable_string(qdp_columns_feature_name(a_has_more ? x : y, i)).text,
         name_of(parts, a_has_more ? b : a).text);
@@ -238,8 +236,7 @@ static qdp_status absorb(qdp_parts *parts, size_t model, size_t index, qdp_error
                         name_of(parts, index).text);
     whole->is_vector &= source->is_vector;
     if (strcmp(whole->format, source->format) != 0) whole->format = "mixed";
-    for (size_t i = 0; i < source->note_count; i++)
-        QDP_TRY(qdp_source_add_note(whole, err, "%s: %s", name_of(parts, index).text, source->notes[i]));
+    QDP_TRY(adopt_notes(parts, index, err));
     if (!qdp_part_is_empty(source)) {
         QDP_TRY(model < index ? compare(parts, model, index, err) : compare(parts, index, model, err));
         whole->dtype = whole->columns.dtype = qdp_dtype_common(whole->dtype, source->dtype);

@@ -12,6 +12,7 @@ typedef struct {
     /* If the kind is not QDP_LABEL_NULL, or the part has no labels column: the label of every row. Its text
      * is freed with the part. */
     qdp_label label;
+    size_t notes_adopted;
 } qdp_part;
 
 typedef struct {
@@ -27,6 +28,10 @@ qdp_status qdp_parts_create(qdp_source *const *sources, size_t count, const char
 /* Such a part may have any width and columns. */
 static inline bool qdp_part_is_empty(const qdp_source *source) {
     return source->rows == 0 || (source->width == 0 && (source->rows < 0 || source->is_vector));
+}
+
+static inline bool qdp_is_table_with_rows(const qdp_source *source) {
+    return source->columns.count && !qdp_part_is_empty(source);
 }
 
 /* The index of the part that holds a row. */
