@@ -80,8 +80,7 @@ static qdp_status write_header(output *out, char kind, qdp_dtype dtype, const ch
     char header[NPY_HEADER_BYTES + 1] = {
         '\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, NPY_HEADER_BYTES - PREFIX_BYTES, 0};
     char fields[NPY_HEADER_BYTES - PREFIX_BYTES];
-    (void)snprintf(fields, sizeof fields,
-                   "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%s), }",
+    (void)snprintf(fields, sizeof fields, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (%s), }",
                    __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<', kind, qdp_dtype_size(dtype), shape);
     (void)snprintf(header + PREFIX_BYTES, sizeof header - PREFIX_BYTES, "%-*s\n", (int)sizeof fields - 1,
                    fields);
@@ -98,7 +97,8 @@ static qdp_status write_headers(encoding *e, const arguments *args, qdp_error *e
     return write_header(&e->labels, e->label_dtype == QDP_INT64 ? 'i' : 'f', e->label_dtype, shape, err);
 }
 
-static qdp_status write_batch(encoding *e, qdp_states *states, const void *labels, int64_t *rows_done, qdp_error *err) {
+static qdp_status write_batch(encoding *e, qdp_states *states, const void *labels, int64_t *rows_done,
+                              qdp_error *err) {
     qdp_states_info info = {.struct_size = sizeof info};
     qdp_states_describe(states, &info);
     size_t bytes = (size_t)info.rows * (size_t)e->job.state_bytes;

@@ -92,7 +92,8 @@ static void print_json_number(const char *key, double value) {
         print(stdout, "null");
 }
 
-static void print_json_texts(const char *key, const job *j, const char *(*borrow)(const qdp_source *, size_t)) {
+static void print_json_texts(const char *key, const job *j,
+                             const char *(*borrow)(const qdp_source *, size_t)) {
     print(stdout, ",\n  \"%s\": [", key);
     for (size_t i = 0; borrow(j->source, i); i++) {
         print(stdout, "%s", i ? ", " : "");

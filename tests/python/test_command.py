@@ -103,6 +103,13 @@ def test_states_larger_than_a_batch_from_several_inputs(device):
         ("encode out.npy -o ./out.npy", 2, "also an input"),
         ("encode *.npy -o out.npy", 2, "also an input"),
         ("encode . -o out.npy", 2, "also an input"),
+        ("encode **/*.npy -o out.npy", 2, "also an input"),
+        ("encode in.csv -o out.npy --labels a --labels-output in.csv", 2, "also an input"),
+        ("encode in.csv -o new.npy --labels a --labels-output ./new.npy", 2, "the same file"),
+        ("encode in.csv -o out.npy --labels-output y.npy", 2, "needs --labels"),
+        ("encode in.csv -o out.npy --header maybe", 2, "true or false"),
+        ("encode in.csv -o out.npy --skip -1", 2, "at least 0"),
+        ("encode - -o out.npy", 2, "standard input"),
         ("devices cpu", 2, "unexpected argument"),
         ("encode gone.csv -o out.npy", 1, "gone.csv"),
         ("encode in.csv -o out.npy --columns z", 1, "no column 'z'"),
@@ -181,6 +188,58 @@ def test_link_and_mode_of_an_old_output_are_kept():
     assert os.path.islink("out.npy")
     assert stat.S_IMODE(os.stat("real.npy").st_mode) == 0o600
     assert np.load("real.npy").shape == MATRIX.shape
+
+
+def test_input_is_not_overwritten_under_another_name():
+    os.mkdir("links")
+    for link in (os.symlink, os.link):
+        link(os.path.abspath("in.npy"), "links/a.npy")
+        assert "also an input" in run("encode links -o in.npy", status=2).stderr
+        os.remove("links/a.npy")
+    with open("in.npy", "ab") as appended:
+        run("encode in.npy -o -", status=2, capture_output=False, stdout=appended)
+    np.testing.assert_array_equal(np.load("in.npy"), MATRIX)
+
+
+def test_earlier_output_is_not_read_in_silence():
+    assert "a later run would read it" in run("encode **/*.npy -o out.npy").stderr
+    assert "also an input" in run("encode **/*.npy -o out.npy", status=2).stderr
+    assert "out.npy holds complex values" in run("encode **/*.npy -o _next.npy").stderr
+
+
+@pytest.mark.parametrize("closed", [(0, 1, 2), (1, 2), (1,), (2,)])
+def test_closed_streams_put_nothing_in_the_output(closed):
+    Path("in.csv").write_text("Title\n3.0,4\n")
+    how = {"preexec_fn": lambda: [os.close(fd) for fd in closed]}
+    run("encode in.csv -o out.npy --stats", **how)
+    np.testing.assert_allclose(np.load("out.npy"), [[0.6, 0.8]], rtol=1e-6)
+    assert os.path.getsize("out.npy") == 128 + 16
+    if 1 in closed:
+        run("encode in.csv -o -", status=1, **how)
+        run("encode in.csv -o /dev/stdout", status=1, **how)
+
+
+def test_reading_options_and_labels():
+    Path("in.csv").write_text("1\t2\n10\t20\t30\t40\n9\t3\t4\tcat\n8\t4\t3\tdog\n")
+    flags = r"--skip 1 --header true --delimiter \t --exclude 10 --labels 40"
+    result = run(f"encode in.csv -o out.npy {flags} --classes dog,emu,cat --labels-output y.npy")
+    np.testing.assert_allclose(np.load("out.npy"), [[0.6, 0.8], [0.8, 0.6]], rtol=1e-6)
+    np.testing.assert_array_equal(np.load("y.npy"), np.array([2, 0]), strict=True)
+    assert "2 columns: 20, 30\n" in result.stdout
+    assert result.stdout.endswith("classes dog, emu, cat\n")
+    assert "labels 40 text" in " ".join(run(f"inspect in.csv {flags}").stdout.split())
+    assert "cat" in run(f"encode in.csv -o out.npy {flags} --classes dog", status=1).stderr
+
+
+def test_labels_that_are_fractions():
+    run("encode in.csv -o out.npy --labels d --labels-output y.npy")
+    np.testing.assert_array_equal(np.load("y.npy"), MATRIX[:, 3], strict=True)
+
+
+def test_guesses_are_notes_and_warnings():
+    Path("in.csv").write_text("a,b\n1.5,2\n,\n")
+    (warning,) = json.loads(run("inspect in.csv --json").stdout)["warnings"]
+    assert run("encode in.csv -o out.npy").stderr == f"qdp: note: {warning}\n"
 
 
 def test_pipe_is_written_in_place():
@@ -269,6 +328,19 @@ def test_text_from_a_file_is_escaped():
 def test_format_that_needs_python():
     np.savez("in.npz", MATRIX)
     assert "Python" in run("encode in.npz -o out.npy", status=1).stderr
+
+
+def test_cut_off_archive_is_called_truncated():
+    np.savez("in.npz", x=MATRIX)
+    assert "truncated" not in run("inspect in.npz", status=1).stderr
+    os.truncate("in.npz", os.path.getsize("in.npz") - 1)
+    assert "truncated" in run("inspect in.npz", status=1).stderr
+
+
+@pytest.mark.parametrize("block", [b"\0" * 512, b"1,2\n" * 65536], ids=["zeros", "text"])
+def test_hdf5_is_named_after_a_user_block(block):
+    Path("in.h5").write_bytes(block + b"\x89HDF\r\n\x1a\n" + bytes(99))
+    assert "HDF5" in run("inspect in.h5", status=1).stderr
 
 
 def test_help_version_and_devices():
