@@ -73,6 +73,7 @@ typedef struct {
     char **classes;           /* those of the options, or NULL */
     size_t class_count;
     bool has_no_rows; /* so it may be without features too */
+    bool has_one_row; /* so a null does not show that its column is unused */
 } qdp_columns;        /* zeroed is empty */
 
 /* ---- columns.c: the list ---- */

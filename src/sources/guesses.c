@@ -111,11 +111,12 @@ static guess guess_of_other(const qdp_columns *columns, const qdp_column *column
     }
 }
 
-static qdp_status tell_guesses(qdp_source *source, qdp_error *err) {
+static qdp_status tell_guesses(qdp_source *source, qdp_nulls nulls, qdp_error *err) {
     const qdp_columns *columns = &source->columns;
     qdp_name_list lists[GUESS_COUNT] = {0};
     for (const qdp_column *column = columns->items; column < columns->items + columns->count; column++) {
         guess made = column->feature >= 0 ? guess_of_feature(columns, column) : guess_of_other(columns, column);
+        if (made == TAKEN_EMPTY && nulls == QDP_NULLS_REJECT) continue; /* reading it is an error */
         if (made != NO_GUESS) qdp_name_list_add(&lists[made], column->name);
     }
     for (size_t i = 0; i < GUESS_COUNT; i++) {
@@ -143,9 +144,10 @@ qdp_status qdp_source_check_class(qdp_source *source, const char *text, size_t l
 qdp_status qdp_source_choose_columns(qdp_source *source, const qdp_source_options *opt, qdp_error *err) {
     qdp_columns *columns = &source->columns;
     columns->has_no_rows |= source->rows == 0;
+    columns->has_one_row |= source->rows == 1;
     QDP_TRY(qdp_columns_select(columns, opt, err));
     if (columns->has_no_rows) return QDP_OK;
-    if (!opt->columns) QDP_TRY(tell_guesses(source, err));
+    if (!opt->columns) QDP_TRY(tell_guesses(source, opt->nulls, err));
     const char *null_word = columns->labels ? columns->labels->cells.null_word : "";
     return qdp_source_check_class(source, null_word, strlen(null_word), err);
 }

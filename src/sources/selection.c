@@ -230,7 +230,8 @@ static qdp_status take_defaults(qdp_columns *columns, const qdp_source_options *
         return qdp_fail(err, QDP_ERR_DATA,
                         "there is more than one list column (%s); choose with `columns` (--columns)", lists.text);
     QDP_TRY(refuse_unreadable(columns, list != NULL, err));
-    QDP_TRY(list ? take(columns, list, err) : take_numbers(columns, opt->nulls == QDP_NULLS_ZERO, false, err));
+    bool with_empty = opt->nulls == QDP_NULLS_ZERO || columns->has_one_row;
+    QDP_TRY(list ? take(columns, list, err) : take_numbers(columns, with_empty, false, err));
     if (columns->feature_count == 0) QDP_TRY(take_numbers(columns, true, true, err));
     if (columns->has_no_rows) return QDP_OK;
     QDP_TRY(refuse_blobs(columns, err));

@@ -110,7 +110,7 @@ static qdp_status look_at_batches(look *l, int64_t *rows, qdp_error *err) {
     return QDP_OK;
 }
 
-qdp_status qdp_arrow_table_look(qdp_arrow_table *table, bool *has_no_rows, qdp_error *err) {
+qdp_status qdp_arrow_table_look(qdp_arrow_table *table, qdp_error *err) {
     qdp_columns *columns = &table->base.columns;
     qdp_scratch scratch = {0};
     look l = {.table = table, .reader = {.file = table->file, .scratch = &scratch}};
@@ -120,7 +120,8 @@ qdp_status qdp_arrow_table_look(qdp_arrow_table *table, bool *has_no_rows, qdp_e
     int64_t rows;
     qdp_status rc = look_at_batches(&l, &rows, err);
     for (size_t i = 0; rows < 0 && i < columns->count; i++) columns->items[i].is_empty = false;
-    *has_no_rows = rows == 0;
+    columns->has_no_rows = rows == 0;
+    columns->has_one_row = rows == 1;
     free(l.sampled_bytes);
     qdp_scratch_trim(&scratch, 0);
     return rc;

@@ -35,7 +35,7 @@ qdp_status qdp_arrow_table_foresee(qdp_arrow_table *table, const qdp_source_opti
 /* Chooses the features and labels, once get_batch works. */
 qdp_status qdp_arrow_table_select(qdp_arrow_table *table, const qdp_source_options *opt, qdp_error *err);
 /* For that: describes the columns that need a look. */
-qdp_status qdp_arrow_table_look(qdp_arrow_table *table, bool *has_no_rows, qdp_error *err);
+qdp_status qdp_arrow_table_look(qdp_arrow_table *table, qdp_error *err);
 /* Finds the width, from as few batches as it takes. */
 qdp_status qdp_arrow_table_measure(qdp_arrow_table *table, qdp_error *err);
 qdp_status qdp_arrow_table_check_rows(const qdp_arrow_table *table, int64_t rows, qdp_error *err);
