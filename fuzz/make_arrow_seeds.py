@@ -59,6 +59,15 @@ def write_tables():
         "label": texts(6, pa.string()).dictionary_encode(),
     }
     write("mixed.arrow", mixed, 4)
+    inner = pa.StructArray.from_arrays([values[1], texts(6, pa.binary()), values[2]], ["b", "name", "c"])
+    nulls_first = pa.array([True] + [False] * 5)
+    first = pa.StructArray.from_arrays([values[0], texts(6, pa.string())], ["a", "note"], mask=nulls_first)
+    structs = {
+        "p": first,
+        "q": pa.StructArray.from_arrays([inner, pa.nulls(6), values[3]], ["r", "none", "d"]),
+        "label": texts(6, pa.string()),
+    }
+    write("structs.arrow", structs, 4)
     growing = [pa.DictionaryArray.from_arrays(pa.array([n], pa.int8()), [0, 1, 2][: n + 1]) for n in range(3)]
     deltas = {"x": fixed(matrix(3, 2)), "label": pa.chunked_array(growing)}
     write("deltas.arrows", deltas, emit_dictionary_deltas=True)

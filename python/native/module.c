@@ -26,7 +26,8 @@ static bool fill(PyObject *module) {
              add_type(module, &qdp_py_engine_spec, &qdp_py_types.engine) ||
              add_type(module, &qdp_py_states_spec, &qdp_py_types.states) ||
              add_type(module, &qdp_py_loader_spec, &qdp_py_types.loader) ||
-             PyModule_AddStringConstant(module, "VERSION", qdp_version()) || qdp_py_frame_init(module) || qdp_py_gil_init());
+             PyModule_AddStringConstant(module, "VERSION", qdp_version()) || qdp_py_frame_init(module) ||
+             qdp_py_gil_init());
 }
 
 PyMODINIT_FUNC PyInit__native(void);

@@ -60,7 +60,8 @@ qdp_status qdp_frame_add_column(qdp_source *frame, const qdp_frame_column *colum
     for (size_t i = d->latest; i < columns->count; i++) {
         d->places[i] = d->added;
         qdp_column_kind kind = columns->items[i].kind;
-        columns->items[i].is_empty = column->is_empty && (kind == QDP_COLUMN_NUMBER || kind == QDP_COLUMN_TEXT);
+        columns->items[i].is_empty =
+            column->is_empty && (kind == QDP_COLUMN_NUMBER || kind == QDP_COLUMN_TEXT);
     }
     d->added++;
     return QDP_OK;

@@ -38,9 +38,9 @@ qdp_status qdp_frame_choose(qdp_source *frame, const qdp_source_options *opt, qd
 int64_t qdp_frame_find_feature(const qdp_source *frame, size_t feature);
 int64_t qdp_frame_find_labels(const qdp_source *frame);
 
-/* Gives the columns, notes and warnings to a source that nothing else uses yet. It is a matrix of the features,
- * or a table with the frame's columns, opened with the same options, where those that were not chosen may be
- * nulls. */
+/* Gives the columns, notes and warnings to a source that nothing else uses yet. It is a matrix of the
+ * features, or a table with the frame's columns, opened with the same options, where those that were not
+ * chosen may be nulls. */
 qdp_status qdp_frame_attach(qdp_source *frame, qdp_source *values, qdp_error *err);
 
 #endif

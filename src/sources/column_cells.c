@@ -76,7 +76,8 @@ void qdp_column_count_cell(qdp_column *column, const char *text, size_t length) 
 }
 
 static float count_all(const qdp_column_cells *cells) {
-    return cells->numbers + cells->vectors + cells->measures + cells->decorated + cells->words + cells->binary;
+    return cells->numbers + cells->vectors + cells->measures + cells->decorated + cells->words +
+           cells->binary;
 }
 
 qdp_column_text qdp_column_text_of(const qdp_column *column) {
@@ -84,7 +85,8 @@ qdp_column_text qdp_column_text_of(const qdp_column *column) {
     float all = count_all(cells);
     if (column->kind != QDP_COLUMN_TEXT || all == 0) return QDP_TEXT_OF_WORDS;
     if (2 * cells->vectors >= all) return QDP_TEXT_OF_VECTORS;
-    if (10 * (cells->numbers + cells->vectors) >= all || 2 * cells->measures > all) return QDP_TEXT_OF_NUMBERS;
+    if (10 * (cells->numbers + cells->vectors) >= all || 2 * cells->measures > all)
+        return QDP_TEXT_OF_NUMBERS;
     if (cells->numbers > 0 || 2 * (cells->measures + cells->decorated) > all) return QDP_TEXT_OF_CODES;
     return QDP_TEXT_OF_WORDS;
 }

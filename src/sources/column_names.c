@@ -9,8 +9,9 @@ static const char id_names[] =
     " index level0 no rowid row rowname rownames rownum rownumber rownr rowno rowindex sno slno serialno "
     "serialnumber recordid sampleid userid itemid imageid customerid patientid passengerid subjectid ";
 static const char id_words[] = " id idx uid uuid guid hash md5 sha1 sha256 checksum ";
-static const char label_names[] = " class classes classid classidx classindex labelid labelidx category outcome "
-                                  "species diagnosis survived groundtruth ytrue ";
+static const char label_names[] =
+    " class classes classid classidx classindex labelid labelidx category outcome "
+    "species diagnosis survived groundtruth ytrue ";
 static const char label_words[] = " label labels target targets ";
 
 enum { WORD_BYTES = 24 };
@@ -70,7 +71,8 @@ static bool is_numbered(const char *name, const char *stem, const char *tail) {
 }
 
 void qdp_column_read_name(qdp_column *column) {
-    if (is_numbered(column->name, "__index_level_", "__")) column->is_index = true;
+    if (is_numbered(column->name, "__index_level_", "__") || strcmp(column->name, "__null_dask_index__") == 0)
+        column->is_index = true;
     /* Hugging Face stores images, sound and video as struct<bytes, path>, and either may be null. */
     bool may_be_bytes = column->is_binary || column->kind == QDP_COLUMN_NULL;
     if (may_be_bytes && column->member_at && strcmp(column->name + column->member_at, "bytes") == 0)

@@ -33,7 +33,8 @@ void qdp_name_list_add(qdp_name_list *list, const char *name) {
         (void)snprintf(end, room, " and %zu more", list->count - list->shown);
         return;
     }
-    list->used += (size_t)snprintf(end, room, "%s'%s'", list->shown ? ", " : "", qdp_printable_string(name).text);
+    list->used +=
+        (size_t)snprintf(end, room, "%s'%s'", list->shown ? ", " : "", qdp_printable_string(name).text);
     list->shown++;
 }
 

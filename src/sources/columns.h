@@ -1,5 +1,5 @@
-/* A table's columns, and the rules that decide which of them are the features. A format lists its columns with
- * what it knows of them, and then calls qdp_source_choose_columns. */
+/* A table's columns, and the rules that decide which of them are the features. A format lists its columns
+ * with what it knows of them, and then calls qdp_source_choose_columns. */
 #ifndef QDP_SOURCES_COLUMNS_H
 #define QDP_SOURCES_COLUMNS_H
 
@@ -57,7 +57,7 @@ typedef struct {
     qdp_column_cells cells; /* if it is text */
     /* Set by the rules. */
     bool is_excluded;
-    bool is_wanted; /* it may turn out to be a feature, or is the labels */
+    bool is_wanted;  /* it may turn out to be a feature, or is the labels */
     bool needs_look; /* the rules want is_empty, and of text the cells too */
     int feature;     /* its first place in the selection, or -1 */
 } qdp_column;

@@ -29,16 +29,18 @@ static const struct {
     const char *one, *many;
     bool is_warning;
 } sayings[GUESS_COUNT] = {
-    [TAKEN_ID] = {.one = "looks like an id or a row number, but is among the features; leave it out with " EXCLUDE
-                         ", or name the features with " COLUMNS,
-                  .many = "look like ids or row numbers, but are among the features; leave them out with " EXCLUDE
-                          ", or name the features with " COLUMNS,
-                  .is_warning = true},
-    [TAKEN_LABEL] = {.one = "looks like a label, but is among the features; name it as `labels` (--labels), leave "
-                            "it out with " EXCLUDE ", or name the features with " COLUMNS,
-                     .many = "look like labels, but are among the features; name one as `labels` (--labels), "
-                             "leave them out with " EXCLUDE ", or name the features with " COLUMNS,
-                     .is_warning = true},
+    [TAKEN_ID] =
+        {.one = "looks like an id or a row number, but is among the features; leave it out with " EXCLUDE
+                ", or name the features with " COLUMNS,
+         .many = "look like ids or row numbers, but are among the features; leave them out with " EXCLUDE
+                 ", or name the features with " COLUMNS,
+         .is_warning = true},
+    [TAKEN_LABEL] =
+        {.one = "looks like a label, but is among the features; name it as `labels` (--labels), leave "
+                "it out with " EXCLUDE ", or name the features with " COLUMNS,
+         .many = "look like labels, but are among the features; name one as `labels` (--labels), "
+                 "leave them out with " EXCLUDE ", or name the features with " COLUMNS,
+         .is_warning = true},
     [TAKEN_EMPTY] = {.one = "holds only nulls, but is among the features; leave it out with " EXCLUDE
                             ", or name the features with " COLUMNS,
                      .many = "hold only nulls, but are among the features; leave them out with " EXCLUDE
@@ -46,24 +48,28 @@ static const struct {
                      .is_warning = true},
     [TAKEN_CATEGORY] = {.one = "was a categorical, but is stored as plain numbers and is among the features; "
                                "leave it out with " EXCLUDE ", or name the features with " COLUMNS,
-                        .many = "were categoricals, but are stored as plain numbers and are among the features; "
-                                "leave them out with " EXCLUDE ", or name the features with " COLUMNS,
+                        .many =
+                            "were categoricals, but are stored as plain numbers and are among the features; "
+                            "leave them out with " EXCLUDE ", or name the features with " COLUMNS,
                         .is_warning = true},
-    [LEFT_BLOB] = {.one = "holds images, sound or other packed bytes, and is left out; save its values as a list "
-                          "of numbers, or confirm it with " EXCLUDE " or " COLUMNS,
-                   .many = "hold images, sound or other packed bytes, and are left out; save their values as "
-                           "lists of numbers, or confirm it with " EXCLUDE " or " COLUMNS,
-                   .is_warning = true},
-    [LEFT_VECTORS] = {.one = "holds vectors as text, and is left out; save it as lists of numbers, or confirm it "
-                             "with " EXCLUDE " or " COLUMNS,
-                      .many = "hold vectors as text, and are left out; save them as lists of numbers, or confirm "
-                              "it with " EXCLUDE " or " COLUMNS,
-                      .is_warning = true},
-    [LEFT_NUMBERS] = {.one = "holds numbers but is taken for text, and is left out; make it plain numbers, or "
-                             "confirm it with " EXCLUDE " or " COLUMNS,
-                      .many = "hold numbers but are taken for text, and are left out; make them plain numbers, or "
-                              "confirm it with " EXCLUDE " or " COLUMNS,
-                      .is_warning = true},
+    [LEFT_BLOB] =
+        {.one = "holds images, sound or other packed bytes, and is left out; save its values as a list "
+                "of numbers, or confirm it with " EXCLUDE " or " COLUMNS,
+         .many = "hold images, sound or other packed bytes, and are left out; save their values as "
+                 "lists of numbers, or confirm it with " EXCLUDE " or " COLUMNS,
+         .is_warning = true},
+    [LEFT_VECTORS] =
+        {.one = "holds vectors as text, and is left out; save it as lists of numbers, or confirm it "
+                "with " EXCLUDE " or " COLUMNS,
+         .many = "hold vectors as text, and are left out; save them as lists of numbers, or confirm "
+                 "it with " EXCLUDE " or " COLUMNS,
+         .is_warning = true},
+    [LEFT_NUMBERS] =
+        {.one = "holds numbers but is taken for text, and is left out; make it plain numbers, or "
+                "confirm it with " EXCLUDE " or " COLUMNS,
+         .many = "hold numbers but are taken for text, and are left out; make them plain numbers, or "
+                 "confirm it with " EXCLUDE " or " COLUMNS,
+         .is_warning = true},
     [LEFT_CATEGORY] = {.one = "is a categorical of numbers, and is left out; take it with " COLUMNS
                               ", or confirm it with " EXCLUDE,
                        .many = "are categoricals of numbers, and are left out; take them with " COLUMNS
@@ -115,7 +121,8 @@ static qdp_status tell_guesses(qdp_source *source, qdp_nulls nulls, qdp_error *e
     const qdp_columns *columns = &source->columns;
     qdp_name_list lists[GUESS_COUNT] = {0};
     for (const qdp_column *column = columns->items; column < columns->items + columns->count; column++) {
-        guess made = column->feature >= 0 ? guess_of_feature(columns, column) : guess_of_other(columns, column);
+        guess made =
+            column->feature >= 0 ? guess_of_feature(columns, column) : guess_of_other(columns, column);
         if (made == TAKEN_EMPTY && nulls == QDP_NULLS_REJECT) continue; /* reading it is an error */
         if (made != NO_GUESS) qdp_name_list_add(&lists[made], column->name);
     }

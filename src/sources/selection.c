@@ -1,4 +1,5 @@
-/* Decides which columns of a table are the features, whatever its format. docs/formats.md states the rules. */
+/* Decides which columns of a table are the features, whatever its format. docs/formats.md states the rules.
+ */
 #include "base/alloc.h"
 #include "base/dtype.h"
 #include "base/error.h"
@@ -31,17 +32,17 @@ static qdp_status fail_unreadable(const qdp_column *column, qdp_error *err) {
             "such vectors are read from Parquet only, so pass the path of the Parquet file "
             "or directory",
     };
-    return qdp_fail(err, QDP_ERR_DATA,
-                    "column '%s' has the type %s; %s, or " CHOOSE_OTHERS,
+    return qdp_fail(err, QDP_ERR_DATA, "column '%s' has the type %s; %s, or " CHOOSE_OTHERS,
                     qdp_printable_string(column->name).text, qdp_printable_string(column->type).text,
                     advice[column->form]);
 }
 
 static qdp_status fail_blob(const qdp_column *column, qdp_error *err) {
-    return qdp_fail(err, QDP_ERR_DATA,
-                    "column '%s' holds images, sound or other packed bytes, which qdp does not decode, and no "
-                    "other column looks like features; save its values as a list of numbers, or " CHOOSE_OTHERS,
-                    qdp_printable_string(column->name).text);
+    return qdp_fail(
+        err, QDP_ERR_DATA,
+        "column '%s' holds images, sound or other packed bytes, which qdp does not decode, and no "
+        "other column looks like features; save its values as a list of numbers, or " CHOOSE_OTHERS,
+        qdp_printable_string(column->name).text);
 }
 
 static qdp_status take(qdp_columns *columns, qdp_column *column, qdp_error *err) {
@@ -68,7 +69,8 @@ static int compare_names(const void *a, const void *b) {
 
 static bool is_member_of(const qdp_column *column, const char *name) {
     size_t length = strlen(name);
-    return column->member_at > length && strncmp(column->name, name, length) == 0 && column->name[length] == '.';
+    return column->member_at > length && strncmp(column->name, name, length) == 0 &&
+           column->name[length] == '.';
 }
 
 /* Where the columns of a name are in `sorted`, and how many. */
@@ -180,7 +182,8 @@ static qdp_status take_numbers(qdp_columns *columns, bool with_empty, bool with_
     for (qdp_column *column = columns->items; column < columns->items + columns->count; column++) {
         if (!qdp_column_is_open(columns, column) || column->is_category) continue;
         bool is_number = column->kind == QDP_COLUMN_NUMBER && (with_empty || !column->is_empty);
-        if (is_number || (column->kind == QDP_COLUMN_NULL && with_untyped)) QDP_TRY(take(columns, column, err));
+        if (is_number || (column->kind == QDP_COLUMN_NULL && with_untyped))
+            QDP_TRY(take(columns, column, err));
     }
     return QDP_OK;
 }
@@ -215,10 +218,11 @@ static qdp_status refuse_blobs(const qdp_columns *columns, qdp_error *err) {
 static qdp_status fail_no_numbers(const qdp_columns *columns, qdp_error *err) {
     for (const qdp_column *column = columns->items; column < columns->items + columns->count; column++)
         if (qdp_column_is_open(columns, column) && qdp_column_text_of(column) >= QDP_TEXT_OF_NUMBERS)
-            return qdp_fail(err, QDP_ERR_DATA,
-                            "there is no numeric column to take as features among %s; column '%s' holds numbers "
-                            "as text, so convert it",
-                            list_all(columns).text, qdp_printable_string(column->name).text);
+            return qdp_fail(
+                err, QDP_ERR_DATA,
+                "there is no numeric column to take as features among %s; column '%s' holds numbers "
+                "as text, so convert it",
+                list_all(columns).text, qdp_printable_string(column->name).text);
     return qdp_fail(err, QDP_ERR_DATA, "there is no numeric column to take as features among %s",
                     list_all(columns).text);
 }
@@ -228,7 +232,8 @@ static qdp_status take_defaults(qdp_columns *columns, const qdp_source_options *
     qdp_name_list lists = find_lists(columns, &list);
     if (lists.count > 1)
         return qdp_fail(err, QDP_ERR_DATA,
-                        "there is more than one list column (%s); choose with `columns` (--columns)", lists.text);
+                        "there is more than one list column (%s); choose with `columns` (--columns)",
+                        lists.text);
     QDP_TRY(refuse_unreadable(columns, list != NULL, err));
     bool with_empty = opt->nulls == QDP_NULLS_ZERO || columns->has_one_row;
     QDP_TRY(list ? take(columns, list, err) : take_numbers(columns, with_empty, false, err));
@@ -250,7 +255,8 @@ qdp_status qdp_columns_foresee(qdp_columns *columns, const qdp_source_options *o
             column->is_wanted = true;
             column->needs_look = is_text && !opt->classes;
         } else if (!opt->columns && qdp_column_is_open(columns, column)) {
-            bool is_number = (column->kind == QDP_COLUMN_NUMBER && !column->is_category) || column->kind == QDP_COLUMN_NULL;
+            bool is_number = (column->kind == QDP_COLUMN_NUMBER && !column->is_category) ||
+                             column->kind == QDP_COLUMN_NULL;
             column->is_wanted = list ? column == list : is_number;
             column->needs_look = list ? is_text && column->is_binary : is_text || is_number;
         }

@@ -17,6 +17,7 @@ static const struct {
     {"list.arrow", 6, 4, QDP_FLOAT32, TEXT_LABELS},  {"views_lz4.arrows", 6, 4, QDP_FLOAT64, TEXT_LABELS},
     {"nested_null.arrows", 6, 4, QDP_INT16, NULL},   {"tensor.arrow", 4, 6, QDP_FLOAT32, NULL},
     {"mixed.arrow", 6, 4, QDP_FLOAT64, TEXT_LABELS}, {"deltas.arrows", 3, 2, QDP_FLOAT32, "0 1 2"},
+    {"structs.arrow", 6, 4, QDP_INT64, TEXT_LABELS},
 };
 
 static temp_path seed(const char *name) {

@@ -115,7 +115,9 @@ class _Frame:
                 holds = _Holds.OTHER if inner is None else _Holds.NUMBERS
                 known[dtype] = str(dtype), holds, _host.readable_dtype(inner or np.dtype(float)).name
             is_empty = starts_null[place] and bool(self._frame.iloc[:, place].isna().all())
-            column = _Column(name.encode(errors="surrogateescape").partition(b"\0")[0], *known[dtype], is_empty)
+            column = _Column(
+                name.encode(errors="surrogateescape").partition(b"\0")[0], *known[dtype], is_empty
+            )
             if column.holds is _Holds.OTHER and may_use(name):
                 column = self._describe_others(place, column)
             columns.append(column)
@@ -136,7 +138,9 @@ class _Frame:
         return open_with_nulls(_host.nulls_error(values, missing, names), takes_indices=False)
 
     def _open_values(self, features: list[int], labels: int) -> _native.Source:
-        if labels < 0 and all(_numpy_dtype(dtype) is not None for dtype in {self._dtypes[at] for at in features}):
+        if labels < 0 and all(
+            _numpy_dtype(dtype) is not None for dtype in {self._dtypes[at] for at in features}
+        ):
             return self._open_numbers(features)
         pyarrow = _pyarrow()
         for place in {*features, labels} - {-1, *self._arrays}:

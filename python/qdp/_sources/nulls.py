@@ -22,7 +22,9 @@ def open_with_nulls(found: _host.NullsError, takes_indices: bool) -> _native.Sou
             row, place = divmod(int(np.argmax(missing[rows])), missing[0].size)
             if columns:
                 raise DataError(f"column {columns[place]!r} {_native.HOLDS_NULL}", first + row)
-            raise DataError(f"value {place} is null; pass nulls='zero' to read missing values as 0", first + row)
+            raise DataError(
+                f"value {place} is null; pass nulls='zero' to read missing values as 0", first + row
+            )
         window[...] = values[rows]
 
     name = "the frame" if columns else "the array"

@@ -45,7 +45,7 @@ def name_filter(selection: Selection) -> Callable[[str], bool]:
 
 
 def _refuse_objects(polars: Any, frame: Any, selection: Selection) -> None:
-    """polars exports a column of Python objects as their addresses, so their numbers cannot be handed over."""
+    """polars exports a column of Python objects as their addresses, so their numbers are out of reach."""
     kinds = frame.schema
     for name in filter(name_filter(selection), kinds):
         if kinds[name] == polars.Object and objects.hold_numbers(

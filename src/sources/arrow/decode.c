@@ -9,8 +9,7 @@
 static char *next_value(const qdp_arrow_output *to) { return to->out + to->done * to->size; }
 
 static qdp_status append_nulls(qdp_arrow_output *to, int64_t count, qdp_error *err) {
-    if (!to->zero_nulls)
-        return qdp_fail_row(err, 0, QDP_HOLDS_NULL);
+    if (!to->zero_nulls) return qdp_fail_row(err, 0, QDP_HOLDS_NULL);
     memset(next_value(to), 0, (size_t)(count * to->size));
     to->done += count;
     return QDP_OK;

@@ -31,17 +31,18 @@ typedef struct qdp_arrow_field {
     int size;        /* the bytes of one value, offset or dictionary index */
     qdp_dtype dtype; /* of those; float64 for a decimal */
     int32_t scale;   /* of a decimal */
-    bool is_opaque;       /* it may be stored as numbers, but means something else */
-    bool is_wanted;       /* a column that batches are to hold */
+    bool is_opaque;  /* it may be stored as numbers, but means something else */
+    bool is_wanted;  /* a column that batches are to hold */
     int64_t length;  /* a slot holds this many slots of the inner field; 0 for a list until it is learnt */
     int64_t span;    /* and this many numbers in all, once every length is known */
     qdp_view *order; /* for a tensor whose dimensions are permuted */
     int64_t dictionary_id;
     size_t place; /* of a column: which field of the schema, as it was given, it is or lies in */
-    /* A struct's member is a column of its own. The struct stands around it as a wrapper, a fixed list of one,
-     * which has the same buffers. */
-    size_t member, member_count; /* 0 unless it is a wrapper; the schema counts its fields as they were given */
-    bool opens_struct;           /* no earlier column lies in this struct */
+    /* A struct's member is a column of its own. The struct stands around it as a wrapper, a fixed list of
+     * one, which has the same buffers. */
+    size_t member,
+        member_count;  /* 0 unless it is a wrapper; the schema counts its fields as they were given */
+    bool opens_struct; /* no earlier column lies in this struct */
     struct qdp_arrow_field *children; /* a dictionary's one child is the type of its values */
     size_t child_count;
 } qdp_arrow_field; /* zeroed is empty */

@@ -28,7 +28,8 @@ static qdp_arrow_text find_metadata(const qdp_c_schema *schema, const char *key)
 static qdp_status import_field(const qdp_c_schema *from, qdp_arrow_field *field, int depth, qdp_error *err) {
     if (!from || !from->format || (from->n_children > 0 && !from->children))
         return qdp_arrow_damaged(err, "the schema is incomplete");
-    if (from->name) QDP_TRY(qdp_arrow_field_set_name(field, (qdp_arrow_text){from->name, strlen(from->name)}, err));
+    if (from->name)
+        QDP_TRY(qdp_arrow_field_set_name(field, (qdp_arrow_text){from->name, strlen(from->name)}, err));
     QDP_TRY(qdp_arrow_field_add_children(field, from->dictionary ? 1 : from->n_children, depth, err));
     for (size_t i = 0; i < field->child_count; i++)
         QDP_TRY(import_field(from->dictionary ? from->dictionary : from->children[i], &field->children[i],
@@ -52,7 +53,8 @@ qdp_status qdp_arrow_import_schema(const qdp_c_schema *from, qdp_arrow_field *sc
                                    bool *is_bare, qdp_error *err) {
     *is_bare = !from->format || strcmp(from->format, "+s") != 0 || from->dictionary;
     if (*is_bare) {
-        QDP_TRY(qdp_arrow_import_column(from, from->name && *from->name ? from->name : "values", schema, columns, err));
+        QDP_TRY(qdp_arrow_import_column(from, from->name && *from->name ? from->name : "values", schema,
+                                        columns, err));
         columns->items->is_category = false; /* there is nothing else to take */
     } else {
         QDP_TRY(import_field(from, schema, 0, err));
@@ -90,8 +92,7 @@ typedef struct {
 
 /* Also checks that each pointer that we will follow is there. */
 static bool count_parts(const qdp_c_array *array, const qdp_arrow_field *field, tally *total) {
-    if (!is_sound(array, qdp_arrow_buffer_count(field), count_children(field)))
-        return false;
+    if (!is_sound(array, qdp_arrow_buffer_count(field), count_children(field))) return false;
     total->arrays++;
     total->buffers += (size_t)array->n_buffers + 1; /* one to spare, for nulls that come from the struct */
     for (size_t i = 0; i < field->child_count; i++)
@@ -149,8 +150,7 @@ static qdp_status import_columns(qdp_arrow_batch *batch, const qdp_arrow_field *
     for (size_t i = 0; i < schema->child_count; i++) {
         const qdp_arrow_field *field = &schema->children[i];
         if (!field->is_wanted) continue;
-        QDP_TRY(
-            import_array(batch, batch->imported.children[field->place], field, &batch->columns[i], err));
+        QDP_TRY(import_array(batch, batch->imported.children[field->place], field, &batch->columns[i], err));
         QDP_TRY(inherit(batch, batch->columns[i], err));
     }
     return QDP_OK;
@@ -162,7 +162,8 @@ qdp_status qdp_arrow_import_batch(qdp_c_array *from, const qdp_arrow_field *sche
     bool sound = is_bare || is_sound(from, 0, schema->member_count);
     for (size_t i = 0; sound && i < schema->child_count; i++)
         sound = !schema->children[i].is_wanted ||
-                count_parts(is_bare ? from : from->children[schema->children[i].place], &schema->children[i], &total);
+                count_parts(is_bare ? from : from->children[schema->children[i].place], &schema->children[i],
+                            &total);
     *out = NULL;
     qdp_status rc = sound ? qdp_arrow_batch_create(schema->child_count, total.arrays, total.buffers, out, err)
                           : fail_mismatch(err);

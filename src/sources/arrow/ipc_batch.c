@@ -63,7 +63,8 @@ static qdp_status check_length(const qdp_arrow_field *field, const qdp_arrow_arr
 }
 
 /* An array with the length of a node, and with the validity bitmap in a buffer, unless that is -1. */
-static qdp_status start_array(cursor *c, int64_t node, int64_t validity, qdp_arrow_array **out, qdp_error *err) {
+static qdp_status start_array(cursor *c, int64_t node, int64_t validity, qdp_arrow_array **out,
+                              qdp_error *err) {
     qdp_arrow_array *array = *out = &c->batch->arrays[c->batch->array_count++];
     array->length = qdp_flat_item_word(c->nodes, node, NODE_LENGTH);
     if (array->length < 0 || array->length > QDP_LIMIT_VALUES) return fail_mismatch(err);
@@ -106,7 +107,8 @@ static qdp_status take_column(cursor *c, const qdp_arrow_field *field, int depth
 static size_t count_wrappers(const qdp_arrow_field *fields, size_t field_count) {
     size_t count = 0;
     for (size_t i = 0; i < field_count; i++)
-        for (const qdp_arrow_field *f = &fields[i]; fields[i].is_wanted && qdp_arrow_is_wrapper(f); f = f->children)
+        for (const qdp_arrow_field *f = &fields[i]; fields[i].is_wanted && qdp_arrow_is_wrapper(f);
+             f = f->children)
             count++;
     return count;
 }
@@ -145,8 +147,8 @@ qdp_status qdp_ipc_parse_batch(const qdp_ipc_message *message, qdp_flat_table ta
                 .view_counts = qdp_flat_items(table, BATCH_VIEW_BUFFER_COUNTS, 8)};
     *out = NULL;
     size_t wrappers = count_wrappers(fields, field_count);
-    QDP_TRY(
-        qdp_arrow_batch_create(field_count, (size_t)c.nodes.count + wrappers, (size_t)c.buffers.count + wrappers, &c.batch, err));
+    QDP_TRY(qdp_arrow_batch_create(field_count, (size_t)c.nodes.count + wrappers,
+                                   (size_t)c.buffers.count + wrappers, &c.batch, err));
     c.batch->rows = qdp_flat_integer(table, BATCH_ROWS, 8, 0);
     qdp_status rc = find_codec(message, table, &c.batch->codec, err);
     if (!rc) rc = take_columns(&c, fields, field_count, err);

@@ -1,4 +1,5 @@
-/* Reads as much of an Arrow table as the rules need: which columns are all null, and what their text holds. */
+/* Reads as much of an Arrow table as the rules need: which columns are all null, and what their text holds.
+ */
 #include "base/alloc.h"
 #include "base/size.h"
 #include "sources/arrow/decode.h"
@@ -30,8 +31,8 @@ static qdp_status has_valid_slot(qdp_arrow_reader *reader, const qdp_arrow_array
     return QDP_OK;
 }
 
-static qdp_status has_value(qdp_arrow_reader *reader, const qdp_arrow_field *field, const qdp_arrow_array *array,
-                            bool *found, qdp_error *err) {
+static qdp_status has_value(qdp_arrow_reader *reader, const qdp_arrow_field *field,
+                            const qdp_arrow_array *array, bool *found, qdp_error *err) {
     *found = false;
     if (field->layout == QDP_ARROW_NULL) return QDP_OK;
     QDP_TRY(has_valid_slot(reader, array, found, err));
@@ -47,11 +48,13 @@ static bool is_cheap_to_sample(const qdp_arrow_array *array) {
 
 static qdp_status sample(look *l, size_t index, const qdp_arrow_batch *batch, qdp_error *err) {
     const qdp_arrow_array *array = batch->columns[index];
-    int64_t rows = qdp_min(batch->rows, QDP_SAMPLE_ROWS - batch->first_row), *bytes = &l->sampled_bytes[index];
+    int64_t rows = qdp_min(batch->rows, QDP_SAMPLE_ROWS - batch->first_row),
+            *bytes = &l->sampled_bytes[index];
     if (!is_cheap_to_sample(array)) return QDP_OK;
     for (int64_t row = 0; row < rows && *bytes < QDP_SAMPLE_BYTES; row++) {
         qdp_label cell;
-        QDP_TRY(qdp_arrow_decode_label(&l->reader, &l->table->schema.children[index], array, row, &cell, err));
+        QDP_TRY(
+            qdp_arrow_decode_label(&l->reader, &l->table->schema.children[index], array, row, &cell, err));
         if (cell.kind != QDP_LABEL_TEXT) continue;
         qdp_column_count_cell(&l->table->base.columns.items[index], cell.text, cell.length);
         *bytes += (int64_t)cell.length;

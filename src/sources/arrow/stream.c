@@ -221,7 +221,8 @@ qdp_status qdp_open_arrow_stream(struct ArrowArrayStream *stream, const qdp_sour
     source->rows = -1;
     source->one_shot = true;
     if (!(rc = survey(s, opt, err))) {
-        if (s->is_bare && source->columns.feature_count == 1 && source->columns.items->kind == QDP_COLUMN_NUMBER)
+        if (s->is_bare && source->columns.feature_count == 1 &&
+            source->columns.items->kind == QDP_COLUMN_NUMBER)
             rc = gather_vector(s, out, err);
         else
             *out = qdp_source_retain(source);

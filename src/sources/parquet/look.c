@@ -1,4 +1,5 @@
-/* Reads as much of a Parquet file as the rules need: which columns are all null, and what their text holds. */
+/* Reads as much of a Parquet file as the rules need: which columns are all null, and what their text holds.
+ */
 #include "sources/column_signs.h"
 #include "sources/parquet/cursor.h"
 #include "sources/parquet/index.h"
@@ -61,8 +62,8 @@ static qdp_status sample_plain(sample *s, qdp_pq_stream *stream, qdp_error *err)
     return QDP_OK;
 }
 
-static qdp_status sample_chunk(sample *s, const qdp_pq_field *field, qdp_pq_chunk *chunk, qdp_scratch *scratch,
-                               qdp_error *err) {
+static qdp_status sample_chunk(sample *s, const qdp_pq_field *field, qdp_pq_chunk *chunk,
+                               qdp_scratch *scratch, qdp_error *err) {
     qdp_pq_page page;
     qdp_pq_cursor c;
     QDP_TRY(qdp_pq_index_page(field, chunk, 0, &page, err));

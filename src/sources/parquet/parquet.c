@@ -63,14 +63,15 @@ static qdp_status make_feature(qdp_pq_source *source, size_t index, bool zero_nu
                                qdp_error *err) {
     const qdp_column *column = &source->base.columns.items[index];
     bool is_vector = source->schema.columns[index].is_vector;
-    feature->field =
-        qdp_pq_make_field(source, column, is_vector ? QDP_PQ_VECTOR_VALUES : 0, source->base.dtype, zero_nulls);
+    feature->field = qdp_pq_make_field(source, column, is_vector ? QDP_PQ_VECTOR_VALUES : 0,
+                                       source->base.dtype, zero_nulls);
     if (!is_vector) return QDP_OK;
     if (!(feature->members = qdp_calloc(QDP_PQ_VECTOR_LEAVES, sizeof *feature->members)))
         return qdp_fail_alloc(err, QDP_PQ_VECTOR_LEAVES * sizeof *feature->members);
     for (size_t i = 0; i < QDP_PQ_VECTOR_LEAVES; i++) {
-        feature->members[i] =
-            i == QDP_PQ_VECTOR_VALUES ? feature->field : qdp_pq_make_field(source, column, i, QDP_INT32, false);
+        feature->members[i] = i == QDP_PQ_VECTOR_VALUES
+                                  ? feature->field
+                                  : qdp_pq_make_field(source, column, i, QDP_INT32, false);
         feature->members[i].is_ragged = true;
     }
     return QDP_OK;
@@ -96,8 +97,8 @@ static qdp_status make_fields(qdp_pq_source *source, bool zero_nulls, const qdp_
     return QDP_OK;
 }
 
-qdp_status qdp_pq_check_chunk(const qdp_pq_source *source, const qdp_pq_field *field, const qdp_pq_chunk *chunk,
-                              qdp_error *err) {
+qdp_status qdp_pq_check_chunk(const qdp_pq_source *source, const qdp_pq_field *field,
+                              const qdp_pq_chunk *chunk, qdp_error *err) {
     if (chunk->obstacle)
         return qdp_fail(err, QDP_ERR_UNSUPPORTED, "column '%s' %s", qdp_printable_string(field->name).text,
                         chunk->obstacle);

@@ -31,11 +31,11 @@ static inline qdp_pq_chunk *qdp_pq_chunk_of(const qdp_pq_source *source, size_t 
 size_t qdp_pq_group_of_row(const qdp_pq_source *source, int64_t row);
 
 /* How to read a column, or for a Spark ML vector one of its members. */
-qdp_pq_field qdp_pq_make_field(qdp_pq_source *source, const qdp_column *column, size_t member, qdp_dtype dtype,
-                               bool zero_nulls);
+qdp_pq_field qdp_pq_make_field(qdp_pq_source *source, const qdp_column *column, size_t member,
+                               qdp_dtype dtype, bool zero_nulls);
 /* Must pass before a chunk is read. */
-qdp_status qdp_pq_check_chunk(const qdp_pq_source *source, const qdp_pq_field *field, const qdp_pq_chunk *chunk,
-                              qdp_error *err);
+qdp_status qdp_pq_check_chunk(const qdp_pq_source *source, const qdp_pq_field *field,
+                              const qdp_pq_chunk *chunk, qdp_error *err);
 
 /* Describes the columns that need a look. */
 qdp_status qdp_pq_look(qdp_pq_source *source, qdp_scratch *scratch, qdp_error *err);
