@@ -86,7 +86,8 @@ typedef struct {
     qdp_source *source; /* a reference to what should be fed, which may be an adapter around the caller's */
     qdp_encoder encoder;
     const char *encoding;
-    qdp_source *weights; /* holds the caller's array, or is NULL */
+    qdp_source *weights;        /* holds the caller's array, or is NULL */
+    qdp_circuit *named_circuit; /* a reference to options.circuit, if a named encoding stands for it */
 } qdp_job;
 
 enum {

@@ -2,9 +2,11 @@
 
 #include "backends/backends.h"
 #include "base/dtype.h"
-#include "circuits/circuit.h"
+#include "base/hash.h"
+#include "circuits/pauli_map.h"
 #include "circuits/program/run.h"
 #include "circuits/readout.h"
+#include "encodings/names.h"
 #include "encodings/options.h"
 #include "pipeline/stages.h"
 
@@ -45,6 +47,8 @@ qdp_status qdp_job_check_circuits(qdp_job *job, unsigned flags, qdp_error *err) 
         return qdp_fail(err, QDP_ERR_ARGUMENT, "qubits is %d, but the circuit has %d", opt->qubits,
                         first->qubits);
     if (first) opt->qubits = first->qubits;
+    if (qdp_names_match(opt->encoding, QDP_PAULI_MAP_NAME))
+        QDP_TRY(qdp_pauli_map_create(opt, 0, &job->named_circuit, err));
     return flags & QDP_JOB_NO_WEIGHTS ? QDP_OK : check_weights(job, err);
 }
 
@@ -61,8 +65,34 @@ static qdp_status check_features(const qdp_circuit *circuit, const char *role, c
                         : "");
 }
 
-qdp_status qdp_job_fit_circuits(qdp_job *job, qdp_error *err) {
+static void destroy_circuit(void *circuit) { qdp_circuit_destroy(circuit); }
+
+/* The engine keeps the circuit, so that a later call also finds its program. */
+static qdp_status find_pauli_map(qdp_core *core, qdp_job *job, qdp_error *err) {
     const qdp_encode_options *opt = &job->options;
+    qdp_constants_key key = {{QDP_KERNEL_COUNT, (uint64_t)job->encoder.qubits, 1, 2}};
+    for (uint64_t *hash = key.words + 2; hash < key.words + 4; hash++)
+        for (const qdp_option *option = opt->options; option < opt->options + opt->option_count; option++)
+            *hash = qdp_hash_bytes(qdp_hash_bytes(*hash, option->name, strlen(option->name)), option->value,
+                                   strlen(option->value));
+    qdp_constants kept = qdp_constants_find(core->pipeline.constants, &key);
+    if (!kept.buffer) {
+        qdp_circuit *circuit;
+        QDP_TRY(qdp_pauli_map_create(opt, job->encoder.qubits, &circuit, err));
+        QDP_TRY(qdp_constants_create(core->pipeline.runtime,
+                                     &(qdp_constants_parts){.host = circuit, .destroy = destroy_circuit},
+                                     &kept, err));
+        qdp_constants_keep(core->pipeline.constants, &key, kept);
+    }
+    job->options.circuit = job->named_circuit = qdp_circuit_retain((qdp_circuit *)kept.host);
+    job->options.option_count = 0;
+    qdp_constants_release(kept);
+    return QDP_OK;
+}
+
+qdp_status qdp_job_fit_circuits(qdp_core *core, qdp_job *job, qdp_error *err) {
+    const qdp_encode_options *opt = &job->options;
+    if (job->encoder.primitive == QDP_GATES && !opt->circuit) QDP_TRY(find_pauli_map(core, job, err));
     if (opt->circuit) QDP_TRY(check_features(opt->circuit, "the circuit", job->source, err));
     if (opt->then && opt->then->features)
         QDP_TRY(check_features(opt->then, "the circuit in `then`", job->source, err));

@@ -15,8 +15,9 @@ bool qdp_job_gates_have_features(const qdp_job *job);
 
 /* Before the source is looked at. A circuit sets the options' qubits. `flags` are the job's. */
 qdp_status qdp_job_check_circuits(qdp_job *job, unsigned flags, qdp_error *err);
-/* Once the encoder is known; it may get a circuit's bit order. The error is unexplained. */
-qdp_status qdp_job_fit_circuits(qdp_job *job, qdp_error *err);
+/* Once the encoder is known. It may get a circuit's bit order, and a named encoding that is a circuit becomes
+ * that. The error is unexplained. */
+qdp_status qdp_job_fit_circuits(qdp_core *core, qdp_job *job, qdp_error *err);
 
 /* The weights as a whole operand, or QDP_NO_OPERAND if there are none. */
 qdp_status qdp_stage_take_weights(qdp_plan *plan, qdp_core *core, const qdp_job *job, qdp_operand_id *weights,

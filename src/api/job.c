@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "api/gates.h"
+#include "api/readouts.h"
 #include "base/bulk.h"
 #include "base/dtype.h"
 #include "base/size.h"
@@ -81,12 +82,13 @@ static qdp_status fit_qubits_to_indices(qdp_core *core, qdp_job *job, unsigned f
 static qdp_status check_state_size(qdp_core *core, const qdp_encoder *encoder, qdp_error *err) {
     if (encoder->qubits <= QDP_MAX_QUBITS) return QDP_OK;
     qdp_backend *backend = qdp_runtime_backend(core->pipeline.runtime);
-    return qdp_fail(err, QDP_ERR_MEMORY,
-                    "out of memory: one state of %d qubits needs 2^%" PRId64 " bytes, and %" PRId64
-                    " bytes are free; use fewer qubits or features%s",
-                    encoder->qubits, (int64_t)encoder->qubits + (encoder->dtype == QDP_COMPLEX64 ? 3 : 4),
-                    backend->ops->free_bytes(backend),
-                    encoder->primitive == QDP_PRODUCT ? ", or qdp.kernel, which builds no states" : "");
+    return qdp_fail(
+        err, QDP_ERR_MEMORY,
+        "out of memory: one state of %d qubits needs 2^%" PRId64 " bytes, and %" PRId64
+        " bytes are free; use fewer qubits or features%s",
+        encoder->qubits, (int64_t)encoder->qubits + (encoder->dtype == QDP_COMPLEX64 ? 3 : 4),
+        backend->ops->free_bytes(backend),
+        encoder->primitive == QDP_PRODUCT ? ", or qdp.kernel or observables, which build no states" : "");
 }
 
 static qdp_status prepare(qdp_core *core, qdp_source *source, unsigned flags, qdp_job *job, qdp_error *err) {
@@ -108,9 +110,12 @@ static qdp_status prepare(qdp_core *core, qdp_source *source, unsigned flags, qd
     if (!rc)
         rc =
             qdp_encoder_init(&job->options, source->width, source->dtype, &job->encoder, &job->encoding, err);
-    if (!rc) rc = qdp_job_fit_circuits(job, err);
+    if (!rc) rc = qdp_job_fit_circuits(core, job, err);
     if (rc) return qdp_source_explain(source, rc, err);
-    return flags & QDP_JOB_NO_STATES ? QDP_OK : check_state_size(core, &job->encoder, err);
+    QDP_TRY(qdp_job_check_readout(job, err));
+    return flags & QDP_JOB_NO_STATES || qdp_job_reads_factors(job)
+               ? QDP_OK
+               : check_state_size(core, &job->encoder, err);
 }
 
 static qdp_status hold_weights(qdp_job *job, qdp_error *err) {
@@ -126,6 +131,7 @@ qdp_status qdp_job_prepare(qdp_core *core, qdp_source *source, const qdp_encode_
                            qdp_job *job, qdp_error *err) {
     job->options = defaults;
     job->source = job->weights = NULL;
+    job->named_circuit = NULL;
     qdp_status rc = qdp_struct_read(opt, &job->options, sizeof job->options, "qdp_encode_options", err);
     if (job->options.weights && !(flags & QDP_JOB_NO_WEIGHTS)) {
         if (rc)
@@ -143,5 +149,7 @@ qdp_status qdp_job_prepare(qdp_core *core, qdp_source *source, const qdp_encode_
 void qdp_job_clear(qdp_job *job) {
     qdp_source_destroy(job->source);
     qdp_source_destroy(job->weights);
+    qdp_circuit_destroy(job->named_circuit);
     job->source = job->weights = NULL;
+    job->named_circuit = NULL;
 }

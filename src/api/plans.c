@@ -3,20 +3,7 @@
 #include "api/plans.h"
 
 #include "api/gates.h"
-#include "circuits/readout.h"
 #include "pipeline/stages.h"
-
-static qdp_row_type state_type(const qdp_job *job) {
-    int qubits = job->encoder.qubits;
-    return (qdp_row_type){.dtype = job->encoder.dtype, .width = qubits < 63 ? INT64_C(1) << qubits : -1};
-}
-
-qdp_row_type qdp_job_result_type(const qdp_job *job) {
-    const qdp_readout *readout = job->options.readout;
-    if (!readout) return state_type(job);
-    return (qdp_row_type){job->encoder.dtype == QDP_COMPLEX64 ? QDP_FLOAT32 : QDP_FLOAT64,
-                          (int64_t)readout->string_count};
-}
 
 static qdp_status create(const qdp_job *job, qdp_row_type result, qdp_plan **plan, qdp_error *err) {
     qdp_row_type input = {.dtype = job->source->dtype, .width = job->source->width};
@@ -27,30 +14,41 @@ static qdp_operand_id add_temporary(qdp_plan *plan, qdp_row_type type) {
     return qdp_plan_add_temporary(plan, type.dtype, type.width, false);
 }
 
-/* What the gates and the read-out start from: the weights, and the named encoding's states if there is one.
- */
+/* Strings are read by the kernel of the gates, also where there are none. */
+static bool runs_program(const qdp_job *job) { return qdp_job_has_gates(job) || qdp_job_reads_strings(job); }
+
+/* What a program starts from: the weights, and the named encoding's states if there is one. */
 static qdp_status begin_gates(qdp_plan *plan, qdp_core *core, const qdp_job *job, qdp_gates_operands *gates,
                               qdp_error *err) {
-    *gates = (qdp_gates_operands){.reads_strings = job->options.readout != NULL};
+    *gates = (qdp_gates_operands){.reads_strings = qdp_job_reads_strings(job)};
     QDP_TRY(qdp_stage_take_weights(plan, core, job, &gates->weights, err));
     if (job->encoder.primitive == QDP_GATES) return QDP_OK;
-    gates->states = add_temporary(plan, state_type(job));
+    gates->states = add_temporary(plan, qdp_job_state_type(job));
     qdp_stage_encode(plan, QDP_INPUT, gates->states);
     return QDP_OK;
 }
 
-static bool only_encodes(const qdp_job *job) { return !qdp_job_has_gates(job) && !job->options.readout; }
+/* Makes the raw values, and fills in *gates if a program does. */
+static qdp_status add_forward(qdp_plan *plan, qdp_core *core, const qdp_job *job, qdp_operand_id raw,
+                              qdp_gates_operands *gates, qdp_error *err) {
+    if (qdp_job_reads_factors(job))
+        return qdp_stage_product_strings(plan, core, job, QDP_NO_OPERAND, raw, err);
+    if (!runs_program(job)) {
+        qdp_stage_encode(plan, QDP_INPUT, raw);
+        return QDP_OK;
+    }
+    QDP_TRY(begin_gates(plan, core, job, gates, err));
+    gates->result = raw;
+    return qdp_stage_gates(plan, core, job, gates, err);
+}
 
 qdp_status qdp_plan_encoding(qdp_core *core, const qdp_job *job, qdp_plan **plan, qdp_error *err) {
     QDP_TRY(create(job, qdp_job_result_type(job), plan, err));
-    if (only_encodes(job)) {
-        qdp_stage_encode(*plan, QDP_INPUT, QDP_RESULT);
-        return QDP_OK;
-    }
     qdp_gates_operands gates;
-    QDP_TRY(begin_gates(*plan, core, job, &gates, err));
-    gates.result = QDP_RESULT;
-    return qdp_stage_gates(*plan, core, job, &gates, err);
+    qdp_operand_id raw =
+        qdp_job_result_is_raw(job) ? QDP_RESULT : add_temporary(*plan, qdp_job_raw_type(job));
+    QDP_TRY(add_forward(*plan, core, job, raw, &gates, err));
+    return raw == QDP_RESULT ? QDP_OK : qdp_stage_read_out(*plan, core, job, raw, err);
 }
 
 qdp_status qdp_plan_factors(const qdp_job *job, qdp_plan **plan, qdp_error *err) {
@@ -74,7 +72,7 @@ static qdp_status add_backward_gates(qdp_plan *plan, qdp_core *core, const qdp_j
     bool through_states = by_input && gates.states,
          through_gates = by_input && qdp_job_gates_have_features(job);
     qdp_row_type share = {.dtype = QDP_FLOAT64, .width = job->source->width};
-    if (through_states) gates.by_states = add_temporary(plan, state_type(job));
+    if (through_states) gates.by_states = add_temporary(plan, qdp_job_state_type(job));
     if (through_gates) gates.by_features = through_states ? add_temporary(plan, share) : QDP_RESULT;
     QDP_TRY(qdp_stage_gates(plan, core, job, &gates, err));
     if (!through_states) return QDP_OK;
@@ -91,12 +89,26 @@ qdp_status qdp_plan_gradients(qdp_core *core, const qdp_job *job, const qdp_grad
                  by_weights = {arrays->weights_dtype, qdp_job_weight_count(job)};
     QDP_TRY(create(job, arrays->by_input ? by_input : (qdp_row_type){.dtype = QDP_FLOAT32}, plan, err));
     qdp_operand_id cotangent = add_array(*plan, arrays->cotangent, qdp_job_result_type(job), rows, false);
-    if (only_encodes(job)) {
+
+    qdp_gates_operands gates = {0};
+    qdp_operand_id states = QDP_NO_OPERAND;
+    if (job->options.readout && !qdp_job_reads_strings(job)) {
+        states = add_temporary(*plan, qdp_job_state_type(job));
+        QDP_TRY(add_forward(*plan, core, job, states, &gates, err));
+    }
+    if (!qdp_job_result_is_raw(job)) {
+        qdp_operand_id by_raw = add_temporary(*plan, qdp_job_raw_type(job));
+        QDP_TRY(qdp_stage_read_out_vjp(*plan, core, job, states, cotangent, by_raw, err));
+        cotangent = by_raw;
+    }
+    if (qdp_job_reads_factors(job))
+        return qdp_stage_product_strings(*plan, core, job, cotangent, QDP_RESULT, err);
+    if (!runs_program(job)) {
         qdp_stage_encode_vjp(*plan, QDP_INPUT, cotangent, QDP_RESULT);
         return QDP_OK;
     }
-    qdp_gates_operands gates;
-    QDP_TRY(begin_gates(*plan, core, job, &gates, err));
+
+    if (!states) QDP_TRY(begin_gates(*plan, core, job, &gates, err));
     gates.cotangent = cotangent;
     if (arrays->sums_rows)
         gates.by_weights = add_temporary(*plan, (qdp_row_type){QDP_FLOAT64, by_weights.width});

@@ -2,10 +2,7 @@
 #ifndef QDP_API_PLANS_H
 #define QDP_API_PLANS_H
 
-#include "api/core.h"
-
-/* The width and type of a row of qdp_encode's result. The width is -1 if it is too large to count. */
-qdp_row_type qdp_job_result_type(const qdp_job *job);
+#include "api/readouts.h"
 
 /* In these, *plan may be set after a failure too, and is then to be released. */
 

@@ -3,9 +3,7 @@
 #define QDP_CIRCUITS_PAULI_MAP_H
 
 #include "circuits/circuit.h"
-
-#define QDP_PAULI_MAP_NAME "pauli-feature-map"
-#define QDP_PAULI_MAP_OPTIONS "reps, alpha, paulis, entanglement, scale, bit_order"
+#include "encodings/encodings.h"
 
 /* Reads opt->options alone. The circuit has a feature for each qubit, and holds the scale and the bit order.
  * With 0 qubits the options are only checked, and *out is NULL. */

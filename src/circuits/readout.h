@@ -7,8 +7,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
-
-typedef enum { QDP_PAULI_X = 1, QDP_PAULI_Z = 2, QDP_PAULI_Y = 3 } qdp_pauli;
+#include "circuits/pauli.h"
 
 typedef struct {
     int32_t qubit;

@@ -63,6 +63,9 @@ static const encoding encodings[] = {
     {"iqp-embedding", "PennyLane's IQPEmbedding",
      "reps, pattern, scale, bit_order", ONE_PER_QUBIT,
      {LAYERS(.reps = 1, .gain = 1, .shift = 0.5), .reversed = true}},
+    {QDP_PAULI_MAP_NAME, "Qiskit's pauli_feature_map",
+     QDP_PAULI_MAP_OPTIONS, ONE_PER_QUBIT,
+     {.primitive = QDP_GATES}},
 };
 /* clang-format on */
 
@@ -106,6 +109,7 @@ static qdp_status begin_encoder(const qdp_encode_options *opt, const encoding **
     encoder->qubits = opt->qubits;
     encoder->dtype = opt->dtype;
     encoder->scale = 1;
+    if (encoder->primitive == QDP_GATES && !opt->circuit) return QDP_OK;
     return qdp_options_apply(opt, (*row)->name, (*row)->options, encoder, err);
 }
 

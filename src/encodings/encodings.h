@@ -4,6 +4,11 @@
 
 #include "encodings/kernel.h"
 
+/* The one named encoding that is a circuit. Its encoder is QDP_GATES, and circuits/pauli_map.h reads its
+ * options. */
+#define QDP_PAULI_MAP_NAME "pauli-feature-map"
+#define QDP_PAULI_MAP_OPTIONS "reps, alpha, paulis, entanglement, scale, bit_order"
+
 /* Checks the encoding, its options and the dtype, whatever the data. Sets *takes_indices if a sample is one
  * basis index: a vector is then many samples, and the fewest qubits depend on the values. */
 qdp_status qdp_encoding_check(const qdp_encode_options *opt, bool *takes_indices, qdp_error *err);

@@ -4,13 +4,8 @@
 
 #include <math.h>
 
+#include "base/inline.h"
 #include "encodings/encoder.h"
-
-#ifdef __CUDACC__
-#define QDP_INLINE static inline __host__ __device__
-#else
-#define QDP_INLINE static inline
-#endif
 
 #define QDP_PI 3.14159265358979323846
 #define QDP_SQRT_HALF 0.70710678118654752440

@@ -40,6 +40,17 @@ typedef enum {
     /* A compiled circuit, forwards or backwards; see circuits/program/run.h. */
     QDP_KERNEL_GATES,
 
+    /* Read-outs; circuits/measure/items.h has their settings. A backward one has the cotangent in `aux`,
+     * unless that is all it reads. */
+    QDP_KERNEL_PRODUCT_STRINGS,     /* factors -> the values of Pauli strings */
+    QDP_KERNEL_PRODUCT_STRINGS_VJP, /* factors, and the features -> their gradient */
+    QDP_KERNEL_SAMPLE_STRINGS,      /* strings -> their estimates */
+    QDP_KERNEL_OBSERVABLES,         /* strings -> their sums */
+    QDP_KERNEL_OBSERVABLES_VJP,
+    QDP_KERNEL_PROBABILITIES, /* states -> probabilities */
+    QDP_KERNEL_PROBABILITIES_VJP,
+    QDP_KERNEL_SAMPLE_OUTCOMES, /* probabilities -> frequencies */
+
     /* Real input, plus the float64 in `aux` if that is bound -> output: float32 or float64. */
     QDP_KERNEL_CONVERT,
     /* Adds each row of packed float64 input to a row of the float64 output, which has settings.words[0] of
@@ -100,8 +111,9 @@ typedef union {
 /* One launch: a stage of a plan, on input.rows rows, of which there is at least one. */
 typedef struct {
     qdp_kernel_id id;
-    int64_t first_row;  /* row 0's number in the source that is fed */
-    uint64_t first_key; /* add QDP_BAD_KEY to it to report a row */
+    int64_t first_row;     /* row 0's number in the source that is fed */
+    uint64_t first_sample; /* the number that row 0 draws its shots by */
+    uint64_t first_key;    /* add QDP_BAD_KEY to it to report a row */
     int64_t part_start;
     qdp_view input, features;             /* `rows` is set even where nothing is bound */
     qdp_row_type types[QDP_BIND_SCRATCH]; /* of each binding; zero where nothing is bound */

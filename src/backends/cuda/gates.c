@@ -1,7 +1,7 @@
 /* Launches the steps of a circuit's program. */
 #include "backends/backends.h"
+#include "backends/cuda/fold.h"
 #include "backends/cuda/kernels/circuit_params.h"
-#include "backends/cuda/launch.h"
 #include "base/size.h"
 #include "circuits/program/run.h"
 
@@ -18,15 +18,10 @@ typedef struct {
     qdp_cuda_verdict verdict;
 } target;
 
-/* A block of the usual size for each so many teams. */
-static qdp_status run_teams(const target *to, const char *function, const void *params, int64_t teams,
-                            int team_bits, qdp_error *err) {
-    qdp_cuda_launch launch = {.module = "circuit_angles",
-                              .function = function,
-                              .params = params,
-                              .blocks = (unsigned)qdp_ceil_div(teams << team_bits, QDP_BLOCK_THREADS),
-                              .threads = QDP_BLOCK_THREADS};
-    return qdp_cuda_run(to->device, to->stream, &launch, err);
+static qdp_status run_teams(const target *to, const char *function, const qdp_angle_params *params,
+                            int64_t rows, qdp_error *err) {
+    return qdp_cuda_run_threads(to->device, to->stream, "circuit_angles", function, params,
+                                rows << params->team_bits, err);
 }
 
 /* A thread for each of a row's items while that leaves the chip room, and else for several. No result depends
@@ -44,21 +39,19 @@ static qdp_status make_entries(void *context, const qdp_angle_work *work, qdp_er
     const target *to = context;
     qdp_angle_params params = {
         .work = *work, .verdict = to->verdict, .team_bits = QDP_BLOCK_BITS, .is_shared = true};
-    QDP_TRY(run_teams(to, "circuit_entries", &params, 1, params.team_bits, err));
+    QDP_TRY(run_teams(to, "circuit_entries", &params, 1, err));
     params.team_bits = team_bits_for(work->rows, work->tables.own.entries);
     params.is_shared = false;
-    return run_teams(to, "circuit_entries", &params, work->rows, params.team_bits, err);
+    return run_teams(to, "circuit_entries", &params, work->rows, err);
 }
 
 static qdp_status differentiate(void *context, const qdp_angle_work *work, qdp_error *err) {
     qdp_angle_params params = {.work = *work,
                                .team_bits = team_bits_for(work->rows, work->tables.rotation_count)};
-    return run_teams(context, "circuit_chain", &params, work->rows, params.team_bits, err);
+    return run_teams(context, "circuit_chain", &params, work->rows, err);
 }
 
-/* The order of a sum depends on the parts alone. */
 static qdp_status fold(const target *to, const qdp_pass_work *pass, qdp_error *err) {
-    enum { PARTS_PER_THREAD = 8 };
     qdp_fold_params params = {.partials = pass->partials,
                               .results = pass->results,
                               .targets = pass->tables.targets,
@@ -68,9 +61,7 @@ static qdp_status fold(const target *to, const qdp_pass_work *pass, qdp_error *e
                               .result_width = pass->result_width,
                               .is_wide = pass->is_wide,
                               .has_wide_results = pass->is_wide || pass->is_backward};
-    while (params.team_bits < QDP_BLOCK_BITS && PARTS_PER_THREAD << params.team_bits < pass->parts)
-        params.team_bits++;
-    return run_teams(to, "circuit_fold", &params, pass->rows * pass->slots, params.team_bits, err);
+    return qdp_cuda_fold(to->device, to->stream, params, err);
 }
 
 /* Where a block holds several rows, their numbers become the high bits of an element's. Each row's tile is

@@ -1,4 +1,6 @@
 /* Launches Product, its gradient and its factors. */
+#include <math.h>
+
 #include "backends/cuda/kernels/product_params.h"
 #include "backends/cuda/launch.h"
 #include "base/size.h"
@@ -76,13 +78,10 @@ static qdp_status differentiate(qdp_cuda_device *device, void *stream, const qdp
 static qdp_status write_factors(qdp_cuda_device *device, void *stream, const qdp_kernel *kernel,
                                 void *const memory[QDP_BIND_COUNT], qdp_error *err) {
     qdp_product_params params = params_of(kernel, memory);
-    qdp_cuda_launch launch = {
-        .module = "product_factors",
-        .function = "product_factors",
-        .params = &params,
-        .blocks = (unsigned)qdp_ceil_div(kernel->input.rows * params.qubits, QDP_BLOCK_THREADS),
-        .threads = QDP_BLOCK_THREADS};
-    return qdp_cuda_run(device, stream, &launch, err);
+    int team_bits = (int)qdp_min(ilogb(params.qubits), QDP_BLOCK_BITS);
+    params.tiling = (qdp_cuda_tiling){.block_bits = QDP_BLOCK_BITS, .team_bits = team_bits, .tiles = 1};
+    return qdp_cuda_run_threads(device, stream, "product_factors", "product_factors", &params,
+                                kernel->input.rows << team_bits, err);
 }
 
 const qdp_cuda_launcher qdp_cuda_product = {.launch = encode};

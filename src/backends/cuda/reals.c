@@ -14,12 +14,7 @@ static qdp_status run(qdp_cuda_device *device, void *stream, const qdp_kernel *k
                                .output_dtype = qdp_kernel_output_dtype(kernel),
                                .first_row = kernel->first_row,
                                .partial_sums = output_rows};
-    qdp_cuda_launch launch = {.module = "reals",
-                              .function = function,
-                              .params = &params,
-                              .blocks = (unsigned)qdp_ceil_div(threads, QDP_BLOCK_THREADS),
-                              .threads = QDP_BLOCK_THREADS};
-    return qdp_cuda_run(device, stream, &launch, err);
+    return qdp_cuda_run_threads(device, stream, "reals", function, &params, threads, err);
 }
 
 static qdp_status convert(qdp_cuda_device *device, void *stream, const qdp_kernel *kernel,

@@ -3,6 +3,7 @@
 #ifndef QDP_CIRCUITS_PROGRAM_ENTRIES_H
 #define QDP_CIRCUITS_PROGRAM_ENTRIES_H
 
+#include "base/words.h"
 #include "circuits/program/work.h"
 
 /* The rotation b, followed by a. */
@@ -57,17 +58,6 @@ QDP_INLINE uint64_t qdp_turn_of(double radians) {
     if (fabs(radians) > 0x1p40) radians = atan2(sin(radians), cos(radians));
     double turns = fma(radians, per_radian_rest, fma(radians, per_radian, -rint(radians * per_radian)));
     return (uint64_t)(int64_t)(turns * 0x1p62) << 2;
-}
-
-QDP_INLINE void qdp_word_set(void *table, bool is_wide, int64_t word, double value) {
-    if (is_wide)
-        ((double *)table)[word] = value;
-    else
-        ((float *)table)[word] = (float)value;
-}
-
-QDP_INLINE double qdp_word_get(const void *table, bool is_wide, int64_t word) {
-    return is_wide ? ((const double *)table)[word] : ((const float *)table)[word];
 }
 
 QDP_INLINE void *qdp_own_words(const qdp_angle_work *work, int64_t row) {

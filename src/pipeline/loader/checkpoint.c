@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "circuits/circuit.h"
-#include "pipeline/loader/hash.h"
 
 #define MAGIC "qdp-loader "
 /* Rises whenever the same text would stand for another order, or the marks change. */
@@ -49,7 +49,8 @@ static void add_order(marks *list, const qdp_order *order) {
 }
 
 /* In the order in which differences are reported. */
-static void list_marks(const qdp_batches *batches, const qdp_order *order, const qdp_identity *identity, marks *list) {
+static void list_marks(const qdp_batches *batches, const qdp_order *order, const qdp_identity *identity,
+                       marks *list) {
     const qdp_loader_options *opt = &batches->options;
     list->count = 0;
     add(list, "rows", "%" PRId64, (int64_t)batches->source->rows);
@@ -69,7 +70,8 @@ static void list_marks(const qdp_batches *batches, const qdp_order *order, const
     add(list, "encoding", "%s", identity->encoding);
     add(list, "qubits", "%d", batches->plan->encoder.qubits);
     add(list, "dtype", "%s", qdp_dtype_name(batches->plan->encoder.dtype));
-    add(list, "options", "%016" PRIx64, identity->options)->difference = "the encoding's options differ, or its circuits";
+    add(list, "options", "%016" PRIx64, identity->options)->difference =
+        "the encoding's options differ, or its circuits";
 }
 
 uint64_t qdp_checkpoint_hash_options(const qdp_encode_options *opt) {
@@ -91,7 +93,8 @@ qdp_status qdp_checkpoint_write(const qdp_batches *batches, const qdp_identity *
     char coarsening[2 * VALUE_BYTES] = "";
     list_marks(batches, &batches->order, identity, &list);
     if (batches->order_version > 1)
-        (void)snprintf(coarsening, sizeof coarsening, " strata=%" PRId64 " stages=%d", batches->order.stratum_count, batches->order.stages);
+        (void)snprintf(coarsening, sizeof coarsening, " strata=%" PRId64 " stages=%d",
+                       batches->order.stratum_count, batches->order.stages);
     size_t used = (size_t)snprintf(text, bytes, MAGIC "%d%s epoch=%" PRId64 " step=%" PRId64,
                                    batches->order_version, coarsening, batches->epoch, batches->step);
     for (int i = 0; i < list.count && used < bytes; i++)
@@ -143,9 +146,12 @@ static qdp_status take_version(const char **text, int *number, qdp_error *err) {
 
 static qdp_status take_order(const char **text, int version, qdp_order *order, qdp_error *err) {
     int64_t strata = order->most_strata, stages = 2;
-    bool is_read = version == 1 || (!take_number(text, "strata", &strata, NULL) && !take_number(text, "stages", &stages, NULL));
+    bool is_read = version == 1 || (!take_number(text, "strata", &strata, NULL) &&
+                                    !take_number(text, "stages", &stages, NULL));
     if (!is_read || strata < 1 || stages < 1 || stages > 2)
-        return qdp_fail(err, QDP_ERR_ARGUMENT, "the checkpoint is damaged: it has version '%d', but no valid 'strata' and 'stages'", version);
+        return qdp_fail(err, QDP_ERR_ARGUMENT,
+                        "the checkpoint is damaged: it has version '%d', but no valid 'strata' and 'stages'",
+                        version);
     qdp_order_coarsen(order, strata, (int)stages);
     return QDP_OK;
 }

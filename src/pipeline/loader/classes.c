@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
-#include "pipeline/loader/hash.h"
+#include "base/hash.h"
 
 static int compare(const qdp_class *a, const char *text, size_t length) {
     size_t common = a->length < length ? a->length : length;

@@ -1,7 +1,7 @@
 #include "pipeline/loader/fingerprint.h"
 
 #include "base/bulk.h"
-#include "pipeline/loader/hash.h"
+#include "base/hash.h"
 #include "pipeline/loader/sweep.h"
 
 enum { RUNS = 8 };
@@ -56,7 +56,8 @@ static qdp_status read_features(void *arg, qdp_interval rows, void *values, qdp_
     return r->sampler->read(r->sampler->arg, rows, values, err);
 }
 
-static qdp_status hash_features(qdp_source *source, int64_t run_rows, int64_t row_bytes, const qdp_sampler *sampler, uint64_t *hash, qdp_error *err) {
+static qdp_status hash_features(qdp_source *source, int64_t run_rows, int64_t row_bytes,
+                                const qdp_sampler *sampler, uint64_t *hash, qdp_error *err) {
     qdp_cost cost;
     feature_reader reader = {.sampler = sampler};
     QDP_TRY(qdp_source_estimate(source, QDP_COST_OF_FEATURES, &cost, err));

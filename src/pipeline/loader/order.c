@@ -1,6 +1,6 @@
 #include "pipeline/loader/order.h"
 
-#include "pipeline/loader/hash.h"
+#include "base/hash.h"
 
 /* Blocks of this size cost little more to read than one pass does, since a page is about 1 MiB. Enough
  * strata to mix a sorted file come first, though. */
@@ -30,7 +30,9 @@ void qdp_order_init(qdp_order *order, const qdp_source *source, const qdp_schedu
                          .places = schedule->places,
                          .window_count = 1,
                          .readers = (int64_t)opt->world_size * opt->worker_count,
-                         .reader_rows = opt->worker_count == 1 ? shard_rows : reader_steps * qdp_min(opt->batch_size, shard_rows),
+                         .reader_rows = opt->worker_count == 1
+                                            ? shard_rows
+                                            : reader_steps * qdp_min(opt->batch_size, shard_rows),
                          .budget_rows = budget / opt->worker_count / row_bytes,
                          .label_rows = label_window_rows(row_bytes),
                          .most_strata = 1};
@@ -66,7 +68,8 @@ void qdp_order_set_epoch(qdp_order *order, int64_t epoch) {
     for (int64_t i = 0, first = 0; i < order->stratum_count; i++) {
         int64_t turn = qdp_permutation_at(&turns, i);
         int64_t count = qdp_share(order->rows, order->stratum_count, turn).count;
-        uint64_t random = qdp_order_starts_at_random(order) ? qdp_hash_word(order->deal_key + 1, (uint64_t)i) : 0;
+        uint64_t random =
+            qdp_order_starts_at_random(order) ? qdp_hash_word(order->deal_key + 1, (uint64_t)i) : 0;
         order->strata[turn].rows = (qdp_interval){first, count};
         order->strata[turn].start = (int64_t)(random % (uint64_t)count);
         first += count;
@@ -95,7 +98,8 @@ int64_t qdp_order_slots(const qdp_order *order) {
 
 qdp_interval qdp_order_rows(const qdp_order *order, const qdp_shuffle_window *window, int64_t slot) {
     int64_t strata = order->stratum_count;
-    if (!qdp_order_starts_at_random(order)) return (qdp_interval){window->places.first + slot, window->places.count - slot};
+    if (!qdp_order_starts_at_random(order))
+        return (qdp_interval){window->places.first + slot, window->places.count - slot};
     int64_t block = qdp_share_of(window->places.count, strata, slot);
     qdp_interval slots = qdp_share(window->places.count, strata, block);
     int64_t turn = (window->places.first + block) % strata;

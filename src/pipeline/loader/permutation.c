@@ -4,8 +4,8 @@
 
 #include <math.h>
 
+#include "base/hash.h"
 #include "base/size.h"
-#include "pipeline/loader/hash.h"
 
 /* A smaller square reaches too few of the permutations. */
 enum { LEAST_SIDE = 16 };

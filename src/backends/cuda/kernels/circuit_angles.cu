@@ -1,29 +1,8 @@
-/* The steps of a program that touch no state: the entries, the sums over a pass's parts, and the way from
- * those sums to the leaves. They move some hundreds of bytes for a row, and are bound by latency. */
+/* The steps of a program that touch no state: the entries, and the way from their sums to the leaves. They
+ * move some hundreds of bytes for a row, and are bound by latency. */
 #include "backends/cuda/kernels/circuit_params.h"
 #include "backends/cuda/kernels/teams.cuh"
 #include "circuits/program/entries.h"
-
-/* A team shares out the items of one row. The whole block passes each barrier, also a team past the last row.
- */
-struct Team {
-    int64_t row;
-    int lane, size;
-    bool has_row;
-
-    __device__ Team(int team_bits, int64_t rows) : size(1 << team_bits) {
-        Seat seat = seat_in({QDP_BLOCK_BITS, team_bits, 1});
-        has_row = seat.row < rows;
-        row = has_row ? seat.row : 0;
-        lane = seat.lane;
-    }
-
-    template <typename Visit> __device__ void share(int32_t first, int32_t end, Visit visit) const {
-#pragma unroll 1
-        for (int32_t i = first + lane; has_row && i < end; i += size) visit(i);
-        __syncthreads();
-    }
-};
 
 extern "C" __global__ void __launch_bounds__(QDP_BLOCK_THREADS)
     circuit_entries(const __grid_constant__ qdp_angle_params p) {
@@ -73,17 +52,4 @@ extern "C" __global__ void __launch_bounds__(QDP_BLOCK_THREADS)
     team.share(0, work.by_weights.width, [&](int32_t k) {
         qdp_leaf_deliver(&work, &work.by_weights, tables.weight_nodes, team.row, k);
     });
-}
-
-extern "C" __global__ void __launch_bounds__(QDP_BLOCK_THREADS) circuit_fold(const qdp_fold_params p) {
-    Team team(p.team_bits, p.rows * p.slots); /* its "row" is one slot of a row */
-    double sum = 0;
-#pragma unroll 4
-    for (int64_t part = team.lane; part < p.parts; part += team.size)
-        sum += qdp_word_get(p.partials, p.is_wide, team.row * p.parts + part);
-    sum = team_sum(sum, p.team_bits);
-    int64_t row = team.row / p.slots;
-    if (team.has_row && team.lane == 0)
-        qdp_word_set(p.results, p.has_wide_results,
-                     row * p.result_width + p.targets[team.row - row * p.slots], sum);
 }

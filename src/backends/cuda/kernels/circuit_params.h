@@ -18,15 +18,4 @@ typedef struct {
     bool is_shared;
 } qdp_angle_params;
 
-/* A team adds the parts of each row and slot. */
-typedef struct {
-    const void *partials;
-    void *results;
-    const int32_t *targets;
-    int64_t rows, parts;
-    int32_t slots, result_width;
-    int team_bits;
-    bool is_wide, has_wide_results;
-} qdp_fold_params;
-
 #endif

@@ -25,6 +25,28 @@ __device__ inline Seat seat_in(const qdp_cuda_tiling &tiling) {
     return {block_row, block_row + team, blockIdx.x - group * tiling.tiles, team, lane};
 }
 
+/* A team shares out the items of one row. The whole block passes each barrier, also a team past the last row.
+ */
+struct Team {
+    int64_t row;
+    int lane, size;
+    bool has_row;
+
+    __device__ Team(int team_bits, int64_t rows) : size(1 << team_bits) {
+        Seat seat = seat_in({QDP_BLOCK_BITS, team_bits, 1});
+        has_row = seat.row < rows;
+        row = has_row ? seat.row : 0;
+        lane = seat.lane;
+    }
+
+    template <typename Number, typename Visit>
+    __device__ void share(Number first, Number end, Visit visit) const {
+#pragma unroll 1
+        for (Number i = first + lane; has_row && i < end; i += size) visit(i);
+        __syncthreads();
+    }
+};
+
 template <typename T, typename Merge> __device__ inline T merge_lanes(T value, int bits, Merge merge) {
 #pragma unroll
     for (int bit = 0; bit < 5; bit++)

@@ -1,13 +1,15 @@
-/* Hashes for shuffling, class tables and fingerprints. Orders and checkpoints depend on their values, so a
- * change here needs a new checkpoint version. */
-#ifndef QDP_PIPELINE_LOADER_HASH_H
-#define QDP_PIPELINE_LOADER_HASH_H
+/* Hashes for shuffling, class tables, fingerprints and shots. Orders and checkpoints depend on their values,
+ * so a change here needs a new checkpoint version. */
+#ifndef QDP_BASE_HASH_H
+#define QDP_BASE_HASH_H
 
 #include <stdint.h>
 #include <string.h>
 
+#include "base/inline.h"
+
 /* Adds a word to a hash, with the finalizer of SplitMix64. */
-static inline uint64_t qdp_hash_word(uint64_t hash, uint64_t word) {
+QDP_INLINE uint64_t qdp_hash_word(uint64_t hash, uint64_t word) {
     uint64_t x = hash * 0x9E3779B97F4A7C15U + word + 1;
     x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9U;
     x = (x ^ x >> 27) * 0x94D049BB133111EBU;
