@@ -5,6 +5,8 @@
 
 qdp_status qdp_source_estimate(qdp_source *source, qdp_cost_subject subject, qdp_cost *cost, qdp_error *err) {
     *cost = (qdp_cost){0};
+    /* The labels of a part may come from its path. */
+    if (subject == QDP_COST_OF_LABELS && !source->columns.labels) return QDP_OK;
     if (source->ops->estimate) return source->ops->estimate(source, subject, cost, err);
     cost->stored = (double)source->rows * (double)source->width * (double)qdp_dtype_size(source->dtype);
     if (subject == QDP_COST_OF_FEATURES) cost->pass = cost->stored;
