@@ -38,8 +38,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool intact = !qdp_decompress(QDP_CODEC_SNAPPY, data, size, fast, claimed, NULL, NULL);
     if (intact != decode_slowly(body, slow, claimed) || (intact && memcmp(fast, slow, claimed) != 0)) abort();
 
-    size_t left = (size_t)qdp_bytes_left(&body), skipped = qdp_snappy_skip_window(body.at, left);
-    size_t used = claimed < QDP_SNAPPY_WINDOW ? 0 : qdp_snappy_decode(body.at, left, fast, QDP_SNAPPY_WINDOW);
+    size_t left = (size_t)qdp_bytes_left(&body), skipped = qdp_snappy_skip_fragment(body.at, left);
+    size_t used =
+        claimed < QDP_SNAPPY_FRAGMENT ? 0 : qdp_snappy_decode(body.at, left, fast, QDP_SNAPPY_FRAGMENT);
     if (used && used != skipped) abort();
     free(fast);
     free(slow);

@@ -17,13 +17,13 @@ qdp_view qdp_view_packed(qdp_dtype dtype, int64_t rows, int64_t width) {
 
 /* Whether the element count and the distance between any two elements fit an int64_t, with room to spare. */
 static bool is_addressable(int64_t size, int ndim, const int64_t *shape, const int64_t *strides) {
-    int64_t bytes = 16 * size, span = size;
+    int64_t bytes = 16 * size, extent = size;
     for (int d = 0; d < ndim; d++) {
         int64_t reach = 0;
         if (!qdp_checked_mul(bytes, qdp_max(shape[d], 1), &bytes)) return false;
         if (!strides || shape[d] < 2) continue;
         if (!qdp_checked_mul(strides[d], strides[d] < 0 ? -shape[d] : shape[d], &reach)) return false;
-        if (!qdp_checked_add(span, reach, &span)) return false;
+        if (!qdp_checked_add(extent, reach, &extent)) return false;
     }
     return true;
 }

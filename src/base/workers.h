@@ -1,4 +1,4 @@
-/* The thread pool. A job borrows idle threads and starts new ones if there are too few, so a job that
+/* The thread pool. A crew borrows idle threads and starts new ones if there are too few, so one that
  * blocks (a loader ahead of its consumer) starves no other. Threads start on first use. */
 #ifndef QDP_BASE_WORKERS_H
 #define QDP_BASE_WORKERS_H
@@ -12,15 +12,15 @@
 
 typedef struct qdp_workers qdp_workers;
 
-/* `threads` is how many a job should use. */
+/* `threads` is how many a call should use. */
 qdp_status qdp_workers_create(int threads, qdp_workers **out, qdp_error *err);
-/* No job may be running. Accepts NULL. */
+/* No crew may be running. Accepts NULL. */
 void qdp_workers_destroy(qdp_workers *workers);
 int qdp_workers_count(const qdp_workers *workers);
 /* Ends the idle threads, and frees the scratch memory that is not in use. */
 void qdp_workers_trim(qdp_workers *workers);
 
-/* `worker` numbers the threads of one job from 0. */
+/* `worker` numbers the threads of one crew from 0. */
 typedef void qdp_work_fn(void *arg, int worker, qdp_scratch *scratch);
 
 /* Some threads running one function. Zeroed is a crew that has finished. */

@@ -77,15 +77,15 @@ static void test_every_kind_of_element(void **state) {
     }
 }
 
-static void test_skipping_a_window(void **state) {
+static void test_skipping_a_fragment(void **state) {
     (void)state;
-    for (size_t size = QDP_SNAPPY_WINDOW - 1; size <= QDP_SNAPPY_WINDOW; size++) {
+    for (size_t size = QDP_SNAPPY_FRAGMENT - 1; size <= QDP_SNAPPY_FRAGMENT; size++) {
         uint64_t seed = size;
         stream *s = random_stream(size, seed);
-        size_t window_input = s->in_bytes;
+        size_t fragment_input = s->in_bytes;
         add_literal(s, 10, &seed);
-        assert_int_equal(qdp_snappy_skip_window(s->in, s->in_bytes),
-                         size == QDP_SNAPPY_WINDOW ? window_input : 0);
+        assert_int_equal(qdp_snappy_skip_fragment(s->in, s->in_bytes),
+                         size == QDP_SNAPPY_FRAGMENT ? fragment_input : 0);
         free(s);
     }
 }
@@ -132,7 +132,7 @@ static void test_checksum(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_kind_of_element),
-        cmocka_unit_test(test_skipping_a_window),
+        cmocka_unit_test(test_skipping_a_fragment),
         cmocka_unit_test(test_bad_streams),
         cmocka_unit_test(test_checksum),
     };

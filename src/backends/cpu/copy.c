@@ -4,7 +4,7 @@
  * a row has the same bits whether it came whole or in parts. */
 #include "backends/cpu/norm.h"
 
-enum { BATCH_ROWS = 256, BATCH_AMPLITUDES = 1024 };
+enum { BUNCH_ROWS = 256, BUNCH_AMPLITUDES = 1024 };
 
 typedef struct {
     int64_t row;
@@ -53,11 +53,11 @@ static void copy_row(const qdp_cpu_worker *worker, int64_t row) {
 }
 
 /* Rows of one grain, several at a time. Any that is out of the ordinary is then done again by itself. */
-static void copy_batch(const qdp_cpu_worker *worker, const qdp_cpu_weights *weights, int64_t row,
+static void copy_bunch(const qdp_cpu_worker *worker, const qdp_cpu_weights *weights, int64_t row,
                        int64_t rows) {
     const qdp_cpu_launch *launch = worker->launch;
-    double squares[BATCH_ROWS];
-    qdp_cpu_scaling by[BATCH_ROWS];
+    double squares[BUNCH_ROWS];
+    qdp_cpu_scaling by[BUNCH_ROWS];
     qdp_cpu_values values = qdp_cpu_fetch(worker, row, rows, 0, launch->encoder->width);
     launch->loops->sum_squares(&values, squares);
     for (int64_t r = 0; r < rows; r++) by[r] = qdp_cpu_plain_scaling(weights, squares[r]);
@@ -71,13 +71,13 @@ static void copy_batch(const qdp_cpu_worker *worker, const qdp_cpu_weights *weig
 static void copy_rows(const qdp_cpu_worker *worker, int64_t first_row, int64_t rows) {
     const qdp_cpu_launch *launch = worker->launch;
     const qdp_cpu_weights weights = qdp_cpu_weigh(launch->encoder);
-    int64_t end = first_row + rows, batch = qdp_clamp(BATCH_AMPLITUDES / launch->amplitudes, 1, BATCH_ROWS);
+    int64_t end = first_row + rows, bunch = qdp_clamp(BUNCH_AMPLITUDES / launch->amplitudes, 1, BUNCH_ROWS);
     if (launch->amplitudes > QDP_PART_GRAIN || weights.scale == 0 || weights.scale_exponent ||
         weights.pad_exponent)
         for (int64_t row = first_row; row < end; row++) copy_row(worker, row);
     else
-        for (int64_t row = first_row; row < end; row += batch)
-            copy_batch(worker, &weights, row, qdp_min(batch, end - row));
+        for (int64_t row = first_row; row < end; row += bunch)
+            copy_bunch(worker, &weights, row, qdp_min(bunch, end - row));
 }
 
 static size_t records_bytes(const qdp_cpu_launch *launch) {

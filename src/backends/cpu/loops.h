@@ -12,7 +12,7 @@ enum {
     QDP_CPU_VECTOR_BYTES = 64,
     QDP_CPU_TILE_BYTES = 16384, /* a run of amplitudes that stays in the first-level cache while worked on */
     QDP_CPU_TILE_BITS = 11,     /* the most qubits that a tile holds */
-    QDP_CPU_FACTOR_SLOTS = 272
+    QDP_CPU_FACTOR_SPOTS = 272
 };
 
 /* pi/2 as its first 33 bits and the rest, so that whole turns come off an angle without error. */
@@ -34,19 +34,19 @@ typedef struct {
     double factor, pad_real, pad_imag;
 } qdp_cpu_scaling;
 
-/* Qubits' factors and the angles that they come from, a slot each. The parts are those of a qdp_factor. */
+/* Qubits' factors and the angles that they come from, a spot each. The parts are those of a qdp_factor. */
 typedef struct {
-    double angles[QDP_CPU_FACTOR_SLOTS], cosines[QDP_CPU_FACTOR_SLOTS], sines[QDP_CPU_FACTOR_SLOTS];
+    double angles[QDP_CPU_FACTOR_SPOTS], cosines[QDP_CPU_FACTOR_SPOTS], sines[QDP_CPU_FACTOR_SPOTS];
     union {
-        float narrow[4][QDP_CPU_FACTOR_SLOTS];
-        double wide[4][QDP_CPU_FACTOR_SLOTS];
+        float narrow[4][QDP_CPU_FACTOR_SPOTS];
+        double wide[4][QDP_CPU_FACTOR_SPOTS];
     } parts;
 } qdp_cpu_factors;
 
-/* Bit b of state r takes the factor in slot first + r row_step + b bit_step. */
+/* Bit b of state r takes the factor in spot first + r row_step + b bit_step. */
 typedef struct {
     int first, row_step, bit_step;
-} qdp_cpu_slots;
+} qdp_cpu_spots;
 
 /* A quadratic form in the bits of an index is an array: its constant, then the weight of b_j b_k for j <= k
  * at this place. The form of the low bits alone is thus a prefix. */
@@ -62,11 +62,11 @@ typedef struct {
     /* Exact. Rounds each row to the precision, multiplies it by its factor and pads it to `amplitudes`. */
     void (*rescale)(const qdp_cpu_values *in, const qdp_cpu_scaling *by, int64_t amplitudes, void *out);
 
-    /* From features in the first `count` slots of f->angles to their factors. False if an angle is not
+    /* From features in the first `count` spots of f->angles to their factors. False if an angle is not
      * finite. The angles stay in f->angles. */
     bool (*factors)(const qdp_encoder *encoder, int count, qdp_cpu_factors *f);
     /* Product states of `bits` qubits, one after another, and no more than a tile in all. */
-    void (*expand)(const qdp_cpu_factors *f, qdp_cpu_slots slots, int64_t rows, int bits, void *out);
+    void (*expand)(const qdp_cpu_factors *f, qdp_cpu_spots spots, int64_t rows, int bits, void *out);
     void (*scale)(const void *in, int64_t count, double real_part, double imag_part, void *out);
     /* Exact in `cotangent`. Its products with the conjugate of a product state, as (real, imaginary) pairs:
      * number k with slopes[k] in place of values[k], and number `bits` with none replaced. `work` is a tile.

@@ -3,7 +3,7 @@
 #include "base/dtype.h"
 #include "base/size.h"
 
-enum { BATCH_VALUES = 512 };
+enum { BUNCH_VALUES = 512 };
 
 /* An index, or a cause as a negative number. */
 static int64_t refusal(qdp_bad_cause cause) { return -1 - (int64_t)cause; }
@@ -64,7 +64,7 @@ void qdp_cpu_write_basis(const qdp_cpu_worker *worker, int64_t row, int64_t inde
 }
 
 /* States that share a tile. */
-static void write_batch(const qdp_cpu_worker *worker, int64_t row, int64_t rows, const int64_t *indices) {
+static void write_bunch(const qdp_cpu_worker *worker, int64_t row, int64_t rows, const int64_t *indices) {
     const qdp_cpu_launch *launch = worker->launch;
     char *out = qdp_cpu_state(launch, row), *built = qdp_cpu_stage(worker, out);
     memset(built, 0, (size_t)(rows * launch->state_bytes));
@@ -76,14 +76,14 @@ static void write_batch(const qdp_cpu_worker *worker, int64_t row, int64_t rows,
 static void encode_rows(const qdp_cpu_worker *worker, int64_t first_row, int64_t rows) {
     const qdp_cpu_launch *launch = worker->launch;
     int64_t width = launch->encoder->width, end = first_row + rows;
-    int64_t batch = qdp_clamp(QDP_CPU_TILE_BYTES / launch->state_bytes, 1, BATCH_VALUES / width);
-    double values[BATCH_VALUES];
-    int64_t indices[BATCH_VALUES];
-    for (int64_t row = first_row; row < end; row += batch) {
-        int64_t count = qdp_min(batch, end - row);
+    int64_t bunch = qdp_clamp(QDP_CPU_TILE_BYTES / launch->state_bytes, 1, BUNCH_VALUES / width);
+    double values[BUNCH_VALUES];
+    int64_t indices[BUNCH_VALUES];
+    for (int64_t row = first_row; row < end; row += bunch) {
+        int64_t count = qdp_min(bunch, end - row);
         qdp_cpu_features(launch, row, count, values);
         for (int64_t r = 0; r < count; r++) indices[r] = read_row(launch, values + r * width);
-        if (launch->tiles == 1) write_batch(worker, row, count, indices);
+        if (launch->tiles == 1) write_bunch(worker, row, count, indices);
         for (int64_t r = 0; r < count; r++) {
             if (indices[r] < 0)
                 qdp_cpu_reject(worker, row + r, cause_of(indices[r]));

@@ -42,22 +42,22 @@ static bool expand_rows(const qdp_cpu_worker *worker, int64_t row, int64_t rows,
     qdp_cpu_factors *f = worker->scratch;
     fetch_features(launch, row, rows, f->angles);
     bool finite = launch->loops->factors(encoder, (int)rows * encoder->qubits, f);
-    qdp_cpu_slots slots = {bit_of(encoder, 0), encoder->qubits, encoder->reversed ? -1 : 1};
-    launch->loops->expand(f, slots, rows, launch->tile_bits, out);
+    qdp_cpu_spots spots = {bit_of(encoder, 0), encoder->qubits, encoder->reversed ? -1 : 1};
+    launch->loops->expand(f, spots, rows, launch->tile_bits, out);
     return finite;
 }
 
 /* States that share a tile. */
-static void encode_batch(const qdp_cpu_worker *worker, int64_t row, int64_t rows) {
+static void encode_bunch(const qdp_cpu_worker *worker, int64_t row, int64_t rows) {
     const qdp_cpu_launch *launch = worker->launch;
     char *out = qdp_cpu_state(launch, row);
     void *built = launch->state_bytes < QDP_CPU_VECTOR_BYTES ? worker->staging : qdp_cpu_stage(worker, out);
     bool finite = expand_rows(worker, row, rows, built);
     qdp_cpu_deliver(launch, built, rows * launch->state_bytes, out);
     const qdp_cpu_factors *f = worker->scratch;
-    for (int64_t slot = 0; !finite && slot < rows * launch->encoder->qubits; slot++)
-        if (!isfinite(f->angles[slot]))
-            qdp_cpu_reject(worker, row + slot / launch->encoder->qubits, QDP_BAD_NOT_FINITE);
+    for (int64_t spot = 0; !finite && spot < rows * launch->encoder->qubits; spot++)
+        if (!isfinite(f->angles[spot]))
+            qdp_cpu_reject(worker, row + spot / launch->encoder->qubits, QDP_BAD_NOT_FINITE);
 }
 
 typedef struct {
@@ -92,11 +92,11 @@ static void encode_large(const qdp_cpu_worker *worker, int64_t row) {
 
 static void encode_rows(const qdp_cpu_worker *worker, int64_t first_row, int64_t rows) {
     const qdp_cpu_launch *launch = worker->launch;
-    int64_t batch = qdp_clamp(QDP_CPU_TILE_BYTES / launch->state_bytes, 1,
-                              QDP_CPU_FACTOR_SLOTS / launch->encoder->qubits);
-    for (int64_t row = first_row, end = first_row + rows; row < end; row += batch) {
+    int64_t bunch = qdp_clamp(QDP_CPU_TILE_BYTES / launch->state_bytes, 1,
+                              QDP_CPU_FACTOR_SPOTS / launch->encoder->qubits);
+    for (int64_t row = first_row, end = first_row + rows; row < end; row += bunch) {
         if (launch->tiles == 1)
-            encode_batch(worker, row, qdp_min(batch, end - row));
+            encode_bunch(worker, row, qdp_min(bunch, end - row));
         else
             encode_large(worker, row);
     }

@@ -53,7 +53,7 @@ static qdp_status walk_back(const qdp_layers_rows *rows, qdp_layers_gradient *pa
     const qdp_encoder *encoder = rows->encoder;
     const char *chunks =
         encoder->dtype == QDP_COMPLEX64 ? "layers_chunks_complex64" : "layers_chunks_complex128";
-    int64_t threads = qdp_ceil_div(amplitudes, QDP_WINDOW);
+    int64_t threads = qdp_ceil_div(amplitudes, QDP_NIBBLE);
     qdp_status rc;
     if ((rc = encode(rows, encoder->form.layers.reps, false, states, err))) return rc;
     if (encoder->form.layers.closing_h) {

@@ -14,7 +14,7 @@ typedef struct {
 /* From the highest bits to the lowest, so that the pass with the shortest runs only writes. */
 typedef struct {
     int count;
-    band bands[QDP_MAX_QUBITS / QDP_WINDOW_BITS];
+    band bands[QDP_MAX_QUBITS / QDP_NIBBLE_BITS];
 } banding;
 
 enum { USUAL_TILE_BITS = 12, SECTOR_BYTES = 32 };
@@ -26,7 +26,7 @@ static unsigned real_bytes(const qdp_encoder *encoder) {
 static unsigned shared_bytes(const qdp_encoder *encoder, int tile_bits) {
     int state_bits = qdp_tile_state_bits(encoder->qubits, tile_bits);
     unsigned forms = ((unsigned)qdp_tile_form_stride(state_bits) << tile_bits) >> state_bits;
-    return (2 * qdp_tile_slot(1U << tile_bits) + forms) * real_bytes(encoder);
+    return (2 * qdp_tile_spot(1U << tile_bits) + forms) * real_bytes(encoder);
 }
 
 static int largest_tile_bits(const qdp_cuda_device *device, const qdp_encoder *encoder) {
@@ -42,7 +42,7 @@ static banding split(const qdp_encoder *encoder, int low_tile_bits, int tile_bit
     int top = encoder->qubits;
     banding b = {0};
     for (int left = (int)qdp_ceil_div(qdp_max(top - low_tile_bits, 0), widest); left > 0; left--) {
-        int bits = (int)qdp_max(qdp_ceil_div(top - low_tile_bits, left), QDP_WINDOW_BITS);
+        int bits = (int)qdp_max(qdp_ceil_div(top - low_tile_bits, left), QDP_NIBBLE_BITS);
         top -= bits;
         b.bands[b.count++] = (band){top, bits, tile_bits};
     }
@@ -69,7 +69,7 @@ int64_t qdp_layers_form_bytes(const qdp_cuda_device *device, const qdp_encoder *
 static qdp_layers_term in_variables(const qdp_encoder *encoder, int j, int k) {
     qdp_angle_term term = qdp_angle_term_of(encoder, j, k);
     int u = j == k ? 0 : term.low_bit + 1, v = term.high_bit + 1;
-    return (qdp_layers_term){.slot = qdp_form_slot(u, v), .u = u, .v = v, .count = term.count};
+    return (qdp_layers_term){.spot = qdp_form_spot(u, v), .u = u, .v = v, .count = term.count};
 }
 
 static void list_terms(const qdp_encoder *encoder, qdp_layers_term *terms) {
@@ -99,13 +99,13 @@ static qdp_status run_pass(const qdp_layers_rows *rows, band b, qdp_layers_pass 
     const qdp_encoder *encoder = rows->encoder;
     pass->shape = shape_of(encoder->qubits, b);
     pass->norm = hadamard_norm(b.bits);
-    int64_t amplitudes = rows->input.view.rows << qdp_max(encoder->qubits, QDP_WINDOW_BITS);
+    int64_t amplitudes = rows->input.view.rows << qdp_max(encoder->qubits, QDP_NIBBLE_BITS);
     qdp_cuda_launch launch = {.module = "layers",
                               .function =
                                   qdp_layers_in_float32(encoder) ? "layers_float32" : "layers_float64",
                               .params = pass,
                               .blocks = (unsigned)qdp_ceil_div(amplitudes, INT64_C(1) << b.tile_bits),
-                              .threads = (1U << b.tile_bits) / QDP_WINDOW,
+                              .threads = (1U << b.tile_bits) / QDP_NIBBLE,
                               .shared_bytes = shared_bytes(encoder, b.tile_bits)};
     char name[32];
     if (has_small_kernel(encoder, pass)) {

@@ -14,24 +14,24 @@ typedef struct {
     size_t out_bytes;
     qdp_scratch *scratch;
     qdp_error *err;
-} job;
+} task;
 
 /* Each of these sets *intact if the data held exactly the output. A status is for other failures. */
-typedef qdp_status decompress_fn(const job *j, bool *intact);
+typedef qdp_status decompress_fn(const task *j, bool *intact);
 
-static qdp_status copy_plain(const job *j, bool *intact) {
+static qdp_status copy_plain(const task *j, bool *intact) {
     *intact = j->in_bytes == j->out_bytes;
     if (*intact) memcpy(j->out, j->in, j->out_bytes);
     return QDP_OK;
 }
 
-static qdp_status decompress_snappy(const job *j, bool *intact) {
+static qdp_status decompress_snappy(const task *j, bool *intact) {
     size_t preamble = qdp_snappy_preamble(j->in, j->in_bytes, j->out_bytes), rest = j->in_bytes - preamble;
     *intact = preamble && rest && qdp_snappy_decode(j->in + preamble, rest, j->out, j->out_bytes) == rest;
     return QDP_OK;
 }
 
-static qdp_status decompress_gzip(const job *j, bool *intact) {
+static qdp_status decompress_gzip(const task *j, bool *intact) {
     const qdp_zlib *zlib;
     QDP_TRY(qdp_zlib_get(&zlib, j->err));
     if (j->in_bytes > UINT_MAX || j->out_bytes > UINT_MAX) return QDP_OK;
@@ -49,7 +49,7 @@ static qdp_status decompress_gzip(const job *j, bool *intact) {
     return QDP_OK;
 }
 
-static qdp_status decompress_brotli(const job *j, bool *intact) {
+static qdp_status decompress_brotli(const task *j, bool *intact) {
     const qdp_brotli *brotli;
     QDP_TRY(qdp_brotli_get(&brotli, j->err));
     size_t size = j->out_bytes;
@@ -63,7 +63,7 @@ static void destroy_zstd(void *context) {
     if (!qdp_zstd_get(&zstd, NULL)) zstd->ZSTD_freeDCtx(context);
 }
 
-static qdp_status decompress_zstd(const job *j, bool *intact) {
+static qdp_status decompress_zstd(const task *j, bool *intact) {
     const qdp_zstd *zstd;
     QDP_TRY(qdp_zstd_get(&zstd, j->err));
     void **context = &j->scratch->objects[QDP_OBJECT_ZSTD].object;
@@ -79,7 +79,7 @@ static void destroy_lz4(void *context) {
     if (!qdp_lz4_get(&lz4, NULL)) lz4->LZ4F_freeDecompressionContext(context);
 }
 
-static qdp_status decompress_lz4_frame(const job *j, bool *intact) {
+static qdp_status decompress_lz4_frame(const task *j, bool *intact) {
     const qdp_lz4 *lz4;
     QDP_TRY(qdp_lz4_get(&lz4, j->err));
     void **context = &j->scratch->objects[QDP_OBJECT_LZ4].object;
@@ -105,14 +105,14 @@ static int lz4_block(const qdp_lz4 *lz4, const uint8_t *in, size_t bytes, uint8_
     return lz4->LZ4_decompress_safe(in, out, (int)bytes, (int)room);
 }
 
-static qdp_status decompress_lz4_raw(const job *j, bool *intact) {
+static qdp_status decompress_lz4_raw(const task *j, bool *intact) {
     const qdp_lz4 *lz4;
     QDP_TRY(qdp_lz4_get(&lz4, j->err));
     *intact = lz4_block(lz4, j->in, j->in_bytes, j->out, j->out_bytes) == (int64_t)j->out_bytes;
     return QDP_OK;
 }
 
-static bool take_big_endian(const job *j, size_t *read, size_t *value) {
+static bool take_big_endian(const task *j, size_t *read, size_t *value) {
     if (j->in_bytes - *read < 4) return false;
     const uint8_t *at = j->in + *read;
     *value = (size_t)at[0] << 24 | (size_t)at[1] << 16 | (size_t)at[2] << 8 | at[3];
@@ -121,7 +121,7 @@ static bool take_big_endian(const job *j, size_t *read, size_t *value) {
 }
 
 /* Hadoop gives the plain size of each group, and then the group's blocks, each behind its own size. */
-static bool read_hadoop_groups(const qdp_lz4 *lz4, const job *j) {
+static bool read_hadoop_groups(const qdp_lz4 *lz4, const task *j) {
     size_t read = 0, written = 0, left, bytes;
     while (take_big_endian(j, &read, &left)) {
         if (left > j->out_bytes - written) return false;
@@ -137,7 +137,7 @@ static bool read_hadoop_groups(const qdp_lz4 *lz4, const job *j) {
     return read == j->in_bytes && written == j->out_bytes;
 }
 
-static qdp_status decompress_lz4_hadoop(const job *j, bool *intact) {
+static qdp_status decompress_lz4_hadoop(const task *j, bool *intact) {
     const qdp_lz4 *lz4;
     QDP_TRY(qdp_lz4_get(&lz4, j->err));
     *intact = read_hadoop_groups(lz4, j);
@@ -176,7 +176,7 @@ qdp_status qdp_decompress(qdp_codec codec, const void *in, size_t in_bytes, void
                           qdp_scratch *scratch, qdp_error *err) {
     if (out_bytes == 0) return QDP_OK; /* writers disagree on how to compress nothing */
     bool intact = false;
-    QDP_TRY(codecs[codec].run(&(job){in, in_bytes, out, out_bytes, scratch, err}, &intact));
+    QDP_TRY(codecs[codec].run(&(task){in, in_bytes, out, out_bytes, scratch, err}, &intact));
     if (intact) return QDP_OK;
     return qdp_fail(err, QDP_ERR_DATA, "corrupt %s data: it does not decompress to the stated %zu bytes",
                     codecs[codec].name, out_bytes);

@@ -115,10 +115,10 @@ size_t qdp_snappy_decode(const uint8_t *in, size_t in_bytes, uint8_t *out, size_
     return (size_t)(at - in);
 }
 
-size_t qdp_snappy_skip_window(const uint8_t *in, size_t in_bytes) {
+size_t qdp_snappy_skip_fragment(const uint8_t *in, size_t in_bytes) {
     const uint8_t *at = in, *end = in + in_bytes;
     size_t done = 0;
-    while (done < QDP_SNAPPY_WINDOW) {
+    while (done < QDP_SNAPPY_FRAGMENT) {
         element e;
         if (end - at > SLACK && (e.length = entries[*at] & 0xFF) != UNUSUAL)
             at += short_size(*at);
@@ -126,5 +126,5 @@ size_t qdp_snappy_skip_window(const uint8_t *in, size_t in_bytes) {
             return 0;
         done += e.length;
     }
-    return done == QDP_SNAPPY_WINDOW ? (size_t)(at - in) : 0;
+    return done == QDP_SNAPPY_FRAGMENT ? (size_t)(at - in) : 0;
 }

@@ -8,7 +8,7 @@
 _Static_assert((int)QDP_PQ_BUFFER_STORED < (int)QDP_SCRATCH_ADAPTER, "a format has only so many buffers");
 
 enum {
-    WINDOW = QDP_SNAPPY_WINDOW,
+    FRAGMENT = QDP_SNAPPY_FRAGMENT,
     READ_AHEAD = 4 * QDP_SNAPPY_LITERAL_INPUT + QDP_SNAPPY_PREAMBLE, /* stays in the second-level cache */
     CHECKSUM_STEP = 2 * QDP_MIB,
     LARGEST_WHOLE = 4 * QDP_MIB, /* larger pages flow, if their codec can */
@@ -83,86 +83,87 @@ qdp_status qdp_pq_stream_fill_all(qdp_pq_stream *s, qdp_error *err) {
     QDP_TRY(decompress_all(s, page, err));
     s->ready = (qdp_bytes){page + s->size - left, page + s->size};
     s->made = s->size;
-    s->by_window = false;
+    s->by_fragment = false;
     return QDP_OK;
 }
 
-static size_t window_slot(int64_t offset) { return (size_t)(offset / WINDOW % 4); }
+static size_t fragment_spot(int64_t offset) { return (size_t)(offset / FRAGMENT % 4); }
 
-static void pass_snappy_window(qdp_pq_stream *s, size_t stored, int64_t bytes) {
+static void pass_snappy_fragment(qdp_pq_stream *s, size_t stored, int64_t bytes) {
     s->used += (int64_t)stored;
     s->made += bytes;
-    if (bytes == WINDOW) s->window_starts[window_slot(s->made)] = s->used;
+    if (bytes == FRAGMENT) s->fragment_starts[fragment_spot(s->made)] = s->used;
 }
 
-/* Moves past the preamble if it comes next, and finds out whether the next window is one literal. */
-static qdp_status peek_snappy_window(qdp_pq_stream *s, int64_t wanted, bool *is_literal, qdp_error *err) {
+/* Moves past the preamble if it comes next, and finds out whether the next fragment is one literal. */
+static qdp_status peek_snappy_fragment(qdp_pq_stream *s, int64_t wanted, bool *is_literal, qdp_error *err) {
     qdp_bytes stored;
     if (s->used == s->body) {
         QDP_TRY(borrow_stored(s, s->used, QDP_SNAPPY_PREAMBLE, wanted, &stored, err));
         size_t preamble = qdp_snappy_preamble(stored.at, (size_t)qdp_bytes_left(&stored), (size_t)s->size);
         if (!preamble) return qdp_pq_corrupt(err, "a page's Snappy data is not of the stated size");
         s->used += (int64_t)preamble;
-        s->window_starts[0] = s->used;
+        s->fragment_starts[0] = s->used;
     }
     QDP_TRY(borrow_stored(s, s->used, QDP_SNAPPY_LITERAL_HEADER, wanted, &stored, err));
     *is_literal =
-        s->page_bytes - s->used >= QDP_SNAPPY_LITERAL_INPUT && qdp_snappy_window_is_literal(stored.at);
+        s->page_bytes - s->used >= QDP_SNAPPY_LITERAL_INPUT && qdp_snappy_fragment_is_literal(stored.at);
     return QDP_OK;
 }
 
-/* Reads windows that are one literal each, as noise is, straight to their place. Each read also takes the
- * next window's header, where there is room for that window. */
+/* Reads fragments that are one literal each, as noise is, straight to their place. Each read also takes the
+ * next fragment's header, where there is room for that fragment. */
 static qdp_status read_literals(qdp_pq_stream *s, uint8_t *out, int64_t room, int64_t *made, qdp_error *err) {
-    for (bool goes_on = true; goes_on; goes_on = goes_on && qdp_snappy_window_is_literal(out + *made)) {
-        goes_on = room - *made >= 2 * WINDOW && s->page_bytes - s->used >= 2 * QDP_SNAPPY_LITERAL_INPUT;
+    for (bool goes_on = true; goes_on; goes_on = goes_on && qdp_snappy_fragment_is_literal(out + *made)) {
+        goes_on = room - *made >= 2 * FRAGMENT && s->page_bytes - s->used >= 2 * QDP_SNAPPY_LITERAL_INPUT;
         QDP_TRY(qdp_pq_input_read(s->input, s->page_offset + s->used + QDP_SNAPPY_LITERAL_HEADER,
-                                  goes_on ? QDP_SNAPPY_LITERAL_INPUT : WINDOW, out + *made, err));
-        pass_snappy_window(s, QDP_SNAPPY_LITERAL_INPUT, WINDOW);
-        *made += WINDOW;
+                                  goes_on ? QDP_SNAPPY_LITERAL_INPUT : FRAGMENT, out + *made, err));
+        pass_snappy_fragment(s, QDP_SNAPPY_LITERAL_INPUT, FRAGMENT);
+        *made += FRAGMENT;
     }
     return QDP_OK;
 }
 
-/* A window that does not stand alone sends us to the whole page, which also tells if the data is corrupt. */
+/* A fragment that does not stand alone sends us to the whole page, which also tells if the data is corrupt.
+ */
 static qdp_status make_snappy(qdp_pq_stream *s, uint8_t *out, int64_t room, int64_t *made, qdp_error *err) {
-    int64_t bytes = qdp_min(WINDOW, s->size - s->made);
-    bool is_noise = s->size > WINDOW && s->page_bytes - s->body > s->size - s->size / 32, is_literal;
-    int64_t wanted = !is_noise && (room > WINDOW || s->own == s->work)
+    int64_t bytes = qdp_min(FRAGMENT, s->size - s->made);
+    bool is_noise = s->size > FRAGMENT && s->page_bytes - s->body > s->size - s->size / 32, is_literal;
+    int64_t wanted = !is_noise && (room > FRAGMENT || s->own == s->work)
                          ? READ_AHEAD
-                         : QDP_SNAPPY_WINDOW_INPUT + QDP_SNAPPY_PREAMBLE;
+                         : QDP_SNAPPY_FRAGMENT_INPUT + QDP_SNAPPY_PREAMBLE;
     qdp_bytes stored;
-    QDP_TRY(peek_snappy_window(s, is_noise ? QDP_SNAPPY_PREAMBLE + QDP_SNAPPY_LITERAL_HEADER : wanted,
-                               &is_literal, err));
-    if (is_literal && bytes == WINDOW && s->used + QDP_SNAPPY_LITERAL_INPUT > s->held_to)
+    QDP_TRY(peek_snappy_fragment(s, is_noise ? QDP_SNAPPY_PREAMBLE + QDP_SNAPPY_LITERAL_HEADER : wanted,
+                                 &is_literal, err));
+    if (is_literal && bytes == FRAGMENT && s->used + QDP_SNAPPY_LITERAL_INPUT > s->held_to)
         return read_literals(s, out, room, made, err);
-    QDP_TRY(borrow_stored(s, s->used, is_literal ? QDP_SNAPPY_LITERAL_INPUT : QDP_SNAPPY_WINDOW_INPUT, wanted,
-                          &stored, err));
+    QDP_TRY(borrow_stored(s, s->used, is_literal ? QDP_SNAPPY_LITERAL_INPUT : QDP_SNAPPY_FRAGMENT_INPUT,
+                          wanted, &stored, err));
     size_t used = qdp_snappy_decode(stored.at, (size_t)qdp_bytes_left(&stored), out, (size_t)bytes);
     if (!used) return qdp_pq_stream_fill_all(s, err);
-    pass_snappy_window(s, used, bytes);
+    pass_snappy_fragment(s, used, bytes);
     *made = bytes;
     return QDP_OK;
 }
 
-static qdp_status skip_snappy_window(qdp_pq_stream *s, qdp_error *err) {
+static qdp_status skip_snappy_fragment(qdp_pq_stream *s, qdp_error *err) {
     size_t used = QDP_SNAPPY_LITERAL_INPUT;
     bool is_literal;
-    QDP_TRY(peek_snappy_window(s, 0, &is_literal, err));
+    QDP_TRY(peek_snappy_fragment(s, 0, &is_literal, err));
     if (!is_literal) {
         qdp_bytes stored;
-        QDP_TRY(borrow_stored(s, s->used, QDP_SNAPPY_WINDOW_INPUT, READ_AHEAD, &stored, err));
-        if (!(used = qdp_snappy_skip_window(stored.at, (size_t)qdp_bytes_left(&stored))))
+        QDP_TRY(borrow_stored(s, s->used, QDP_SNAPPY_FRAGMENT_INPUT, READ_AHEAD, &stored, err));
+        if (!(used = qdp_snappy_skip_fragment(stored.at, (size_t)qdp_bytes_left(&stored))))
             return qdp_pq_stream_fill_all(s, err);
     }
-    pass_snappy_window(s, used, WINDOW);
+    pass_snappy_fragment(s, used, FRAGMENT);
     return QDP_OK;
 }
 
 static qdp_status make_flow(qdp_pq_stream *s, uint8_t *out, int64_t room, int64_t *made, qdp_error *err) {
     qdp_bytes stored;
     size_t written;
-    QDP_TRY(borrow_stored(s, s->used, 1, WINDOW, &stored, err));
+    QDP_TRY(borrow_stored(s, s->used, 1, FRAGMENT, &stored, err));
     const uint8_t *start = stored.at;
     QDP_TRY(qdp_flow_step(s->own, &stored, out, (size_t)room, &written, err));
     s->used += stored.at - start;
@@ -170,12 +171,12 @@ static qdp_status make_flow(qdp_pq_stream *s, uint8_t *out, int64_t room, int64_
     return QDP_OK;
 }
 
-/* Writes the next *made bytes of the page, which may be none. `room` is a window or more, or all that is
+/* Writes the next *made bytes of the page, which may be none. `room` is a fragment or more, or all that is
  * left. */
 static qdp_status make(qdp_pq_stream *s, uint8_t *out, int64_t room, int64_t *made, qdp_error *err) {
     *made = 0;
-    if (!s->by_window && room < s->size) return qdp_pq_stream_fill_all(s, err);
-    if (!s->by_window)
+    if (!s->by_fragment && room < s->size) return qdp_pq_stream_fill_all(s, err);
+    if (!s->by_fragment)
         QDP_TRY(decompress_all(s, out, err));
     else if (s->codec == QDP_CODEC_NONE)
         QDP_TRY(qdp_pq_stream_read_stored(s, s->body + s->made, room, out, err));
@@ -188,12 +189,12 @@ static qdp_status make(qdp_pq_stream *s, uint8_t *out, int64_t room, int64_t *ma
 qdp_status qdp_pq_stream_fill(qdp_pq_stream *s, int64_t bytes, qdp_error *err) {
     while (qdp_bytes_left(&s->ready) < bytes && s->made < s->size) {
         int64_t kept = qdp_bytes_left(&s->ready), made;
-        uint8_t *window;
-        QDP_TRY(qdp_pq_stream_buffer(s, QDP_PQ_BUFFER_WINDOW, qdp_min(s->size, WINDOW + QDP_PQ_MOST_READY),
-                                     &window, err));
-        memmove(window, s->ready.at, (size_t)kept);
-        s->ready = (qdp_bytes){window, window + kept};
-        QDP_TRY(make(s, window + kept, qdp_min(WINDOW, s->size - s->made), &made, err));
+        uint8_t *fragment;
+        QDP_TRY(qdp_pq_stream_buffer(s, QDP_PQ_BUFFER_FRAGMENT,
+                                     qdp_min(s->size, FRAGMENT + QDP_PQ_MOST_READY), &fragment, err));
+        memmove(fragment, s->ready.at, (size_t)kept);
+        s->ready = (qdp_bytes){fragment, fragment + kept};
+        QDP_TRY(make(s, fragment + kept, qdp_min(FRAGMENT, s->size - s->made), &made, err));
         s->ready.end += made;
     }
     return QDP_OK;
@@ -205,7 +206,7 @@ qdp_status qdp_pq_stream_read(qdp_pq_stream *s, int64_t bytes, void *out, qdp_er
         if ((count = qdp_min(bytes - done, qdp_bytes_left(&s->ready)))) {
             memcpy((uint8_t *)out + done, s->ready.at, (size_t)count);
             s->ready.at += count;
-        } else if (bytes - done >= qdp_min(WINDOW, s->size - s->made)) {
+        } else if (bytes - done >= qdp_min(FRAGMENT, s->size - s->made)) {
             QDP_TRY(make(s, (uint8_t *)out + done, bytes - done, &count, err));
         } else {
             QDP_TRY(qdp_pq_stream_fill(s, 1, err));
@@ -219,10 +220,10 @@ qdp_status qdp_pq_stream_skip(qdp_pq_stream *s, int64_t bytes, qdp_error *err) {
     int64_t target = s->size - qdp_pq_stream_left(s) + bytes;
     while (s->made < target) {
         s->ready.at = s->ready.end;
-        if (s->by_window && s->codec == QDP_CODEC_NONE)
+        if (s->by_fragment && s->codec == QDP_CODEC_NONE)
             s->made = target;
-        else if (s->by_window && s->codec == QDP_CODEC_SNAPPY && target - s->made >= WINDOW)
-            QDP_TRY(skip_snappy_window(s, err));
+        else if (s->by_fragment && s->codec == QDP_CODEC_SNAPPY && target - s->made >= FRAGMENT)
+            QDP_TRY(skip_snappy_fragment(s, err));
         else
             QDP_TRY(qdp_pq_stream_fill(s, 1, err));
     }
@@ -234,8 +235,8 @@ static qdp_status start_over(qdp_pq_stream *s, qdp_error *err) {
     static const uint8_t nothing[QDP_PQ_SLACK];
     s->ready = (qdp_bytes){nothing, nothing};
     s->made = 0;
-    s->used = s->window_starts[0] = s->body;
-    return s->by_window && qdp_codec_flows(s->codec) ? qdp_flow_begin(s->codec, s->own, err) : QDP_OK;
+    s->used = s->fragment_starts[0] = s->body;
+    return s->by_fragment && qdp_codec_flows(s->codec) ? qdp_flow_begin(s->codec, s->own, err) : QDP_OK;
 }
 
 qdp_status qdp_pq_stream_open(qdp_pq_stream *s, qdp_pq_input *input, qdp_codec codec, const qdp_pq_page *page,
@@ -247,7 +248,8 @@ qdp_status qdp_pq_stream_open(qdp_pq_stream *s, qdp_pq_input *input, qdp_codec c
     s->body = (int64_t)page->level_bytes[0] + page->level_bytes[1];
     s->size = page->bytes - s->body;
     s->held_from = s->held_to = 0;
-    s->by_window = qdp_pq_stream_can_jump(codec, page) || (qdp_codec_flows(codec) && s->size > LARGEST_WHOLE);
+    s->by_fragment =
+        qdp_pq_stream_can_jump(codec, page) || (qdp_codec_flows(codec) && s->size > LARGEST_WHOLE);
     QDP_TRY(qdp_codec_check_size(s->codec, s->page_bytes - s->body, s->size, err));
     if (page->has_crc) QDP_TRY(verify_checksum(s, page->crc, err));
     QDP_TRY(start_over(s, err));
@@ -258,17 +260,17 @@ qdp_status qdp_pq_stream_open(qdp_pq_stream *s, qdp_pq_input *input, qdp_codec c
 
 qdp_pq_stream_mark qdp_pq_stream_tell(const qdp_pq_stream *s) {
     int64_t offset = s->size - qdp_pq_stream_left(s);
-    return (qdp_pq_stream_mark){offset, s->by_window ? s->window_starts[window_slot(offset)] : -1};
+    return (qdp_pq_stream_mark){offset, s->by_fragment ? s->fragment_starts[fragment_spot(offset)] : -1};
 }
 
 qdp_status qdp_pq_stream_jump(qdp_pq_stream *s, qdp_pq_stream_mark mark, qdp_error *err) {
-    int64_t window = mark.offset - mark.offset % WINDOW;
-    if (mark.window_start < 0) {
+    int64_t fragment = mark.offset - mark.offset % FRAGMENT;
+    if (mark.fragment_start < 0) {
         QDP_TRY(qdp_pq_stream_fill_all(s, err));
-    } else if (s->codec == QDP_CODEC_SNAPPY && window > s->made) {
+    } else if (s->codec == QDP_CODEC_SNAPPY && fragment > s->made) {
         s->ready.at = s->ready.end;
-        s->made = window;
-        s->used = s->window_starts[window_slot(window)] = mark.window_start;
+        s->made = fragment;
+        s->used = s->fragment_starts[fragment_spot(fragment)] = mark.fragment_start;
     }
     return qdp_pq_stream_skip(s, mark.offset - qdp_pq_stream_tell(s).offset, err);
 }

@@ -1,4 +1,4 @@
-/* The decompressed bytes of one page, a window at a time where its codec allows. */
+/* The decompressed bytes of one page, a fragment at a time where its codec allows. */
 #ifndef QDP_SOURCES_PARQUET_STREAM_H
 #define QDP_SOURCES_PARQUET_STREAM_H
 
@@ -7,7 +7,7 @@
 /* Scratch buffers. All but the last belong to the reader, and hold data from one call to the next. */
 enum {
     QDP_PQ_BUFFER_LEVELS, /* two: repetition and definition */
-    QDP_PQ_BUFFER_WINDOW = 2,
+    QDP_PQ_BUFFER_FRAGMENT = 2,
     QDP_PQ_BUFFER_PAGE,
     QDP_PQ_BUFFER_DICTIONARY,
     QDP_PQ_BUFFER_WORDS,
@@ -29,17 +29,17 @@ typedef struct {
     qdp_scratch *own;  /* the reader's */
     qdp_scratch *work; /* the calling thread's, which may be the same */
     qdp_codec codec;
-    bool by_window;
+    bool by_fragment;
     int64_t page_offset, page_bytes; /* as stored */
     int64_t body, used;              /* within those: where compressed data starts, and how far it is read */
     int64_t held_from, held_to;      /* what QDP_PQ_BUFFER_STORED holds of them */
-    int64_t window_starts[4];        /* `used`, at the latest Snappy windows */
+    int64_t fragment_starts[4];      /* `used`, at the latest Snappy fragments */
 } qdp_pq_stream;
 
 /* Where a stream stood. */
 typedef struct {
     int64_t offset;
-    int64_t window_start; /* -1 if it was not read by window */
+    int64_t fragment_start; /* -1 if it was not read by fragment */
 } qdp_pq_stream_mark;
 
 /* Must come before the first use, and whenever others may have used `work` since the last. */

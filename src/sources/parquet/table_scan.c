@@ -1,4 +1,4 @@
-/* Rows are cut into bands that fit the last-level cache, held in a small ring of slots. For each band, some
+/* Rows are cut into bands that fit the last-level cache, held in a small ring of berths. For each band, some
  * pieces each decode a stripe of its features, and then others each write some of its rows. Decoding runs a
  * band or more ahead of writing, so that few pieces have to wait.
  *
@@ -14,7 +14,7 @@
 #define LARGEST_BAND (64 * QDP_MIB) /* for very many features, each of which should still get LEAST_ROWS */
 #define RING_BYTES (64 * QDP_MIB)
 #define SECTION_VALUES (INT64_C(1) << 19) /* of the widest feature */
-enum { LEAST_ROWS = 256, LEAST_SLOTS = 3, MOST_SLOTS = 16 };
+enum { LEAST_ROWS = 256, LEAST_BERTHS = 3, MOST_BERTHS = 16 };
 
 /* Counts of pieces, since the scan began. */
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     qdp_pq_band band;
     tally issued, finished;  /* only `finished` is under the lock */
     int64_t first_row, rows; /* of the latest band */
-} slot;
+} berth;
 
 typedef struct {
     qdp_pq_reader *readers;
@@ -35,29 +35,29 @@ typedef struct {
 
 /* What a piece does. */
 typedef struct {
-    slot *slot;
-    tally after; /* it waits until the slot has got this far */
+    berth *berth;
+    tally after; /* it waits until the berth has got this far */
     int64_t first_row, rows;
     int64_t band_row; /* the band's first */
     team *team;       /* NULL if it writes */
     size_t stripe, group;
     int64_t turn;
-} job;
-_Static_assert(sizeof(job) <= sizeof((qdp_piece){0}.words), "a job must fit a piece");
+} task;
+_Static_assert(sizeof(task) <= sizeof((qdp_piece){0}.words), "a job must fit a piece");
 
 typedef struct {
     qdp_pq_source *source;
     const qdp_pq_feature *widest;
     int64_t band_rows, piece_rows;
     size_t *stripes, stripe_count; /* stripe i is features [stripes[i], stripes[i + 1]) */
-    slot slots[MOST_SLOTS];
-    team teams[MOST_SLOTS];
-    int64_t slot_count, team_count;
+    berth berths[MOST_BERTHS];
+    team teams[MOST_BERTHS];
+    int64_t berth_count, team_count;
 
     /* For scan_next. */
     int64_t planned_row, section_end, written_row, end_row;
     int64_t planned_bands, written_bands, sections;
-    job decoding; /* the next piece of the latest band */
+    task decoding; /* the next piece of the latest band */
     qdp_scratch scratch;
 
     pthread_mutex_t lock;
@@ -87,19 +87,19 @@ static void plan_sizes(table_scan *scan, const qdp_scan_request *request) {
     int64_t rows = qdp_max(BAND_BYTES / row_bytes, qdp_min(LEAST_ROWS, LARGEST_BAND / row_bytes));
     scan->band_rows = qdp_clamp(qdp_min(rows, 2 * SECTION_VALUES / widest), 1, request->rows);
     scan->piece_rows = qdp_max(1, qdp_min(request->piece_bytes, QDP_BLOCK_BYTES) / row_bytes);
-    scan->slot_count = qdp_clamp(RING_BYTES / (scan->band_rows * row_bytes), LEAST_SLOTS,
-                                 qdp_min(MOST_SLOTS, request->readers + 2));
-    scan->team_count = qdp_min(qdp_ceil_div(request->readers, base->width / widest), scan->slot_count - 1);
+    scan->berth_count = qdp_clamp(RING_BYTES / (scan->band_rows * row_bytes), LEAST_BERTHS,
+                                  qdp_min(MOST_BERTHS, request->readers + 2));
+    scan->team_count = qdp_min(qdp_ceil_div(request->readers, base->width / widest), scan->berth_count - 1);
 }
 
 static void scan_end(void *state) {
     table_scan *scan = state;
-    for (int i = 0; i < MOST_SLOTS; i++) {
+    for (int i = 0; i < MOST_BERTHS; i++) {
         team *t = &scan->teams[i];
         for (size_t k = 0; t->readers && k < feature_count(scan); k++) qdp_pq_reader_clear(&t->readers[k]);
         qdp_bulk_free(t->readers);
         free(t->turns);
-        qdp_pq_band_clear(&scan->slots[i].band);
+        qdp_pq_band_clear(&scan->berths[i].band);
     }
     qdp_scratch_trim(&scan->scratch, 0);
     pthread_mutex_destroy(&scan->lock);
@@ -147,7 +147,7 @@ static qdp_status start_section(table_scan *scan, size_t group, qdp_error *err) 
 static qdp_status start_band(table_scan *scan, qdp_error *err) {
     size_t group = qdp_pq_group_of_row(scan->source, scan->planned_row);
     if (scan->planned_row == scan->section_end) QDP_TRY(start_section(scan, group, err));
-    slot *s = &scan->slots[scan->planned_bands++ % scan->slot_count];
+    berth *s = &scan->berths[scan->planned_bands++ % scan->berth_count];
     team *t = &scan->teams[scan->sections % scan->team_count];
     if (!s->band.memory) QDP_TRY(qdp_pq_band_allocate(&s->band, scan->source, scan->band_rows, err));
     if (!t->readers) {
@@ -158,17 +158,17 @@ static qdp_status start_band(table_scan *scan, qdp_error *err) {
     }
     s->first_row = scan->planned_row;
     s->rows = qdp_min(scan->band_rows, scan->section_end - s->first_row);
-    scan->decoding = (job){s, s->issued, s->first_row, s->rows, s->first_row, t, 0, group, t->bands++};
+    scan->decoding = (task){s, s->issued, s->first_row, s->rows, s->first_row, t, 0, group, t->bands++};
     scan->planned_row += s->rows;
     s->issued.decoded += (int64_t)scan->stripe_count;
     return QDP_OK;
 }
 
-static job next_writing(table_scan *scan) {
-    slot *s = &scan->slots[scan->written_bands % scan->slot_count];
+static task next_writing(table_scan *scan) {
+    berth *s = &scan->berths[scan->written_bands % scan->berth_count];
     int64_t left = s->first_row + s->rows - scan->written_row;
     int64_t rows = qdp_ceil_div(left, qdp_ceil_div(left, scan->piece_rows));
-    job j = {s, {.decoded = s->issued.decoded}, scan->written_row, rows, .band_row = s->first_row};
+    task j = {s, {.decoded = s->issued.decoded}, scan->written_row, rows, .band_row = s->first_row};
     s->issued.written++;
     scan->written_row += rows;
     scan->written_bands += rows == left;
@@ -179,11 +179,11 @@ static qdp_status scan_next(void *state, qdp_piece *piece, bool *done, qdp_error
     table_scan *scan = state;
     piece->position = scan->written_row * scan->source->base.width;
     if ((*done = scan->written_row == scan->end_row)) return QDP_OK;
-    /* One slot is left for the band whose rows are still being written. */
+    /* One berth is left for the band whose rows are still being written. */
     if (scan->decoding.stripe == scan->stripe_count && scan->planned_row < scan->end_row &&
-        scan->planned_bands - scan->written_bands < scan->slot_count - 1)
+        scan->planned_bands - scan->written_bands < scan->berth_count - 1)
         QDP_TRY(start_band(scan, err));
-    job j = scan->decoding;
+    task j = scan->decoding;
     if (j.stripe < scan->stripe_count)
         scan->decoding.stripe++;
     else
@@ -195,10 +195,10 @@ static qdp_status scan_next(void *state, qdp_piece *piece, bool *done, qdp_error
 /* ---- Doing them ---- */
 
 /* Returns the first bad row that is known. */
-static int64_t await(table_scan *scan, const job *j) {
+static int64_t await(table_scan *scan, const task *j) {
     int64_t spin_until = qdp_now() + 300 * QDP_MICROSECOND; /* about as long as a piece takes */
     qdp_mutex_lock(&scan->lock);
-    while (j->slot->finished.decoded < j->after.decoded || j->slot->finished.written < j->after.written ||
+    while (j->berth->finished.decoded < j->after.decoded || j->berth->finished.written < j->after.written ||
            (j->team && j->team->turns[j->stripe] < j->turn))
         qdp_cond_wait_eagerly(&scan->progress, &scan->lock, spin_until);
     int64_t bad_row = scan->bad_row;
@@ -206,26 +206,26 @@ static int64_t await(table_scan *scan, const job *j) {
     return bad_row;
 }
 
-static void finish(table_scan *scan, const job *j) {
+static void finish(table_scan *scan, const task *j) {
     pthread_mutex_lock(&scan->lock);
     if (j->team) {
         j->team->turns[j->stripe]++;
-        j->slot->finished.decoded++;
+        j->berth->finished.decoded++;
     } else {
-        j->slot->finished.written++;
+        j->berth->finished.written++;
     }
     pthread_mutex_unlock(&scan->lock);
     pthread_cond_broadcast(&scan->progress);
 }
 
 /* A failure is kept for the piece that writes its row, by when the other features have had their say. */
-static void decode_stripe(table_scan *scan, const job *j, qdp_scratch *scratch) {
+static void decode_stripe(table_scan *scan, const task *j, qdp_scratch *scratch) {
     for (size_t i = scan->stripes[j->stripe]; i < scan->stripes[j->stripe + 1]; i++) {
         qdp_error err;
         int64_t good;
         if (i + 1 < scan->stripes[j->stripe + 1]) qdp_pq_reader_prefetch(&j->team->readers[i + 1], j->rows);
         if (!qdp_pq_reader_read(&j->team->readers[i], scan->source, i, j->group, j->first_row, j->rows,
-                                &j->slot->band, &good, scratch, &err))
+                                &j->berth->band, &good, scratch, &err))
             continue;
         int64_t row = j->first_row + qdp_min(good, j->rows - 1);
         if (err.row >= 0) row = qdp_min(row, err.row);
@@ -239,11 +239,11 @@ static void decode_stripe(table_scan *scan, const job *j, qdp_scratch *scratch) 
     }
 }
 
-static qdp_status write_rows(table_scan *scan, const job *j, int64_t bad_row, qdp_sink *sink,
+static qdp_status write_rows(table_scan *scan, const task *j, int64_t bad_row, qdp_sink *sink,
                              qdp_error *err) {
     int64_t rows = qdp_clamp(bad_row - j->first_row, 0, j->rows);
     QDP_TRY(qdp_file_check_unchanged(scan->source->input.file, err));
-    QDP_TRY(qdp_pq_band_write(&j->slot->band, scan->source, j->first_row - j->band_row, rows, j->first_row,
+    QDP_TRY(qdp_pq_band_write(&j->berth->band, scan->source, j->first_row - j->band_row, rows, j->first_row,
                               sink, err));
     if (rows == j->rows) return QDP_OK;
     pthread_mutex_lock(&scan->lock);
@@ -255,7 +255,7 @@ static qdp_status write_rows(table_scan *scan, const job *j, int64_t bad_row, qd
 static qdp_status scan_read(void *state, const qdp_piece *piece, qdp_scratch *scratch, qdp_sink *sink,
                             qdp_error *err) {
     table_scan *scan = state;
-    job j;
+    task j;
     memcpy(&j, piece->words, sizeof j);
     int64_t bad_row = await(scan, &j);
     qdp_status rc = QDP_OK;
@@ -267,6 +267,10 @@ static qdp_status scan_read(void *state, const qdp_piece *piece, qdp_scratch *sc
     return rc;
 }
 
-const qdp_source_ops qdp_pq_table_scan = {scan_begin, scan_next,      scan_read,
-                                          scan_end,   qdp_pq_destroy, .read_labels = qdp_pq_read_labels,
-.estimate = qdp_pq_estimate};
+const qdp_source_ops qdp_pq_table_scan = {scan_begin,
+                                          scan_next,
+                                          scan_read,
+                                          scan_end,
+                                          qdp_pq_destroy,
+                                          .read_labels = qdp_pq_read_labels,
+                                          .estimate = qdp_pq_estimate};

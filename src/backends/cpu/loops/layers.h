@@ -53,7 +53,7 @@ LOOP void twist(const void *in, int bits, qdp_cpu_factors *f, void *out) {
     sincos_run(f->angles, bits + 1, f);
     put_factor(f, 0, qdp_factor_make(f->cosines[bits], f->sines[bits], f->cosines[0], f->sines[0]));
     for (int k = 1; k < bits; k++) put_factor(f, k, qdp_factor_make(1, 0, f->cosines[k], f->sines[k]));
-    expand(f, (qdp_cpu_slots){.bit_step = 1}, 1, bits, out);
+    expand(f, (qdp_cpu_spots){.bit_step = 1}, 1, bits, out);
     multiply(out, in, false, INT64_C(1) << bits, out);
 }
 

@@ -8,11 +8,11 @@ enum { HELD_BITS = 2 };
 enum { RE0, IM0, RE1, IM1 };
 #define PARTS(f) ((f)->parts.BY_PRECISION(narrow, wide))
 
-INLINE void put_factor(qdp_cpu_factors *f, int slot, qdp_factor u) {
-    PARTS(f)[RE0][slot] = (real)u.re0;
-    PARTS(f)[IM0][slot] = (real)u.im0;
-    PARTS(f)[RE1][slot] = (real)u.re1;
-    PARTS(f)[IM1][slot] = (real)u.im1;
+INLINE void put_factor(qdp_cpu_factors *f, int spot, qdp_factor u) {
+    PARTS(f)[RE0][spot] = (real)u.re0;
+    PARTS(f)[IM0][spot] = (real)u.im0;
+    PARTS(f)[RE1][spot] = (real)u.re1;
+    PARTS(f)[IM1][spot] = (real)u.im1;
 }
 
 INLINE void fill_factors(qdp_gate gate, int reps, bool closing_h, int count, qdp_cpu_factors *f) {
@@ -44,35 +44,35 @@ LOOP __attribute__((flatten)) bool factors(const qdp_encoder *encoder, int count
 }
 
 /* In each amplitude's lanes, the factor's part for |0> or for |1>, by that amplitude's value of `bit`. */
-#define PART_BY_BIT(f, part, slot, bit)                                                                      \
-    SHUFFLE(splat(PARTS(f)[part][slot]), splat(PARTS(f)[(part) + RE1][slot]), CHOSEN, 2 << (bit))
-#define TIMES_BIT(v, f, slot, bit) times(v, PART_BY_BIT(f, RE0, slot, bit), PART_BY_BIT(f, IM0, slot, bit))
+#define PART_BY_BIT(f, part, spot, bit)                                                                      \
+    SHUFFLE(splat(PARTS(f)[part][spot]), splat(PARTS(f)[(part) + RE1][spot]), CHOSEN, 2 << (bit))
+#define TIMES_BIT(v, f, spot, bit) times(v, PART_BY_BIT(f, RE0, spot, bit), PART_BY_BIT(f, IM0, spot, bit))
 
 /* The state of the qubits that lie within one vector. */
-INLINE vec first_vector(const qdp_cpu_factors *f, int slot, int step, int bits) {
+INLINE vec first_vector(const qdp_cpu_factors *f, int spot, int step, int bits) {
     if (VECTOR_BITS == 0) return SHUFFLE(splat(1), splat(0), CHOSEN, 1);
-    vec v = SHUFFLE(PART_BY_BIT(f, RE0, slot, 0), PART_BY_BIT(f, IM0, slot, 0), CHOSEN, 1);
-    if (VECTOR_BITS > 1 && bits > 1) v = TIMES_BIT(v, f, slot + step, 1);
-    if (VECTOR_BITS > 2 && bits > 2) v = TIMES_BIT(v, f, slot + 2 * step, 2);
+    vec v = SHUFFLE(PART_BY_BIT(f, RE0, spot, 0), PART_BY_BIT(f, IM0, spot, 0), CHOSEN, 1);
+    if (VECTOR_BITS > 1 && bits > 1) v = TIMES_BIT(v, f, spot + step, 1);
+    if (VECTOR_BITS > 2 && bits > 2) v = TIMES_BIT(v, f, spot + 2 * step, 2);
     return v;
 }
 
 /* Turns `count` vectors into twice as many, with one more qubit on top. */
-INLINE void add_qubit(const qdp_cpu_factors *f, int slot, int count, vec *state) {
+INLINE void add_qubit(const qdp_cpu_factors *f, int spot, int count, vec *state) {
     for (int i = 0; i < count; i++) {
-        state[count + i] = times(state[i], splat(PARTS(f)[RE1][slot]), splat(PARTS(f)[IM1][slot]));
-        state[i] = times(state[i], splat(PARTS(f)[RE0][slot]), splat(PARTS(f)[IM0][slot]));
+        state[count + i] = times(state[i], splat(PARTS(f)[RE1][spot]), splat(PARTS(f)[IM1][spot]));
+        state[i] = times(state[i], splat(PARTS(f)[RE0][spot]), splat(PARTS(f)[IM0][spot]));
     }
 }
 
 /* The lowest qubits' state is held in 2^held vectors. `upper`, if there is one, has the states of the rest.
  */
-INLINE void expand_held(const qdp_cpu_factors *f, qdp_cpu_slots slots, int64_t rows, int bits, int held,
+INLINE void expand_held(const qdp_cpu_factors *f, qdp_cpu_spots spots, int64_t rows, int bits, int held,
                         const real *upper, real *out) {
-    for (int64_t r = 0, slot = slots.first; r < rows; r++, slot += slots.row_step) {
+    for (int64_t r = 0, spot = spots.first; r < rows; r++, spot += spots.row_step) {
         vec low[1 << HELD_BITS];
-        low[0] = first_vector(f, slot, slots.bit_step, held ? VECTOR_BITS : bits);
-        for (int k = 0; k < held; k++) add_qubit(f, slot + (VECTOR_BITS + k) * slots.bit_step, 1 << k, low);
+        low[0] = first_vector(f, spot, spots.bit_step, held ? VECTOR_BITS : bits);
+        for (int k = 0; k < held; k++) add_qubit(f, spot + (VECTOR_BITS + k) * spots.bit_step, 1 << k, low);
         real *to = out + (2 * r << bits);
         if (!upper) {
             for (int i = 0; i < 1 << held; i++) store(to + i * LANES, low[i]);
@@ -84,20 +84,20 @@ INLINE void expand_held(const qdp_cpu_factors *f, qdp_cpu_slots slots, int64_t r
     }
 }
 
-LOOP void expand(const qdp_cpu_factors *f, qdp_cpu_slots slots, int64_t rows, int bits, void *out) {
+LOOP void expand(const qdp_cpu_factors *f, qdp_cpu_spots spots, int64_t rows, int bits, void *out) {
     enum { LOW_BITS = VECTOR_BITS + HELD_BITS };
     if (bits <= VECTOR_BITS) {
-        expand_held(f, slots, rows, bits, 0, NULL, out);
+        expand_held(f, spots, rows, bits, 0, NULL, out);
     } else if (bits < LOW_BITS) {
-        expand_held(f, slots, rows, bits, 1, NULL, out);
+        expand_held(f, spots, rows, bits, 1, NULL, out);
     } else if (bits == LOW_BITS) {
-        expand_held(f, slots, rows, bits, HELD_BITS, NULL, out);
+        expand_held(f, spots, rows, bits, HELD_BITS, NULL, out);
     } else {
         real upper[(QDP_CPU_TILE_BYTES / REAL_BYTES >> LOW_BITS) + LANES];
-        qdp_cpu_slots upper_slots = slots;
-        upper_slots.first += LOW_BITS * slots.bit_step;
-        expand(f, upper_slots, rows, bits - LOW_BITS, upper);
-        expand_held(f, slots, rows, bits, HELD_BITS, upper, out);
+        qdp_cpu_spots upper_spots = spots;
+        upper_spots.first += LOW_BITS * spots.bit_step;
+        expand(f, upper_spots, rows, bits - LOW_BITS, upper);
+        expand_held(f, spots, rows, bits, HELD_BITS, upper, out);
     }
 }
 

@@ -46,7 +46,7 @@ typedef struct {
     unsigned grains;                   /* in a row's width */
     qdp_copy_record *records, *totals; /* rows x grains, and one a row */
     unsigned *tickets;
-    unsigned lag;           /* jobs between measuring a grain and writing it */
+    unsigned lag;           /* tickets between measuring a grain and writing it */
     unsigned cached_grains; /* of a row, which the cache can hold for that long */
 
     /* Gradients. */

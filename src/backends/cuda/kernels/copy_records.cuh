@@ -27,16 +27,16 @@ __device__ inline Energy energy_in(const qdp_copy_record *record, qdp_copy_recor
 
 /* A usual block adds up a row's records, and publishes the total. */
 template <bool WAITS> __device__ inline void total_row(const qdp_copy_params &p, int64_t row) {
-    constexpr int BATCH = 4; /* loads in flight */
+    constexpr int LOADS = 4; /* loads in flight */
     const qdp_copy_record *records = p.records + row * p.grains;
     Energy energy = {0, LEAST_EXPONENT};
-    for (unsigned start = threadIdx.x; start < p.grains; start += BATCH * QDP_BLOCK_THREADS) {
-        qdp_copy_record seen[BATCH];
+    for (unsigned start = threadIdx.x; start < p.grains; start += LOADS * QDP_BLOCK_THREADS) {
+        qdp_copy_record seen[LOADS];
 #pragma unroll
-        for (int i = 0; i < BATCH; i++)
+        for (int i = 0; i < LOADS; i++)
             seen[i] = peek(records + min(start + i * QDP_BLOCK_THREADS, p.grains - 1));
 #pragma unroll
-        for (int i = 0; i < BATCH; i++)
+        for (int i = 0; i < LOADS; i++)
             if (unsigned grain = start + i * QDP_BLOCK_THREADS; grain < p.grains)
                 energy = energy + energy_in<WAITS>(records + grain, seen[i]);
     }

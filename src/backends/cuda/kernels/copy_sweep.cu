@@ -1,9 +1,9 @@
 /* Copy, for a state too large for one block. Per row: reads its values twice, the second time from the L2
  * cache as far as that holds them, and writes 2^qubits amplitudes.
  *
- * The states are cut into tiles of a grain. Job t measures tile t and then writes tile t - lag, whose row
- * has been measured by then. Blocks draw their job numbers as they start, and wait only for measurements of
- * jobs up to their own, so the sweep ends however few blocks run at a time. */
+ * The states are cut into tiles of a grain. The block with ticket t measures tile t and then writes tile t -
+ * lag, whose row has been measured by then. Blocks draw their tickets as they start, and wait only for
+ * measurements of tickets up to their own, so the sweep ends however few blocks run at a time. */
 #include "backends/cuda/kernels/copy_records.cuh"
 #include "backends/cuda/kernels/copy_share.cuh"
 
@@ -13,20 +13,20 @@ extern "C" __global__ void __launch_bounds__(QDP_BLOCK_THREADS) copy_sweep_clear
     if (record <= reinterpret_cast<qdp_copy_record *>(p.tickets)) *record = {0, 0};
 }
 
-__device__ inline unsigned draw_job(const qdp_copy_params &p) {
-    __shared__ unsigned job;
-    if (threadIdx.x == 0) job = atomicAdd(p.tickets, 1U);
+__device__ inline unsigned draw_ticket(const qdp_copy_params &p) {
+    __shared__ unsigned ticket;
+    if (threadIdx.x == 0) ticket = atomicAdd(p.tickets, 1U);
     __syncthreads();
-    return job;
+    return ticket;
 }
 
 template <typename Value, typename Complex> __device__ inline void copy_sweep(const qdp_copy_params &p) {
-    unsigned job = draw_job(p);
-    /* As a loop, the two halves of a job share the code that loads. */
+    unsigned ticket = draw_ticket(p);
+    /* As a loop, the two halves of a ticket's work share the code that loads. */
 #pragma unroll 1
     for (int writes = 0; writes < 2; writes++) {
-        if (writes && job < p.lag) return;
-        unsigned place = job - (writes ? p.lag : 0), tile = place & (p.tiling.tiles - 1);
+        if (writes && ticket < p.lag) return;
+        unsigned place = ticket - (writes ? p.lag : 0), tile = place & (p.tiling.tiles - 1);
         int64_t row = place >> (p.qubits - QDP_COPY_GRAIN_BITS);
         if (!writes && (row >= p.input.view.rows || tile >= p.grains)) continue;
 

@@ -20,12 +20,12 @@ template <typename Real, typename Turn> __device__ void run_pass(const qdp_layer
     pass.store();
 }
 
-extern "C" __global__ void __launch_bounds__(1 << (QDP_MAX_TILE_BITS_FLOAT32 - QDP_WINDOW_BITS))
+extern "C" __global__ void __launch_bounds__(1 << (QDP_MAX_TILE_BITS_FLOAT32 - QDP_NIBBLE_BITS))
     layers_float32(const __grid_constant__ qdp_layers_pass p) {
     run_pass<float, uint32_t>(p);
 }
 
-extern "C" __global__ void __launch_bounds__(1 << (QDP_MAX_TILE_BITS_FLOAT64 - QDP_WINDOW_BITS))
+extern "C" __global__ void __launch_bounds__(1 << (QDP_MAX_TILE_BITS_FLOAT64 - QDP_NIBBLE_BITS))
     layers_float64(const __grid_constant__ qdp_layers_pass p) {
     run_pass<double, uint64_t>(p);
 }

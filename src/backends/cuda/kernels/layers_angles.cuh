@@ -63,25 +63,25 @@ template <typename Turn> struct FormBuilder {
     __device__ void set_column(int column, double x) {
         qdp_layers_term term = p.terms[column];
         Wide y = Wide{x, 0} * p.scale;
-        form[term.slot] = admit(y * p.gain);
+        form[term.spot] = admit(y * p.gain);
         if (!p.direct) set_feature(term.v, Wide{p.offset, p.offset_rest} - y);
     }
 
     /* Without a branch on the type, several loads are in flight at once. */
     template <typename Element> __device__ void read_evenly_spaced() {
-        constexpr int batch = 5;
+        constexpr int loads = 5;
         const qdp_view &view = p.input.view;
         const char *at = p.input.data + (place.first_row + row) * view.row_stride + first * view.strides[0];
         int64_t stride = step * view.strides[0];
         int width = static_cast<int>(view.width);
 #pragma unroll 1
         for (int column = first; column < width;) {
-            Element x[batch];
+            Element x[loads];
 #pragma unroll
-            for (int i = 0; i < batch; i++, at += stride)
+            for (int i = 0; i < loads; i++, at += stride)
                 x[i] = column + i * step < width ? load_as<Element>(at) : 0;
 #pragma unroll
-            for (int i = 0; i < batch; i++, column += step) {
+            for (int i = 0; i < loads; i++, column += step) {
                 if (column >= width) return;
                 set_column(column, x[i]);
             }
@@ -103,9 +103,9 @@ template <typename Turn> struct FormBuilder {
         for (int t = place.qubits + first; t < term_count(); t += step) {
             qdp_layers_term term = p.terms[t];
             Turn turn = admit(feature(term.u) * static_cast<double>(term.count) * feature(term.v) * p.gain);
-            add_shared(form + qdp_form_slot(0, term.u), turn);
-            add_shared(form + qdp_form_slot(0, term.v), turn);
-            form[term.slot] = Turn{0} - 2 * turn;
+            add_shared(form + qdp_form_spot(0, term.u), turn);
+            add_shared(form + qdp_form_spot(0, term.v), turn);
+            form[term.spot] = Turn{0} - 2 * turn;
         }
     }
 
@@ -141,10 +141,10 @@ template <typename Turn> struct FormCutter {
 
     /* A variable's own coefficient, plus those that it shares with the bits in `ones`. */
     __device__ Turn field(int v, uint64_t ones) const {
-        Turn sum = whole[qdp_form_slot(0, v)];
+        Turn sum = whole[qdp_form_spot(0, v)];
         for (; ones; ones &= ones - 1) {
             int u = __ffsll(static_cast<long long>(ones));
-            sum += whole[qdp_form_slot(min(u, v), max(u, v))];
+            sum += whole[qdp_form_spot(min(u, v), max(u, v))];
         }
         return sum;
     }
@@ -154,7 +154,7 @@ template <typename Turn> struct FormCutter {
         uint64_t bit = uint64_t{1} << (v - 1);
         Turn sum = field(v, kept ? place.outer : place.outer & (bit - 1));
         if (kept)
-            form[qdp_form_slot(0, kept)] = sum;
+            form[qdp_form_spot(0, kept)] = sum;
         else if (place.outer & bit)
             add_shared(form, sum);
     }
@@ -171,7 +171,7 @@ template <typename Turn> struct FormCutter {
 #pragma unroll 1
         for (int i = thread; i / side <= place.tile_bits; i += threads) {
             int u = i % side, v = i / side;
-            if (u > 0 && u < v) form[qdp_form_slot(u, v)] = whole[qdp_form_slot(in_state(u), in_state(v))];
+            if (u > 0 && u < v) form[qdp_form_spot(u, v)] = whole[qdp_form_spot(in_state(u), in_state(v))];
         }
         /* The last threads have least else to do. */
         if (threads - thread <= place.qubits) cut_variable(threads - thread);
@@ -179,30 +179,30 @@ template <typename Turn> struct FormCutter {
     }
 };
 
-/* A form as one thread sees it while the window is on the form's top four bits. */
+/* A form as one thread sees it while the nibble is on the form's top four bits. */
 template <typename Turn> struct ThreadAngles {
-    Turn constant, linear[QDP_WINDOW_BITS];
+    Turn constant, linear[QDP_NIBBLE_BITS];
     const Turn *form;
-    int low_bits; /* those below the window, which are the thread number's */
+    int low_bits; /* those below the nibble, which are the thread number's */
 
-    __device__ const Turn *window_row(int k) const { return form + qdp_form_slot(0, low_bits + k + 1); }
+    __device__ const Turn *nibble_row(int k) const { return form + qdp_form_spot(0, low_bits + k + 1); }
 
     __device__ void init(const Turn *row_form, int state_bits) {
         form = row_form;
-        low_bits = state_bits - QDP_WINDOW_BITS;
+        low_bits = state_bits - QDP_NIBBLE_BITS;
         constant = form[0];
 #pragma unroll
-        for (int k = 0; k < QDP_WINDOW_BITS; k++) linear[k] = window_row(k)[0];
+        for (int k = 0; k < QDP_NIBBLE_BITS; k++) linear[k] = nibble_row(k)[0];
 #pragma unroll
-        for (int j = 0; j < QDP_MAX_TILE_BITS_FLOAT32 - QDP_WINDOW_BITS; j++) {
+        for (int j = 0; j < QDP_MAX_TILE_BITS_FLOAT32 - QDP_NIBBLE_BITS; j++) {
             if (j >= low_bits) break;
-            Turn sum = form[qdp_form_slot(0, j + 1)];
+            Turn sum = form[qdp_form_spot(0, j + 1)];
 #pragma unroll
-            for (int i = 0; i < j; i++) sum += form[qdp_form_slot(i + 1, j + 1)] * (threadIdx.x >> i & 1);
+            for (int i = 0; i < j; i++) sum += form[qdp_form_spot(i + 1, j + 1)] * (threadIdx.x >> i & 1);
             constant += sum * (threadIdx.x >> j & 1);
 #pragma unroll
-            for (int k = 0; k < QDP_WINDOW_BITS; k++)
-                linear[k] += window_row(k)[j + 1] * (threadIdx.x >> j & 1);
+            for (int k = 0; k < QDP_NIBBLE_BITS; k++)
+                linear[k] += nibble_row(k)[j + 1] * (threadIdx.x >> j & 1);
         }
     }
 
@@ -216,12 +216,12 @@ template <typename Turn> struct ThreadAngles {
     __device__ Turn at(int i) const {
         Turn angle = constant;
 #pragma unroll
-        for (int k = 0; k < QDP_WINDOW_BITS; k++) {
+        for (int k = 0; k < QDP_NIBBLE_BITS; k++) {
             if (!(i >> k & 1)) continue;
             Turn rise = linear[k];
 #pragma unroll
             for (int j = 0; j < k; j++)
-                if (i >> j & 1) rise += window_row(k)[low_bits + j + 1];
+                if (i >> j & 1) rise += nibble_row(k)[low_bits + j + 1];
             angle += rise;
         }
         return angle;

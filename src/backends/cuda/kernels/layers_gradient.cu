@@ -3,41 +3,41 @@
 #include "backends/cuda/kernels/common.cuh"
 #include "backends/cuda/kernels/layers_tile.cuh"
 
-/* The index bits of the variables whose coefficient is at `slot` of a form. */
-__device__ inline uint64_t bits_of_slot(int slot) {
+/* The index bits of the variables whose coefficient is at `spot` of a form. */
+__device__ inline uint64_t bits_of_spot(int spot) {
     int v = 0;
-    while (qdp_form_slot(0, v + 1) <= slot) v++;
-    return (uint64_t{1} << v | uint64_t{1} << (slot - qdp_form_slot(0, v))) >> 1;
+    while (qdp_form_spot(0, v + 1) <= spot) v++;
+    return (uint64_t{1} << v | uint64_t{1} << (spot - qdp_form_spot(0, v))) >> 1;
 }
 
 /* Reads the states and the cotangents once. A block takes one chunk, or as many whole states as fit. */
 template <typename Real> __device__ void transform_chunks(const qdp_layers_gradient &p) {
     constexpr int size = 1 << QDP_CHUNK_BITS;
-    __shared__ double shared[size + size / QDP_WINDOW];
-    Tile<double> tile(shared, QDP_CHUNK_BITS, QDP_CHUNK_BITS - QDP_WINDOW_BITS);
+    __shared__ double shared[size + size / QDP_NIBBLE];
+    Tile<double> tile(shared, QDP_CHUNK_BITS, QDP_CHUNK_BITS - QDP_NIBBLE_BITS);
     int64_t first = int64_t{blockIdx.x} * size;
     int length = static_cast<int>(min((p.input.view.rows << p.encoder.qubits) - first, int64_t{size}));
     int count = tile.count_before(length);
     const Complex<Real> *states = static_cast<const Complex<Real> *>(p.states) + first + threadIdx.x;
     const Complex<Real> *cotangent = static_cast<const Complex<Real> *>(p.cotangent) + first + threadIdx.x;
 #pragma unroll
-    for (int i = 0; i < QDP_WINDOW; i++) {
+    for (int i = 0; i < QDP_NIBBLE; i++) {
         Complex<Real> a{}, c{};
         if (i < count) a = states[i * QDP_GRADIENT_THREADS], c = cotangent[i * QDP_GRADIENT_THREADS];
         tile.values[i] = fma(double{c.im}, double{a.re}, -double{c.re} * a.im); /* Re conj(c) i a */
     }
 
-    int bits = qdp_chunk_bits(p.encoder.qubits), slots = qdp_form_size(bits);
+    int bits = qdp_chunk_bits(p.encoder.qubits), spots = qdp_form_size(bits);
     tile.transform((1U << bits) - 1);
     tile.share();
 
-    int slot = threadIdx.x % slots, step = QDP_GRADIENT_THREADS / slots, chunk = threadIdx.x / slots;
+    int spot = threadIdx.x % spots, step = QDP_GRADIENT_THREADS / spots, chunk = threadIdx.x / spots;
     if (chunk >= step) return;
-    unsigned index = static_cast<unsigned>(bits_of_slot(slot));
-    double *out = p.chunk_walsh + (first >> bits) * slots + slot;
+    unsigned index = static_cast<unsigned>(bits_of_spot(spot));
+    double *out = p.chunk_walsh + (first >> bits) * spots + spot;
     for (; chunk < length >> bits; chunk += step)
-        out[chunk * slots] =
-            shared[qdp_tile_slot(chunk << bits | index)] + (p.accumulate ? out[chunk * slots] : 0);
+        out[chunk * spots] =
+            shared[qdp_tile_spot(chunk << bits | index)] + (p.accumulate ? out[chunk * spots] : 0);
 }
 
 extern "C" __global__ void __launch_bounds__(QDP_GRADIENT_THREADS)
@@ -53,18 +53,18 @@ extern "C" __global__ void __launch_bounds__(QDP_GRADIENT_THREADS)
 /* A warp sums one Walsh coefficient of one row over its chunks. */
 extern "C" __global__ void __launch_bounds__(QDP_GRADIENT_THREADS)
     layers_sum_chunks(const __grid_constant__ qdp_layers_gradient p) {
-    int slots = qdp_form_size(p.encoder.qubits), chunk_slots = qdp_form_size(QDP_CHUNK_BITS);
-    int64_t item = thread_in_grid() / QDP_SUM_THREADS, row = item / slots;
+    int spots = qdp_form_size(p.encoder.qubits), chunk_spots = qdp_form_size(QDP_CHUNK_BITS);
+    int64_t item = thread_in_grid() / QDP_SUM_THREADS, row = item / spots;
     if (row >= p.input.view.rows) return;
-    uint64_t bits = bits_of_slot(static_cast<int>(item % slots));
+    uint64_t bits = bits_of_spot(static_cast<int>(item % spots));
     unsigned inner = bits % (1U << QDP_CHUNK_BITS), outer = static_cast<unsigned>(bits >> QDP_CHUNK_BITS);
     int v = 32 - __clz(inner), u = __popc(inner) == 2 ? __ffs(inner) : 0;
 
     int64_t chunks = int64_t{1} << (p.encoder.qubits - QDP_CHUNK_BITS);
-    const double *walsh = p.chunk_walsh + row * chunks * chunk_slots + qdp_form_slot(u, v);
+    const double *walsh = p.chunk_walsh + row * chunks * chunk_spots + qdp_form_spot(u, v);
     double sum = 0;
     for (int64_t chunk = threadIdx.x % QDP_SUM_THREADS; chunk < chunks; chunk += QDP_SUM_THREADS)
-        sum += walsh[chunk * chunk_slots] * (__popcll(chunk & outer) % 2 ? -1 : 1);
+        sum += walsh[chunk * chunk_spots] * (__popcll(chunk & outer) % 2 ? -1 : 1);
     for (int distance = QDP_SUM_THREADS / 2; distance > 0; distance /= 2)
         sum += __shfl_xor_sync(~0U, sum, distance);
     if (threadIdx.x % QDP_SUM_THREADS == 0) p.walsh[item] = sum;
@@ -78,9 +78,9 @@ struct Spectrum {
     __device__ int variable(int qubit) const {
         return qdp_bit_of_qubit(encoder.qubits, encoder.reversed, qubit) + 1;
     }
-    __device__ double of(int k) const { return walsh[qdp_form_slot(0, variable(k))]; }
+    __device__ double of(int k) const { return walsh[qdp_form_spot(0, variable(k))]; }
     __device__ double of(int j, int k) const {
-        return walsh[qdp_form_slot(min(variable(j), variable(k)), max(variable(j), variable(k)))];
+        return walsh[qdp_form_spot(min(variable(j), variable(k)), max(variable(j), variable(k)))];
     }
 };
 

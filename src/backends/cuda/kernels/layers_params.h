@@ -7,8 +7,8 @@
 
 /* A block works on a tile of 2^tile_bits amplitudes, of which each thread holds 16 in registers. */
 enum {
-    QDP_WINDOW_BITS = 4,
-    QDP_WINDOW = 1 << QDP_WINDOW_BITS,
+    QDP_NIBBLE_BITS = 4,
+    QDP_NIBBLE = 1 << QDP_NIBBLE_BITS,
     QDP_LEAST_TILE_BITS = 11, /* fits 64 KiB of shared memory in either precision */
     QDP_MAX_TILE_BITS_FLOAT32 = 14,
     QDP_MAX_TILE_BITS_FLOAT64 = 13
@@ -30,17 +30,17 @@ QDP_INLINE qdp_tile_shape qdp_tile_of_run(int qubits, int tile_bits, int bits) {
     return shape;
 }
 
-/* Where an amplitude lies in shared memory. The padding keeps every window free of bank conflicts. */
-QDP_INLINE unsigned qdp_tile_slot(unsigned index) { return index + (index >> QDP_WINDOW_BITS); }
+/* Where an amplitude lies in shared memory. The padding keeps every nibble free of bank conflicts. */
+QDP_INLINE unsigned qdp_tile_spot(unsigned index) { return index + (index >> QDP_NIBBLE_BITS); }
 
 /* A quadratic form has a coefficient for each pair of variables u < v, and a constant for u = v = 0.
  * Variable 0 is the number 1, and variable k + 1 is bit k. */
-QDP_INLINE int qdp_form_slot(int u, int v) { return v * (v - 1) / 2 + u + (v > 0); }
-QDP_INLINE int qdp_form_size(int bits) { return qdp_form_slot(0, bits + 1); }
+QDP_INLINE int qdp_form_spot(int u, int v) { return v * (v - 1) / 2 + u + (v > 0); }
+QDP_INLINE int qdp_form_size(int bits) { return qdp_form_spot(0, bits + 1); }
 
 /* The bits of a tile that lie within one state. A state of under 16 amplitudes still takes a whole thread. */
 QDP_INLINE int qdp_tile_state_bits(int qubits, int tile_bits) {
-    if (qubits < QDP_WINDOW_BITS) return QDP_WINDOW_BITS;
+    if (qubits < QDP_NIBBLE_BITS) return QDP_NIBBLE_BITS;
     return qubits < tile_bits ? qubits : tile_bits;
 }
 
@@ -55,7 +55,7 @@ QDP_INLINE bool qdp_steps_have_d(unsigned first, unsigned end) { return first % 
 /* A term of D's angle, in the variables u < v. The single qubits come first and then every pair, both in the
  * order of a direct form's columns. */
 typedef struct {
-    unsigned slot : 12, u : 6, v : 6, count : 8;
+    unsigned spot : 12, u : 6, v : 6, count : 8;
 } qdp_layers_term;
 
 /* One pass over the states. Its shared memory holds the tile and then the rows' forms. */
@@ -83,7 +83,7 @@ typedef struct {
  * They are laid out as a form's, and are taken for each chunk of a state before they are summed. */
 enum {
     QDP_CHUNK_BITS = 12,
-    QDP_GRADIENT_THREADS = 1 << (QDP_CHUNK_BITS - QDP_WINDOW_BITS),
+    QDP_GRADIENT_THREADS = 1 << (QDP_CHUNK_BITS - QDP_NIBBLE_BITS),
     QDP_SUM_THREADS = 32
 };
 

@@ -6,7 +6,7 @@
 
 /* Neighbouring blocks take neighbouring runs, so that short runs still add up to whole lines in L2. */
 __device__ inline TilePlace place_of_block(qdp_tile_shape shape, int64_t rows) {
-    int gap_bits = shape.far_bit - shape.run_bits, index_bits = max(shape.qubits, QDP_WINDOW_BITS);
+    int gap_bits = shape.far_bit - shape.run_bits, index_bits = max(shape.qubits, QDP_NIBBLE_BITS);
     uint64_t block = blockIdx.x, in_gap = block & ((uint64_t{1} << gap_bits) - 1);
     uint64_t first = in_gap << shape.run_bits | (block - in_gap) << shape.tile_bits;
     TilePlace place{shape};
@@ -34,17 +34,17 @@ template <typename Real, typename Turn> struct Pass {
         : p(params), place(place_of_block(shape, params.input.view.rows)),
           tile(static_cast<Value *>(shared), shape.tile_bits, home()) {}
 
-    /* The window in which D is applied, and the row that the thread then holds. */
-    __device__ int home() const { return place.state_bits - QDP_WINDOW_BITS; }
+    /* The nibble in which D is applied, and the row that the thread then holds. */
+    __device__ int home() const { return place.state_bits - QDP_NIBBLE_BITS; }
     __device__ int row() const { return threadIdx.x >> home(); }
 
     __device__ Turn *forms() const {
-        return reinterpret_cast<Turn *>(tile.shared + qdp_tile_slot(1U << place.tile_bits));
+        return reinterpret_cast<Turn *>(tile.shared + qdp_tile_spot(1U << place.tile_bits));
     }
 
     /* A pass that has a D begins with one of these two, and then takes its angles. */
     __device__ void build_forms() {
-        int threads = (1 << place.tile_bits) / QDP_WINDOW;
+        int threads = (1 << place.tile_bits) / QDP_NIBBLE;
         FormBuilder<Turn>(p, place, threads, forms(), reinterpret_cast<double *>(tile.shared)).build();
     }
 
@@ -64,14 +64,14 @@ template <typename Real, typename Turn> struct Pass {
             report_bad_row(p.verdict, place.first_row + row(), QDP_BAD_NOT_FINITE);
         Real uniform = bad ? NAN : static_cast<Real>(p.uniform);
 #pragma unroll
-        for (int i = 0; i < QDP_WINDOW; i++) tile.values[i] = phase_of(angles.at(i)) * uniform;
+        for (int i = 0; i < QDP_NIBBLE; i++) tile.values[i] = phase_of(angles.at(i)) * uniform;
     }
 
     __device__ void apply_d() {
-        tile.move_window(home());
+        tile.move_nibble(home());
         angles.refresh();
 #pragma unroll
-        for (int i = 0; i < QDP_WINDOW; i++) tile.values[i] = tile.values[i] * phase_of(angles.at(i));
+        for (int i = 0; i < QDP_NIBBLE; i++) tile.values[i] = tile.values[i] * phase_of(angles.at(i));
     }
 
     template <bool Unrolled = false> __device__ void apply_h() {
@@ -87,16 +87,16 @@ template <typename Real, typename Turn> struct Pass {
 
     /* Calls visit(value, its place in the states) for each of the thread's values that exists. */
     template <typename Stored, typename Visit> __device__ void visit_as(const void *states, Visit visit) {
-        bool padded = place.qubits < QDP_WINDOW_BITS;
+        bool padded = place.qubits < QDP_NIBBLE_BITS;
         int count = tile.count_before(place.rows << place.state_bits);
         if (padded) count = min(count, 1 << place.qubits);
         uint64_t first = (place.first_row << place.qubits) + place.outer +
                          (padded ? threadIdx.x << place.qubits : spread(tile.first_index()));
         uint64_t address = __cvta_generic_to_global(states) + first * sizeof(Stored);
-        uint64_t stride = spread(1U << tile.window) * sizeof(Stored);
+        uint64_t stride = spread(1U << tile.nibble) * sizeof(Stored);
         pin(stride);
 #pragma unroll
-        for (int i = 0; i < QDP_WINDOW; i++, address += stride) {
+        for (int i = 0; i < QDP_NIBBLE; i++, address += stride) {
             pin(address);
             if (i < count) visit(tile.values[i], *static_cast<Stored *>(__cvta_global_to_generic(address)));
         }
@@ -116,9 +116,9 @@ template <typename Real, typename Turn> struct Pass {
     }
 
     __device__ void store() {
-        /* In a low window, neighbouring threads would store far apart. */
-        if (place.qubits >= QDP_WINDOW_BITS && tile.window < min(place.run_bits, QDP_WINDOW_BITS))
-            tile.move_window(QDP_WINDOW_BITS);
+        /* In a low nibble, neighbouring threads would store far apart. */
+        if (place.qubits >= QDP_NIBBLE_BITS && tile.nibble < min(place.run_bits, QDP_NIBBLE_BITS))
+            tile.move_nibble(QDP_NIBBLE_BITS);
         visit_states(p.states, [](Value &value, auto &stored) { convert(stored, value); });
     }
 };

@@ -12,7 +12,7 @@ template <int Qubits> __device__ void encode_small(const qdp_layers_pass &p) {
 #pragma unroll 1
     for (unsigned step = 1; step < p.end_step; step += 2) {
         pass.apply_h<true>();
-        /* With a store of its own, the window is a constant at both. */
+        /* With a store of its own, the nibble is a constant at both. */
         if (step + 1 == p.end_step) return pass.store();
         pass.apply_d();
     }

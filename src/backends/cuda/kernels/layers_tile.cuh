@@ -26,72 +26,72 @@ template <typename Real> __device__ inline void butterfly(Complex<Real> &a, Comp
     butterfly(a.im, b.im);
 }
 
-/* A thread's 16 values differ in the four bits of the tile's index from bit `window` up. The thread's number
+/* A thread's 16 values differ in the four bits of the tile's index from bit `nibble` up. The thread's number
  * gives the other bits. All the threads of a block make each call together. */
 template <typename Value> struct Tile {
-    Value values[QDP_WINDOW];
+    Value values[QDP_NIBBLE];
     Value *shared;
-    int bits, window;
+    int bits, nibble;
 
-    __device__ Tile(Value *buffer, int tile_bits, int first_window)
-        : shared(buffer), bits(tile_bits), window(first_window) {}
+    __device__ Tile(Value *buffer, int tile_bits, int first_nibble)
+        : shared(buffer), bits(tile_bits), nibble(first_nibble) {}
 
     /* The index of values[0] in the tile. */
     __device__ unsigned first_index() const {
-        unsigned below = threadIdx.x & ((1U << window) - 1);
-        return below | (threadIdx.x - below) << QDP_WINDOW_BITS;
+        unsigned below = threadIdx.x & ((1U << nibble) - 1);
+        return below | (threadIdx.x - below) << QDP_NIBBLE_BITS;
     }
 
     /* How many of the values lie before index `end`. */
     __device__ int count_before(int end) const {
-        return (end - static_cast<int>(first_index()) + (1 << window) - 1) >> window;
+        return (end - static_cast<int>(first_index()) + (1 << nibble) - 1) >> nibble;
     }
 
-    /* Calls visit(value, its place in shared memory). Slots add up over the bits of the index, so each place
+    /* Calls visit(value, its place in shared memory). Spots add up over the bits of the index, so each place
      * is one addition away from an earlier one. */
-    template <typename Visit> __device__ void for_each_slot(Visit visit) {
-        uint32_t offsets[QDP_WINDOW] = {qdp_tile_slot(first_index()) * unsigned{sizeof(Value)}};
+    template <typename Visit> __device__ void for_each_spot(Visit visit) {
+        uint32_t offsets[QDP_NIBBLE] = {qdp_tile_spot(first_index()) * unsigned{sizeof(Value)}};
 #pragma unroll
-        for (int i = 0; i < QDP_WINDOW; i++) {
-            if (i) offsets[i] = offsets[i & (i - 1)] + qdp_tile_slot((i & -i) << window) * sizeof(Value);
+        for (int i = 0; i < QDP_NIBBLE; i++) {
+            if (i) offsets[i] = offsets[i & (i - 1)] + qdp_tile_spot((i & -i) << nibble) * sizeof(Value);
             pin(offsets[i]);
             visit(values[i], *reinterpret_cast<Value *>(reinterpret_cast<char *>(shared) + offsets[i]));
         }
     }
 
-    /* A thread overwrites only the slots that it read last, so no barrier is needed before. */
+    /* A thread overwrites only the spots that it read last, so no barrier is needed before. */
     __device__ void share() {
-        for_each_slot([](Value &value, Value &slot) { slot = value; });
+        for_each_spot([](Value &value, Value &spot) { spot = value; });
         __syncthreads();
     }
 
-    __device__ void move_window(int to) {
-        if (to == window) return;
+    __device__ void move_nibble(int to) {
+        if (to == nibble) return;
         share();
-        window = to;
-        for_each_slot([](Value &value, Value &slot) { value = slot; });
+        nibble = to;
+        for_each_spot([](Value &value, Value &spot) { value = spot; });
     }
 
     __device__ void butterflies(unsigned mask) {
 #pragma unroll
-        for (int bit = 1; bit < QDP_WINDOW; bit *= 2) {
+        for (int bit = 1; bit < QDP_NIBBLE; bit *= 2) {
             if (!(mask & bit)) continue;
 #pragma unroll
-            for (int i = 0; i < QDP_WINDOW; i++)
+            for (int i = 0; i < QDP_NIBBLE; i++)
                 if (!(i & bit)) butterfly(values[i], values[i | bit]);
         }
     }
 
-    /* Sums and differences over the bits in `mask`: the window's first, then the others from the lowest.
-     * Unrolled code is for a constant mask and window. */
+    /* Sums and differences over the bits in `mask`: the nibble's first, then the others from the lowest.
+     * Unrolled code is for a constant mask and nibble. */
     template <bool Unrolled = false> __device__ void transform(unsigned mask) {
-        constexpr int most = (QDP_MAX_TILE_BITS_FLOAT32 + QDP_WINDOW_BITS - 1) / QDP_WINDOW_BITS;
+        constexpr int most = (QDP_MAX_TILE_BITS_FLOAT32 + QDP_NIBBLE_BITS - 1) / QDP_NIBBLE_BITS;
 #pragma unroll(Unrolled ? most : 1)
         for (int round = 0; round < most; round++) {
-            butterflies(mask >> window);
-            mask &= ~((QDP_WINDOW - 1U) << window);
+            butterflies(mask >> nibble);
+            mask &= ~((QDP_NIBBLE - 1U) << nibble);
             if (!mask) return;
-            move_window(min(__ffs(mask) - 1, bits - QDP_WINDOW_BITS));
+            move_nibble(min(__ffs(mask) - 1, bits - QDP_NIBBLE_BITS));
         }
     }
 };
