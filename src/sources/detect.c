@@ -32,7 +32,8 @@ static bool is_control(unsigned code) { return code < '\a' || (code > '\r' && co
 
 static bool is_binary(const file_head *head) {
     qdp_csv_encoding encoding = qdp_csv_find_encoding(head->bytes, head->length);
-    if (encoding == QDP_CSV_UTF32) return false;
+    bool has_mark = encoding != QDP_CSV_BYTES && head->bytes[0] >= 0xFE;
+    if (has_mark || encoding == QDP_CSV_UTF32) return false;
     size_t unit = encoding == QDP_CSV_BYTES ? 1 : 2, controls = 0;
     const char *delimiter = head->opt->delimiter;
     for (size_t i = 0; i + unit <= head->length; i += unit) {
