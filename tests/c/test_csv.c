@@ -227,7 +227,7 @@ static const csv_case errors[] = {
     CASE("a list in braces", "id,v\n1,\"{0.5,1.5}\"\n", "!one real number to a cell"),
     CASE("units", "a,b\nm,kg\n1,2\n3,4\n", "!`skip` (--skip) to 2 and"),
     CASE("units that start with none", "a,b\n-,kg\n1,2\n3,4\n", "!`skip` (--skip) to 2 and"),
-    CASE("a footer", "a,b\n1,2\n3,4\n(2 rows)\n", "!if this is a footer"),
+    CASE("a footer", "a,b\n1,2\n3,4\n(2 rows)\n", "!truncated or have a footer"),
     CASE("units below an index", ",a,b\n-,m,kg\n0,1,2\n1,3,4\n", "!row 0: line 2, column 'a'"),
     CASE("a word before a number", "about 1\t2\n3\t4\n5\t6\n", "!column '0': 'about 1'"),
     CASE("two stray words", "1.5,x,y\n1,2,3\n4,5,6\n", "!row 0: line 1, column '1'"),

@@ -59,7 +59,7 @@ static const char *advice_on_ragged(const qdp_csv_cursor *c) {
         return ". If the table starts lower or is split otherwise, set `skip` (--skip) or `delimiter` "
                "(--delimiter)";
     if (c->row + 1 < c->table->source.rows) return "";
-    return ". The file may be truncated; if this is a footer, in Python Dataset(...)[:-1] leaves it out";
+    return ". It is the last row, so the file may be truncated or have a footer";
 }
 
 static qdp_status fail_ragged(const qdp_csv_cursor *c, qdp_error *err) {
