@@ -145,6 +145,7 @@ static const csv_case nulls[] = {
     CASE("mostly points", "a,b\n1,.\n2,.\n3,4\n", "!('.'): column 'b' holds a null"),
     CASE("a column of them", "a,b\n1,\n2,NA\n", "a: 1; 2", .warning = "'b'"),
     CASE("that column as zeros", "a,b\n1,\n2,\n", "a,b: 1 0; 2 0", .warning = "'b'", .nulls = QDP_NULLS_ZERO),
+    CASE("in the only row", "a,b\n1,\n,\n", "!column 'b' holds a null"),
     CASE("that column by name", "a,b\n1,\n2,\n", "!column 'b' holds a null", .columns = {"b"}),
     CASE("at the end of one column", "x\r\n1\r\n\r\n\r\n", "x: 1",
          .warning = "at the end are left out (2 in"),

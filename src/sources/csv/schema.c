@@ -146,6 +146,9 @@ qdp_status qdp_csv_make_schema(qdp_csv_table *table, const qdp_csv_sample *sampl
     const char *text_end = qdp_csv_place_of(&table->text, &sample->window, table->text.end);
     bool saw_all =
         sample->window.to >= table->text.end && sample->records[sample->count - 1].next >= text_end;
+    size_t rows = 0;
+    for (size_t i = layout->first_row; i < sample->count; i++) rows += sample->records[i].begin < text_end;
+    table->source.columns.has_one_row = saw_all && rows == 1;
     qdp_status rc = qdp_csv_take_census(table, sample, layout, scratch, cells, err);
     if (!rc) rc = decide_columns(table, cells, saw_all, opt, err);
     free(cells);
