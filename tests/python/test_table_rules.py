@@ -136,7 +136,7 @@ CASES = {
     "null as zero": Case(
         {"a": A, "b": [None, None, 2.0]}, Gives({"a": A, "b": [0, 0, 2]}), {"nulls": "zero"}
     ),
-    "null in the only row": Case({"a": [1.5], "b": EMPTY[:1]}, Gives("row 0: .*column 'b' holds a null"), {}, NO_CSV),
+    "null in the only row": Case({"a": [1.5], "b": EMPTY[:1]}, Gives("row 0: .*column 'b' holds a null")),
     "all null": Case(
         {"a": A, "notes": EMPTY, "b": B}, Gives(AB, ("'notes' holds only nulls, and is left out",))
     ),
