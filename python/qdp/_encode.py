@@ -90,11 +90,12 @@ def encode(
     if isinstance(out, States):
         out._order_before(settings.stream)
         out._handle = engine.encode(source, settings, target)
+        states = out
     else:
-        out = States(engine.encode(source, settings, target))
+        states = States(engine.encode(source, settings, target))
     if type(data) is not np.ndarray and (found := guesses(data, source)):
         warn(found)
-    return out
+    return states
 
 
 def read_quietly(data: Any, **reading: Any) -> tuple[NDArray[Any], list[str]]:

@@ -97,9 +97,10 @@ class StateEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Encoding)
         names = columns if len(columns) == width else None  # a list column is many features
         if reset:
             self.n_features_in_ = width
-            vars(self).pop("feature_names_in_", None)
             if names:
                 self.feature_names_in_ = np.array(names, object)
+            elif hasattr(self, "feature_names_in_"):
+                del self.feature_names_in_
         if width != self.n_features_in_:
             raise DataError(f"X has {width} features, but the encoder was fitted on {self.n_features_in_}")
         fitted = list(getattr(self, "feature_names_in_", ()))

@@ -113,3 +113,10 @@ def test_an_unsafe_pytorch_is_warned_of_before_it_loads(tmp_path, monkeypatch, v
     monkeypatch.delattr(torch, "load")
     with pytest.raises(UserWarning, match="CVE-2026-24747"):
         qdp.read(tmp_path / "a.pt")
+
+
+def test_the_loader_takes_a_dataset(device):
+    data = qdp.Dataset(torch.tensor(X), labels=list("abababab"), classes=["b", "a"])
+    ((states, labels),) = qdp.torch.Loader(data, batch_size=8, device=device)
+    assert labels.tolist() == [1, 0] * 4
+    np.testing.assert_array_equal(states.cpu(), qdp.encode(X, device=device))
