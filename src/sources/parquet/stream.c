@@ -35,10 +35,14 @@ static qdp_status borrow_stored(qdp_pq_stream *s, int64_t offset, int64_t needed
     if (s->held_from == s->held_to || offset < s->held_from ||
         qdp_min(offset + needed, s->page_bytes) > s->held_to) {
         int64_t bytes = qdp_min(qdp_max(needed, wanted), s->page_bytes - offset);
+        /* What is held of them stays. A fragment may use few of the bytes that it needs at hand. */
+        bool has_room = s->work->buffers[QDP_PQ_BUFFER_STORED].bytes >= (size_t)bytes;
+        int64_t kept = has_room && offset >= s->held_from ? qdp_max(s->held_to - offset, 0) : 0;
+        if (kept) memmove(held, held + (offset - s->held_from), (size_t)kept);
         s->held_from = s->held_to = offset;
         if (!(held = qdp_scratch_get(s->work, QDP_PQ_BUFFER_STORED, (size_t)bytes)))
             return qdp_fail_alloc(err, bytes);
-        QDP_TRY(qdp_pq_input_read(s->input, s->page_offset + offset, bytes, held, err));
+        QDP_TRY(qdp_pq_input_read(s->input, s->page_offset + offset + kept, bytes - kept, held + kept, err));
         s->held_to += bytes;
     }
     *out = (qdp_bytes){held + (offset - s->held_from), held + (s->held_to - s->held_from)};
