@@ -1,3 +1,5 @@
+/* Scans one feature whose values are stored in their order. A piece is a page or so, decoded straight into
+ * the sink. */
 #include "base/alloc.h"
 #include "sources/parquet/parquet.h"
 #include "sources/parquet/seek.h"
