@@ -111,10 +111,12 @@ typedef struct {
     int compute_major, compute_minor;
 } qdp_device_info;
 
-/* Counts the GPUs that this build can use, starting CUDA if need be. If there are none, *why_none (which
- * may be NULL) gives the reason: QDP_ERR_UNSUPPORTED if the machine has a GPU but the build has no kernels
- * or the driver is too old, and QDP_ERR_DEVICE otherwise. */
+/* Counts the GPUs that this build can use, starting CUDA if need be. GPUs keep the driver's numbers, so an
+ * unusable one is counted if a usable one follows it. If there are none, *why_none (which may be NULL) gives
+ * the reason: QDP_ERR_UNSUPPORTED if the machine has a GPU that is too old, whose driver is too old or does
+ * not start, or for which the build has no kernels; and QDP_ERR_DEVICE otherwise. */
 QDP_API int qdp_device_count(qdp_error *why_none);
+/* Fails, with the reason, for a GPU that this build cannot use. */
 QDP_API qdp_status qdp_device_describe(int device, qdp_device_info *info, qdp_error *err);
 
 typedef struct {
@@ -424,7 +426,9 @@ typedef struct {
      * float64 for QDP_COMPLEX128. So is `out`. */
     qdp_readout *readout;
     int64_t shots; /* estimates the read-out from this many samples; 0: exact values */
-    uint64_t seed; /* of the samples, which depend on it and on the row's number alone */
+    /* Of the samples, which depend on it and on the row's number alone. A loader numbers the rows as it
+     * yields them, on through the epochs. */
+    uint64_t seed;
 } qdp_encode_options;
 
 QDP_API void qdp_encode_options_init(qdp_encode_options *opt, size_t struct_size);
@@ -443,7 +447,7 @@ typedef struct {
 } qdp_layout;
 
 /* What qdp_encode would make of the source. It reads values only to fit the qubits to basis indices, and
- * holds the qubits to no limit. It leaves `out` alone, and does not release it. */
+ * holds the qubits to no limit. It leaves `out` and the weights alone, and does not release them. */
 QDP_API qdp_status qdp_encode_layout(qdp_engine *engine, qdp_source *source, const qdp_encode_options *opt,
                                      qdp_layout *layout, qdp_error *err);
 

@@ -57,6 +57,7 @@ static qdp_group group_of(const qdp_feed_batch *batch, int64_t first_row) {
                        .queue = batch->route->queue,
                        .result = &batch->result,
                        .first_row = first_row,
+                       .first_sample = batch->route->first_sample + (uint64_t)first_row,
                        .whole_temporaries = batch->whole_temporaries,
                        .row_temporaries = batch->route->row_temporaries,
                        .room_rows = batch->route->group_rows};

@@ -11,6 +11,7 @@ typedef struct {
     qdp_source *source;
     qdp_plan *plan;
     qdp_queue *queue;
+    uint64_t first_sample; /* as in the feed's options */
     /* The first batch sets these. */
     int64_t group_rows;
     qdp_buffer *row_temporaries;

@@ -23,10 +23,12 @@ struct qdp_feed {
 /* Whatever happens, it must be followed by wind_up. */
 static qdp_status set_up(qdp_feed *feed, qdp_pipeline *pipeline, qdp_source *source, qdp_plan *plan,
                          const qdp_feed_options *opt, qdp_error *err) {
-    *feed = (qdp_feed){
-        .route = {.pipeline = pipeline, .source = qdp_source_retain(source), .plan = qdp_plan_retain(plan)},
-        .options = *opt,
-        .has_ended = source->rows == 0};
+    *feed = (qdp_feed){.route = {.pipeline = pipeline,
+                                 .source = qdp_source_retain(source),
+                                 .plan = qdp_plan_retain(plan),
+                                 .first_sample = opt->first_sample},
+                       .options = *opt,
+                       .has_ended = source->rows == 0};
     const qdp_memory *memory = source->memory;
     bool is_on_gpu = memory && memory->device >= 0;
     bool writes_callers_gpu = opt->out && qdp_runtime_backend(pipeline->runtime)->device >= 0;

@@ -12,11 +12,12 @@ typedef struct {
      * consumer's thread, with rising steps. NULL: one batch, of a counted source. */
     int64_t (*batch_rows)(void *arg, int64_t step);
     void *arg;
-    int prefetch;      /* batches to encode ahead of the one that was taken last */
-    qdp_buffer *out;   /* for the one batch; NULL: the pool */
-    void *stream;      /* as in qdp_encode_options */
-    bool is_unawaited; /* the caller returns before the result is made */
-    bool skips_meter;  /* its rows are not counted as encoded */
+    int prefetch;          /* batches to encode ahead of the one that was taken last */
+    qdp_buffer *out;       /* for the one batch; NULL: the pool */
+    void *stream;          /* as in qdp_encode_options */
+    bool is_unawaited;     /* the caller returns before the result is made */
+    uint64_t first_sample; /* the number that the source's first row draws its shots by */
+    bool skips_meter;      /* its rows are not counted as encoded */
 } qdp_feed_options;
 
 /* Holds references to the plan and the source, which may be one-shot. Any other source that is not counted

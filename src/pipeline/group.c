@@ -114,7 +114,7 @@ static qdp_range range_of(const qdp_group *group, qdp_operand_id id) {
 static qdp_command command_of(const qdp_group *group, const qdp_stage *stage, qdp_kernel *kernel) {
     describe(group->plan, stage, &group->view, kernel);
     kernel->first_row = group->first_row;
-    kernel->first_sample = (uint64_t)group->first_row;
+    kernel->first_sample = group->first_sample;
     kernel->first_key += QDP_BAD_KEY(group->first_row - group->result->first_row, 0, 0);
 
     qdp_command command = {QDP_COMMAND_KERNEL, QDP_LANE_COMPUTE, .kernel = kernel,

@@ -10,6 +10,7 @@ typedef struct {
     qdp_queue *queue;
     const qdp_result *result; /* of the batch that the rows belong to */
     int64_t first_row;        /* in the source */
+    uint64_t first_sample;    /* as in a qdp_kernel */
     qdp_view view;            /* of the rows */
     qdp_range input;          /* from the view's first element */
     qdp_buffer *whole_temporaries, *row_temporaries;

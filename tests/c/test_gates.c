@@ -115,7 +115,7 @@ static void test_strings_are_read_from_states_without_gates(void **state) {
     }
 }
 
-/* Many passes, more gradients than one pass has slots for, and more phases than a round takes. */
+/* Many passes, more gradients than one pass has tallies for, and more phases than a round takes. */
 static void test_a_thousand_gates_keep_the_bound(void **state) {
     (void)state;
     uint64_t seed = 5;

@@ -156,6 +156,45 @@ static void test_shots_scatter_about_the_exact_values(void **state) {
     qdp_engine_destroy(other);
 }
 
+/* The estimates of one reader's next batch. */
+static void next_estimates(qdp_loader *loader, double *values, int64_t rows) {
+    qdp_error err;
+    qdp_states *batch;
+    assert_ok(qdp_loader_next(loader, &batch, NULL, &err));
+    assert_ok(qdp_states_read(batch, 0, rows, NULL, values, (size_t)rows * sizeof *values, &err));
+    qdp_states_destroy(batch);
+}
+
+static void test_a_shard_draws_the_shots_of_its_rows_and_each_epoch_its_own(void **state) {
+    (void)state;
+    uint64_t seed = 6;
+    qdp_error err;
+    qdp_encode_options opt = options_of("angle", 1, QDP_COMPLEX128);
+    opt.readout = observables((const char *[]){"X0"}, 1);
+    opt.shots = 1000000;
+    circuit_call call = call_with(opt, false, 8, 1, &seed);
+    matrix whole = run_call(call);
+    qdp_loader_options shard;
+    qdp_loader_options_init(&shard, sizeof shard);
+    shard.batch_size = shard.world_size = 2;
+    shard.rank = 1;
+    qdp_source *source = source_of_rows(call.input);
+    qdp_loader *loader;
+    assert_ok(qdp_loader_create(test_engine(), source, &opt, &shard, &loader, &err));
+    double values[4];
+    next_estimates(loader, values, 2);
+    qdp_loader_pause(loader);
+    next_estimates(loader, values + 2, 2);
+    assert_memory_equal(values, matrix_row(whole, 4), sizeof values);
+    assert_ok(qdp_loader_set_epoch(loader, 1, &err));
+    next_estimates(loader, values, 2);
+    assert_true(values[0] != *(double *)matrix_row(whole, 4) &&
+                fabs(values[0] - *(double *)matrix_row(whole, 4)) < 0.01);
+    qdp_loader_destroy(loader);
+    qdp_source_destroy(source);
+    end_call(call);
+}
+
 static void test_a_read_out_must_fit_the_call(void **state) {
     (void)state;
     qdp_error err;
@@ -198,6 +237,7 @@ int main(void) {
         cmocka_unit_test(test_a_product_of_a_hundred_qubits_needs_no_state),
         cmocka_unit_test(test_draws_are_binomial),
         cmocka_unit_test(test_shots_scatter_about_the_exact_values),
+        cmocka_unit_test(test_a_shard_draws_the_shots_of_its_rows_and_each_epoch_its_own),
         cmocka_unit_test(test_a_read_out_must_fit_the_call),
         cmocka_unit_test(test_the_pauli_map_of_z_and_zz_is_the_zz_map),
     };

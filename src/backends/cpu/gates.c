@@ -75,13 +75,13 @@ static void run_group(const qdp_cpu_worker *worker, const void *pass, int64_t gr
 static void fold_row(const qdp_cpu_launch *launch, const void *arg, int64_t row) {
     (void)launch;
     const qdp_pass_work *pass = arg;
-    for (int32_t slot = 0; slot < pass->slots; slot++) {
+    for (int32_t tally = 0; tally < pass->tallies; tally++) {
         double sum = 0;
         for (int64_t part = 0; part < pass->parts; part++)
-            sum +=
-                qdp_word_get(pass->partials, pass->is_wide, (row * pass->slots + slot) * pass->parts + part);
+            sum += qdp_word_get(pass->partials, pass->is_wide,
+                                (row * pass->tallies + tally) * pass->parts + part);
         qdp_word_set(pass->results, pass->is_wide || pass->is_backward,
-                     row * pass->result_width + pass->tables.targets[slot], sum);
+                     row * pass->result_width + pass->tables.targets[tally], sum);
     }
 }
 
@@ -90,7 +90,7 @@ static qdp_status run_pass(void *context, const qdp_pass_work *pass, qdp_error *
     const qdp_cpu_worker *worker = context;
     qdp_cpu_each(worker, qdp_ceil_div(pass->rows << pass->outer_bits, worker->launch->loops->lanes),
                  run_group, pass);
-    if (pass->slots) for_each_row(worker, pass->slots * pass->parts, fold_row, pass);
+    if (pass->tallies) for_each_row(worker, pass->tallies * pass->parts, fold_row, pass);
     return QDP_OK;
 }
 

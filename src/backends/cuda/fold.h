@@ -12,7 +12,7 @@ static inline qdp_status qdp_cuda_fold(qdp_cuda_device *device, void *stream, qd
     while (params.team_bits < QDP_BLOCK_BITS && PARTS_PER_THREAD << params.team_bits < params.parts)
         params.team_bits++;
     return qdp_cuda_run_threads(device, stream, "fold", "fold_parts", &params,
-                                params.rows * params.slots << params.team_bits, err);
+                                params.rows * params.tallies << params.team_bits, err);
 }
 
 #endif

@@ -57,7 +57,7 @@ static qdp_status fold(const target *to, const qdp_pass_work *pass, qdp_error *e
                               .targets = pass->tables.targets,
                               .rows = pass->rows,
                               .parts = pass->parts,
-                              .slots = pass->slots,
+                              .tallies = pass->tallies,
                               .result_width = pass->result_width,
                               .is_wide = pass->is_wide,
                               .has_wide_results = pass->is_wide || pass->is_backward};
@@ -90,7 +90,7 @@ static qdp_status run_pass(void *context, const qdp_pass_work *given, qdp_error 
                               .threads = 1U << (shape->tile_bits - QDP_REGISTER_BITS),
                               .shared_bytes = pass.is_backward ? 2 * QDP_CIRCUIT_TILE_BYTES : 0};
     QDP_TRY(qdp_cuda_run(to->device, to->stream, &launch, err));
-    return pass.slots ? fold(to, &pass, err) : QDP_OK;
+    return pass.tallies ? fold(to, &pass, err) : QDP_OK;
 }
 
 static const qdp_program_steps steps = {

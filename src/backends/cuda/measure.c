@@ -50,7 +50,7 @@ static qdp_status launch_probabilities(qdp_cuda_device *device, void *stream, co
                             .results = work->output,
                             .rows = work->rows,
                             .parts = INT64_C(1) << __builtin_popcountll(params.part_mask),
-                            .slots = work->output_width,
+                            .tallies = work->output_width,
                             .result_width = work->output_width,
                             .is_wide = true,
                             .has_wide_results = work->is_wide};

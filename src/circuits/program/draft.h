@@ -39,7 +39,7 @@ typedef struct {
     int32_t first_control, controls; /* parities, which must all be odd */
     qdp_chain chain;
     int32_t place;  /* as in qdp_term */
-    int32_t target; /* of its first slot, or -1 if it has none */
+    int32_t target; /* of its first tally, or -1 if it has none */
 } qdp_action;
 
 typedef struct {

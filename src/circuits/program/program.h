@@ -34,8 +34,8 @@ typedef struct {
     int32_t features, weights, strings, sums;
     qdp_pass *passes;
     int32_t pass_count;
-    int32_t gate_passes; /* the first so many change the state */
-    int32_t most_slots;  /* of a pass */
+    int32_t gate_passes;  /* the first so many change the state */
+    int32_t most_tallies; /* of a pass */
 
     /* The first pass's view of the states that come in; or the place of |0...0>. */
     qdp_tile_map input_map;

@@ -33,7 +33,7 @@ static layout lay_out(const qdp_program *program, const qdp_program_steps *steps
     at.own_values = claim(&at, rows * angles->own.nodes * 8);
     at.shared_words = claim(&at, angles->shared.words * real);
     at.own_words = claim(&at, rows * angles->own.words * real);
-    at.partials = claim(&at, rows * program->most_slots * at.parts * real);
+    at.partials = claim(&at, rows * program->most_tallies * at.parts * real);
     at.sums = claim(&at, rows * program->sums * 8);
     at.gradients =
         claim(&at, program->spec.wanted ? rows * (angles->node_count + angles->rotation_count) * 8 : 0);
@@ -64,10 +64,10 @@ static void select_pass(passes *all, int32_t number) {
     qdp_pass_work *work = &all->work;
     work->tables = all->tables;
     work->tables.rounds += pass->first_round;
-    work->tables.targets += pass->first_slot;
+    work->tables.targets += pass->first_tally;
     work->gate_rounds = pass->gate_rounds;
     work->rounds = pass->rounds;
-    work->slots = pass->slots;
+    work->tallies = pass->tallies;
     work->map = pass->map;
     work->earlier_map = number ? pass->map : program->input_map;
     work->starts = number == 0 && pass->gate_rounds > 0;
@@ -82,7 +82,7 @@ static qdp_status run_forwards(passes *all, qdp_error *err) {
     for (int32_t number = 0; number < count; number++) {
         select_pass(all, number);
         qdp_pass_work *work = &all->work;
-        if (program->spec.is_backward) work->rounds = work->gate_rounds, work->slots = 0;
+        if (program->spec.is_backward) work->rounds = work->gate_rounds, work->tallies = 0;
         work->state_out = work->gate_rounds && (number < last || gives_states(program)) ? all->state : NULL;
         if (work->state_out) all->latest_state = work->state_out;
         QDP_TRY(all->steps->run_pass(all->context, work, err));

@@ -18,7 +18,7 @@ typedef struct {
     /* A tile's partial sums come from groups of at most 2^part_bits threads. */
     int part_bits;
     qdp_status (*make_entries)(void *context, const qdp_angle_work *work, qdp_error *err);
-    /* With the fold, if it has slots. */
+    /* With the fold, if it has tallies. */
     qdp_status (*run_pass)(void *context, const qdp_pass_work *work, qdp_error *err);
     qdp_status (*differentiate)(void *context, const qdp_angle_work *work, qdp_error *err);
 } qdp_program_steps;

@@ -4,9 +4,9 @@
 
 enum {
     LOOKAHEAD = 1024, /* actions that a search may pass over */
-    /* Over several tiles each slot keeps partial sums, and these many are about half as large as the state.
+    /* Over several tiles each tally keeps partial sums, and these many are about half as large as the state.
      */
-    MOST_PASS_SLOTS = 512
+    MOST_PASS_TALLIES = 512
 };
 
 /* Actions that have no place yet, in order. */
@@ -67,16 +67,16 @@ static int search(const qdp_draft *draft, queue *waiting, offer_fn *offer, void 
 typedef struct {
     qdp_basis *tile;
     int tile_bits;
-    int64_t slots_left;
+    int64_t tallies_left;
 } pass_taker;
 
 static answer offer_to_pass(void *taker, const qdp_action *action) {
     pass_taker *pass = taker;
-    int slots = action->target < 0 ? 0 : action->kind == QDP_ACTION_ROTOR ? 3 : 1;
-    if (slots > pass->slots_left) return FULL;
+    int tallies = action->target < 0 ? 0 : action->kind == QDP_ACTION_ROTOR ? 3 : 1;
+    if (tallies > pass->tallies_left) return FULL;
     if (pass->tile->rank == pass->tile_bits && qdp_basis_reduce(pass->tile, action->flip)) return DECLINED;
     qdp_basis_add(pass->tile, action->flip);
-    pass->slots_left -= slots;
+    pass->tallies_left -= tallies;
     return TAKEN;
 }
 
@@ -142,7 +142,7 @@ static bool choose_pass(qdp_draft *draft, queue *gates, queue *strings, int32_t 
         if (is_first && spec->from_states) qdp_basis_add(&pass->tile, draft->input_steps[bit]);
     }
 
-    pass_taker taker = {&pass->tile, program->tile_bits, program->outer_bits ? MOST_PASS_SLOTS : INT64_MAX};
+    pass_taker taker = {&pass->tile, program->tile_bits, program->outer_bits ? MOST_PASS_TALLIES : INT64_MAX};
     queue own = {room, 0, (size_t)search(draft, gates, offer_to_pass, &taker, room)};
     /* The state gets its global phase in the first round of gates, so there must be one. */
     bool needs_round = is_first && (spec->circuits[0] || spec->circuits[1]);

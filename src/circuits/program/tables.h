@@ -91,7 +91,7 @@ typedef struct {
 typedef struct {
     qdp_entry_place place; /* -1: there is none */
     uint32_t swaps;        /* an odd parity exchanges |0> and |1>; it is the same through a tile */
-    int32_t slot;          /* the first of three in the pass, or -1 */
+    int32_t tally;         /* the first of three in the pass, or -1 */
     uint32_t controls;     /* the first, times 64, plus their count */
 } qdp_round_rotor;
 
@@ -99,7 +99,7 @@ typedef struct {
 typedef struct {
     uint32_t parity, register_parity; /* in a string's group of pairs, without the bit in which they differ */
     int32_t place;                    /* a phase's qdp_entry_place, or a string's number */
-    int32_t slot;                     /* in the pass, or -1 */
+    int32_t tally;                    /* in the pass, or -1 */
 } qdp_term;
 
 /* A string's group: those without X or Y, and then for each register bit the strings that flip it, first
@@ -112,7 +112,7 @@ typedef struct {
     qdp_round_rotor rotors[QDP_REGISTER_BITS];
     uint16_t steps[QDP_REGISTER_BITS];
     int32_t first_term;
-    uint16_t terms, has_term_slots;
+    uint16_t terms, has_term_tallies;
     uint16_t low[16], high[16];
     uint16_t ends[QDP_REGISTERS]; /* of the phases of each register parity, or the strings of each group */
 } qdp_round;
@@ -127,11 +127,11 @@ typedef struct {
 } qdp_tile_map;
 #define QDP_NO_INDEX (UINT64_C(1) << 56)
 
-/* Each sum over a state that a pass makes has a *slot*. Forwards those are the strings' values, and backwards
- * the entries' gradients. */
+/* Each sum over a state that a pass makes has a *tally*. Forwards those are the strings' values, and
+ * backwards the entries' gradients. */
 typedef struct {
     int32_t first_round, gate_rounds, rounds; /* those of strings come last */
-    int32_t first_slot, slots;
+    int32_t first_tally, tallies;
     qdp_tile_map map;
 } qdp_pass;
 
@@ -139,7 +139,7 @@ typedef struct {
     const qdp_round *rounds;
     const qdp_term *terms;
     const qdp_control *controls;
-    const int32_t *targets; /* for each slot, the string or the sum that it is */
+    const int32_t *targets; /* for each tally, the string or the sum that it is */
 } qdp_round_tables;
 
 #endif

@@ -95,10 +95,11 @@ static uint32_t seat_mask(const tile *t, const seating *s, uint64_t parity) {
            (parity & QDP_PARITY_ONE ? QDP_SEAT_ONE : 0);
 }
 
-/* Sets *slot to the first of `count` for the action, or to -1 if it makes no sums. */
-static bool take_slots(qdp_draft *draft, qdp_pass *pass, const qdp_action *action, int count, int32_t *slot) {
-    *slot = action->target < 0 ? -1 : pass->slots;
-    for (int i = 0; i < count && action->target >= 0; i++, pass->slots++)
+/* Sets *tally to the first of `count` for the action, or to -1 if it makes no sums. */
+static bool take_tallies(qdp_draft *draft, qdp_pass *pass, const qdp_action *action, int count,
+                         int32_t *tally) {
+    *tally = action->target < 0 ? -1 : pass->tallies;
+    for (int i = 0; i < count && action->target >= 0; i++, pass->tallies++)
         if (!QDP_APPEND(draft->targets, action->target + i)) return false;
     return true;
 }
@@ -116,10 +117,10 @@ static bool add_rotor(const tile *t, const seating *s, const qdp_action *action,
         for (uint32_t r = 0; r < QDP_REGISTERS; r++) control.pattern |= (uint32_t)qdp_is_odd(r & mask) << r;
         if (!QDP_APPEND(draft->controls, control)) return false;
     }
-    return take_slots(draft, pass, action, 3, &rotor->slot);
+    return take_tallies(draft, pass, action, 3, &rotor->tally);
 }
 
-/* Fills in a term, but for its slot, and returns its group. */
+/* Fills in a term, but for its tally, and returns its group. */
 static int make_term(const tile *t, const seating *s, const qdp_action *action, qdp_term *term) {
     uint32_t mask = parities_with(action->parity, s->registers, QDP_REGISTER_BITS);
     *term = (qdp_term){
@@ -142,11 +143,11 @@ static bool add_terms(const tile *t, const seating *s, const qdp_round_choice *c
     for (int group = 0; group < QDP_REGISTERS; group++) {
         for (int i = 0; i < choice->terms; i++) {
             if (groups[i] != group) continue;
-            if (!take_slots(t->draft, pass, action_at(t, choice->first + (size_t)i), 1, &terms[i].slot) ||
+            if (!take_tallies(t->draft, pass, action_at(t, choice->first + (size_t)i), 1, &terms[i].tally) ||
                 !QDP_APPEND(t->draft->terms, terms[i]))
                 return false;
             round->terms++;
-            round->has_term_slots |= terms[i].slot >= 0;
+            round->has_term_tallies |= terms[i].tally >= 0;
         }
         round->ends[group] = (uint16_t)round->terms;
     }
@@ -215,7 +216,7 @@ bool qdp_draft_add_pass(qdp_draft *draft, const qdp_pass_choice *choice) {
     arrange_best(&t);
 
     qdp_pass pass = {.first_round = (int32_t)draft->rounds.count,
-                     .first_slot = (int32_t)draft->targets.count,
+                     .first_tally = (int32_t)draft->targets.count,
                      .map = map_of(&t, false)};
     for (size_t i = 0; i < choice->rounds.count; i++)
         if (!add_round(&t, &choice->rounds.items[i], &pass)) return false;
@@ -226,6 +227,6 @@ bool qdp_draft_add_pass(qdp_draft *draft, const qdp_pass_choice *choice) {
             (uint32_t)qdp_extract_bits(qdp_basis_reduce(&choice->tile, draft->origin), t.outer);
     }
     program->gate_passes += pass.gate_rounds > 0;
-    if (pass.slots > program->most_slots) program->most_slots = pass.slots;
+    if (pass.tallies > program->most_tallies) program->most_tallies = pass.tallies;
     return QDP_APPEND(draft->passes, pass);
 }

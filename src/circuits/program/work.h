@@ -38,7 +38,7 @@ typedef struct {
  * is the gradient by the state. It undoes the gates in both, and the strings add to the adjoint. */
 typedef struct {
     qdp_round_tables tables; /* the rounds and the targets are the pass's own */
-    int32_t gate_rounds, rounds, slots;
+    int32_t gate_rounds, rounds, tallies;
     int qubits, tile_bits, outer_bits;
     int64_t rows;
     bool is_wide, is_backward;
@@ -60,8 +60,9 @@ typedef struct {
     int32_t own_word_count, strings;
     const void *string_gradients; /* rows x strings */
 
-    /* The pass leaves rows x slots x parts reals, and a fold adds the parts of each slot in a fixed order.
-     * Its results go to the slots' targets in rows of `result_width`: doubles backwards, and reals forwards.
+    /* The pass leaves rows x tallies x parts reals, and a fold adds the parts of each tally in a fixed order.
+     * Its results go to the tallies' targets in rows of `result_width`: doubles backwards, and reals
+     * forwards.
      */
     void *partials, *results;
     int64_t parts;

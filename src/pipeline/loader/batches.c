@@ -29,11 +29,13 @@ static void settle_order(qdp_batches *batches) {
 
 static qdp_status choose_order(qdp_batches *batches, qdp_error *err) {
     qdp_source *source = batches->source;
-    bool has_costs = batches->options.shuffle && !source->memory && source->ops->estimate && !qdp_blocks_reads_whole(source);
+    bool has_costs = batches->options.shuffle && !source->memory && source->ops->estimate &&
+                     !qdp_blocks_reads_whole(source);
     qdp_order_init(&batches->order, source, &batches->schedule, &batches->options);
     batches->order_version = has_costs && batches->options.order_version != 1 ? 2 : 1;
     if (has_costs && qdp_order_starts_at_random(&batches->order))
-        QDP_TRY(qdp_source_explain(source, qdp_source_estimate(source, QDP_COST_OF_FEATURES, &batches->cost, err), err));
+        QDP_TRY(qdp_source_explain(
+            source, qdp_source_estimate(source, QDP_COST_OF_FEATURES, &batches->cost, err), err));
     if (batches->order_version == 2) qdp_mixing_fit(&batches->order, &batches->cost, &batches->labels.column);
     settle_order(batches);
     return QDP_OK;
@@ -77,7 +79,8 @@ void qdp_batches_take_back(qdp_batches *batches) {
 void qdp_batches_adopt_order(qdp_batches *batches, const qdp_order *order, int version) {
     batches->order_version = version;
     batches->options.order_version = version == 1;
-    if (order->stratum_count == batches->order.stratum_count && order->stages == batches->order.stages) return;
+    if (order->stratum_count == batches->order.stratum_count && order->stages == batches->order.stages)
+        return;
     qdp_batches_pause(batches);
     batches->order = *order;
     settle_order(batches);
@@ -125,6 +128,13 @@ static qdp_status open_remainder(qdp_batches *batches, qdp_source **out, qdp_err
     return qdp_open_shuffled(&blocks, places, out, err);
 }
 
+/* Each place of each epoch draws its own shots, whichever reader takes it and wherever that resumed. */
+static uint64_t first_sample(const qdp_batches *batches) {
+    if (batches->is_stream) return 0;
+    int64_t place = qdp_schedule_batches(&batches->schedule, batches->step, 0).first;
+    return (uint64_t)batches->epoch * (uint64_t)batches->source->rows + (uint64_t)place;
+}
+
 static qdp_status start(qdp_batches *batches, qdp_error *err) {
     qdp_source *remainder;
     QDP_TRY(open_remainder(batches, &remainder, err));
@@ -133,7 +143,8 @@ static qdp_status start(qdp_batches *batches, qdp_error *err) {
     qdp_feed_options opt = {.batch_rows = batch_rows,
                             .arg = batches,
                             .prefetch = choose_prefetch(batches),
-                            .stream = batches->stream};
+                            .stream = batches->stream,
+                            .first_sample = first_sample(batches)};
     qdp_status rc = qdp_feed_open(batches->pipeline, remainder, batches->plan, &opt, &batches->feed, err);
     qdp_source_destroy(remainder);
     return rc;

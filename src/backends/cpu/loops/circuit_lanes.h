@@ -63,10 +63,10 @@ INLINE vec signed_by_tile(const lanes *all, uint32_t parity, vec value) {
     return choose(odd_tiles(all, parity), -value, value);
 }
 
-LOOP void put_slot(const lanes *all, int32_t slot, vec sum) {
+LOOP void put_tally(const lanes *all, int32_t tally, vec sum) {
     const qdp_pass_work *pass = all->pass;
     for (int lane = 0; lane < all->count; lane++)
-        ((real *)pass->partials)[(all->rows[lane] * pass->slots + slot) * pass->parts + all->tiles[lane]] =
+        ((real *)pass->partials)[(all->rows[lane] * pass->tallies + tally) * pass->parts + all->tiles[lane]] =
             sum[lane];
 }
 

@@ -130,8 +130,8 @@ INLINE void add_to_terms(const lanes *all, const qdp_term *terms, int first, int
 LOOP void put_terms(const lanes *all, const qdp_round *round) {
     const qdp_term *terms = terms_of(all, round);
     for (int i = 0; i < round->terms; i++)
-        if (terms[i].slot >= 0)
-            put_slot(all, terms[i].slot, signed_by_tile(all, terms[i].parity, all->terms[i].sum));
+        if (terms[i].tally >= 0)
+            put_tally(all, terms[i].tally, signed_by_tile(all, terms[i].parity, all->terms[i].sum));
 }
 
 /* Also adds Im <adjoint|P|state> to the sums, for P = X, Y and Z. */
@@ -150,7 +150,7 @@ INLINE void undo_rotor(const lanes *all, const qdp_round *round, int bit, rotor_
         amplitude l = adjoint[first], m = adjoint[second], u = state[first], v = state[second];
         rotate(q, &state[first], &state[second]);
         rotate(q, &adjoint[first], &adjoint[second]);
-        if (rotor.slot < 0) continue;
+        if (rotor.tally < 0) continue;
         if (is_controlled) u = (amplitude){choose(holds, u.re, zero), choose(holds, u.im, zero)};
         if (is_controlled) v = (amplitude){choose(holds, v.re, zero), choose(holds, v.im, zero)};
         x = plus_cross(plus_cross(x, l, v), m, u);
@@ -162,7 +162,7 @@ INLINE void undo_rotor(const lanes *all, const qdp_round *round, int bit, rotor_
 
 LOOP void undo_phases(const lanes *all, const qdp_round *round, uint32_t thread, const uint32_t *at,
                       amplitude *state, amplitude *adjoint) {
-    if (round->has_term_slots) {
+    if (round->has_term_tallies) {
         vec crosses[QDP_REGISTERS];
         for (int r = 0; r < QDP_REGISTERS; r++)
             crosses[r] = plus_cross((vec){0}, adjoint[at[r]], state[at[r]]);
@@ -192,9 +192,9 @@ LOOP void undo_gates(const lanes *all, const qdp_round *round, amplitude *state,
     }
     for (int bit = 0; bit < count; bit++) {
         qdp_round_rotor rotor = round->rotors[bit];
-        for (int axis = 0; axis < 3 && rotor.slot >= 0; axis++)
-            put_slot(all, rotor.slot + axis,
-                     signed_by_tile(all, axis == QDP_AXIS_X ? 0 : rotor.swaps, sums[bit][axis]));
+        for (int axis = 0; axis < 3 && rotor.tally >= 0; axis++)
+            put_tally(all, rotor.tally + axis,
+                      signed_by_tile(all, axis == QDP_AXIS_X ? 0 : rotor.swaps, sums[bit][axis]));
     }
     put_terms(all, round);
 }

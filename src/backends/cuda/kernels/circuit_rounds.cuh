@@ -12,7 +12,7 @@ static_assert(sizeof(qdp_round) % 16 == 0 && sizeof(qdp_term) == 16 && sizeof(qd
 struct RoundHead {
     uint16_t steps[QDP_REGISTER_BITS];
     int32_t first_term;
-    uint16_t terms, has_term_slots;
+    uint16_t terms, has_term_tallies;
 };
 static_assert(offsetof(qdp_round, low) - offsetof(qdp_round, steps) == sizeof(RoundHead));
 
@@ -88,15 +88,15 @@ template <typename Complex> struct Round {
         });
     }
 
-    /* Fills the slots of some terms with the signed sums of these values. */
+    /* Fills the tallies of some terms with the signed sums of these values. */
     template <int COUNT> __device__ void sum_terms(const Real (&values)[COUNT], int first, int end) const {
 #pragma unroll 1
         for (int number = first; number < end; number++) {
             qdp_term item = term(number);
-            if (item.slot < 0) continue;
+            if (item.tally < 0) continue;
             Real sum = signed_sum(values, item.register_parity);
             Real sums[] = {thread.is_odd(item.parity) ? -sum : sum};
-            thread.add_to_slots(item.slot, sums);
+            thread.add_to_tallies(item.tally, sums);
         }
     }
 
@@ -104,17 +104,17 @@ template <typename Complex> struct Round {
         for_each_bit([&](auto from_last) {
             constexpr int BIT = QDP_REGISTER_BITS - 1 - decltype(from_last)::value;
             with_rotor(BIT, [&](qdp_round_rotor rotor, Rotor<Real> q, uint32_t active) {
-                if (rotor.slot >= 0) {
+                if (rotor.tally >= 0) {
                     Real sums[3] = {};
                     add_torque<BIT>(adjoint, state, active, sums);
                     if (thread.is_odd(rotor.swaps)) sums[1] = -sums[1], sums[2] = -sums[2];
-                    thread.add_to_slots(rotor.slot, sums);
+                    thread.add_to_tallies(rotor.tally, sums);
                 }
                 rotate<BIT>(state, q.inverse(), active);
                 rotate<BIT>(adjoint, q.inverse(), active);
             });
         });
-        if (head.has_term_slots) {
+        if (head.has_term_tallies) {
             Real crosses[QDP_REGISTERS];
 #pragma unroll
             for (int r = 0; r < QDP_REGISTERS; r++) crosses[r] = plus_cross(0, adjoint[r], state[r]);

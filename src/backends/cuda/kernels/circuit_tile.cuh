@@ -57,7 +57,7 @@ template <typename Complex> struct Thread {
         team_place = team << pass.tile_bits ^ ((threadIdx.x - lane) & ((1U << BANK_BITS<Complex>)-1));
         writes_sums = block_row + team < pass.rows && lane % 32 == 0;
         own_words = static_cast<const Real *>(pass.own_words) + row * pass.own_word_count;
-        partials = static_cast<Real *>(pass.partials) + row * pass.slots * pass.parts +
+        partials = static_cast<Real *>(pass.partials) + row * pass.tallies * pass.parts +
                    (team_bits > 5 ? (seat & ~QDP_SEAT_ONE) >> 5 : tile);
     }
 
@@ -73,9 +73,9 @@ template <typename Complex> struct Thread {
         return {health * static_cast<Real>(pass.phase_real), health * static_cast<Real>(pass.phase_imag)};
     }
 
-    /* Sums the values over the team's part of this warp, for the slots from `first` on. All of a warp calls
+    /* Sums the values over the team's part of this warp, for the tallies from `first` on. All of a warp calls
      * it together. */
-    template <int COUNT> __device__ void add_to_slots(int32_t first, Real (&values)[COUNT]) const {
+    template <int COUNT> __device__ void add_to_tallies(int32_t first, Real (&values)[COUNT]) const {
 #pragma unroll
         for (int bit = 0; bit < 5 && bit < team_bits; bit++)
 #pragma unroll

@@ -4,14 +4,14 @@
 #include "base/words.h"
 
 extern "C" __global__ void __launch_bounds__(QDP_BLOCK_THREADS) fold_parts(const qdp_fold_params p) {
-    Team team(p.team_bits, p.rows * p.slots); /* its "row" is one slot of a row */
+    Team team(p.team_bits, p.rows * p.tallies); /* its "row" is one tally of a row */
     double sum = 0;
 #pragma unroll 4
     for (int64_t part = team.lane; part < p.parts; part += team.size)
         sum += qdp_word_get(p.partials, p.is_wide, team.row * p.parts + part);
     sum = team_sum(sum, p.team_bits);
-    int64_t row = team.row / p.slots, slot = team.row - row * p.slots;
+    int64_t row = team.row / p.tallies, tally = team.row - row * p.tallies;
     if (team.has_row && team.lane == 0)
         qdp_word_set(p.results, p.has_wide_results,
-                     row * p.result_width + (p.targets ? p.targets[slot] : slot), sum);
+                     row * p.result_width + (p.targets ? p.targets[tally] : tally), sum);
 }
