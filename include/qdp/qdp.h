@@ -123,8 +123,8 @@ typedef struct {
     size_t struct_size;
     const char *device;   /* "cpu", "cuda" or "cuda:N"; NULL: the first usable GPU, else the CPU */
     int threads;          /* 0: the cores that this process may use */
-    int commit_commands;  /* a batch is committed at this many commands ... */
-    size_t commit_bytes;  /* ... or at this many bytes read and written */
+    int commit_commands;  /* queued commands go to the device once they are this many ... */
+    size_t commit_bytes;  /* ... or read and write this many bytes */
     size_t pinned_bytes;  /* the most host memory to pin for slots */
     size_t staging_bytes; /* the most device memory that one call uses for input on its way to a kernel */
     size_t memory_limit;  /* the most memory to hold on the device, states included; 0: no limit */
@@ -150,7 +150,7 @@ typedef struct {
     uint64_t reuses;                                 /* requests served from the cache */
 } qdp_pool_stats;
 
-/* Totals since the engine was made. Reader times are summed over threads. On a GPU, batches that move less
+/* Totals since the engine was made. Reader times are summed over threads. On a GPU, commits that move less
  * than 1 MiB are counted but not timed. */
 typedef struct {
     size_t struct_size;
@@ -501,6 +501,11 @@ QDP_API qdp_status qdp_states_read(qdp_states *states, int64_t first_row, int64_
 /* Waits, and makes new states with the same values, in host memory or where these lie. */
 QDP_API qdp_status qdp_states_copy(qdp_states *states, qdp_place place, const qdp_read_options *opt,
                                    qdp_states **out, qdp_error *err);
+/* Describes the states as an array, without waiting. It holds its own reference, so give it to one call, or
+ * call its release. As the input or `out` of qdp_encode, on any engine, it is ordered behind the work that
+ * writes the states, and as `out` behind the calls that read them too. An input's bad row or failure becomes
+ * the call's own. Every other use of the array waits for that work on the host. */
+QDP_API qdp_status qdp_states_lend(qdp_states *states, qdp_array *array, qdp_error *err);
 
 #define QDP_STREAM_NONE ((void *)(intptr_t)-1)
 
