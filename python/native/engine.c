@@ -18,9 +18,10 @@ PyThreadState *qdp_py_engine_pause(qdp_py_engine *engine) {
 PyThreadState *qdp_py_engine_pause_lending(qdp_py_engine *engine, PyObject *const *arrays, qdp_array *lent,
                                            int count) {
     int done = 0;
-    while (done < count && qdp_py_array_lend(arrays[done], &lent[done])) done++;
+    while (done < count && (arrays[done] == Py_None || qdp_py_array_lend(arrays[done], &lent[done]))) done++;
     PyThreadState *paused = done == count ? qdp_py_engine_pause(engine) : NULL;
-    while (!paused && done-- > 0) qdp_py_return_loan(lent[done].owner);
+    while (!paused && done-- > 0)
+        if (arrays[done] != Py_None) qdp_py_return_loan(lent[done].owner);
     return paused;
 }
 
@@ -154,11 +155,12 @@ static PyObject *engine_encode(qdp_py_engine *self, PyObject *args) {
     PyObject *out = Py_None;
     if (!PyArg_ParseTuple(args, "O!O!|O", qdp_py_types.source, &source, qdp_py_types.options, &options, &out))
         return NULL;
-    qdp_encode_options opt = options->value;
-    qdp_array target;
-    if (out != Py_None) opt.out = &target;
-    PyThreadState *paused = qdp_py_engine_pause_lending(self, &out, &target, opt.out ? 1 : 0);
+    qdp_array lent[2];
+    PyThreadState *paused = qdp_py_engine_pause_lending(self, (PyObject *[]){out, options->weights}, lent, 2);
     if (!paused) return NULL;
+    qdp_encode_options opt = options->value;
+    opt.out = qdp_py_lent(out, &lent[0]);
+    opt.weights = qdp_py_lent(options->weights, &lent[1]);
     qdp_states *states;
     qdp_error err;
     qdp_status status = qdp_encode(self->handle, source->handle, &opt, &states, &err);
@@ -176,21 +178,29 @@ static PyObject *engine_layout(qdp_py_engine *self, PyObject *args) {
     qdp_error err;
     qdp_status status = qdp_encode_layout(self->handle, source->handle, &options->value, &layout, &err);
     if (!qdp_py_engine_finish(self, paused, status, &err)) return NULL;
-    return Py_BuildValue("{ss sL sL si sN}", "encoding", layout.encoding, "rows", (long long)layout.rows,
+    return Py_BuildValue("{ss sL sL si sN sL}", "encoding", layout.encoding, "rows", (long long)layout.rows,
                          "width", (long long)layout.width, "qubits", layout.qubits, "is_product",
-                         PyBool_FromLong(layout.is_product));
+                         PyBool_FromLong(layout.is_product), "outputs", (long long)layout.outputs);
 }
 
-static PyObject *engine_vjp(qdp_py_engine *self, PyObject *args) {
-    PyObject *arrays[3]; /* the input, the cotangent and the gradient */
+static PyObject *engine_gradients(qdp_py_engine *self, PyObject *args) {
+    enum { INPUT, COTANGENT, BY_INPUT, BY_WEIGHTS, WEIGHTS, ARRAYS };
+    PyObject *arrays[ARRAYS];
     qdp_py_options *options;
-    if (!PyArg_ParseTuple(args, "OO!OO", &arrays[0], qdp_py_types.options, &options, &arrays[1], &arrays[2]))
+    if (!PyArg_ParseTuple(args, "OO!OOO", &arrays[INPUT], qdp_py_types.options, &options, &arrays[COTANGENT],
+                          &arrays[BY_INPUT], &arrays[BY_WEIGHTS]))
         return NULL;
-    qdp_array lent[3];
-    PyThreadState *paused = qdp_py_engine_pause_lending(self, arrays, lent, 3);
+    arrays[WEIGHTS] = options->weights;
+    qdp_array lent[ARRAYS];
+    PyThreadState *paused = qdp_py_engine_pause_lending(self, arrays, lent, ARRAYS);
     if (!paused) return NULL;
+    const qdp_array *given[ARRAYS];
+    for (int i = 0; i < ARRAYS; i++) given[i] = qdp_py_lent(arrays[i], &lent[i]);
+    qdp_encode_options opt = options->value;
+    opt.weights = given[WEIGHTS];
     qdp_error err;
-    qdp_status status = qdp_encode_vjp(self->handle, &lent[0], &options->value, &lent[1], &lent[2], &err);
+    qdp_status status = qdp_encode_gradients(self->handle, given[INPUT], &opt, given[COTANGENT],
+                                             given[BY_INPUT], given[BY_WEIGHTS], &err);
     return qdp_py_none_if(qdp_py_engine_finish(self, paused, status, &err));
 }
 
@@ -248,7 +258,7 @@ static PyMethodDef methods[] = {
     {"read", (PyCFunction)engine_read, METH_VARARGS, NULL},
     {"encode", (PyCFunction)engine_encode, METH_VARARGS, NULL},
     {"layout", (PyCFunction)engine_layout, METH_VARARGS, NULL},
-    {"vjp", (PyCFunction)engine_vjp, METH_VARARGS, NULL},
+    {"gradients", (PyCFunction)engine_gradients, METH_VARARGS, NULL},
     {"factors", (PyCFunction)engine_factors, METH_VARARGS, NULL},
     {"fidelity", (PyCFunction)engine_fidelity, METH_VARARGS, NULL},
     {0},

@@ -31,9 +31,10 @@ static qdp_loader_info describe(const loader_object *self) {
 }
 
 static PyObject *loader_create(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
-    static char *names[] = {"engine",       "source",   "options",       "batch_size", "shuffle",
-                            "drop_last",    "seed",     "rank",          "world_size", "worker",
-                            "worker_count", "prefetch", "shuffle_bytes", "labels", "order_version", NULL};
+    static char *names[] = {"engine",        "source",    "options",       "batch_size",
+                            "shuffle",       "drop_last", "seed",          "rank",
+                            "world_size",    "worker",    "worker_count",  "prefetch",
+                            "shuffle_bytes", "labels",    "order_version", NULL};
     qdp_py_engine *engine;
     qdp_py_source *source;
     qdp_py_options *options;
@@ -50,15 +51,17 @@ static PyObject *loader_create(PyObject *Py_UNUSED(module), PyObject *args, PyOb
         return NULL;
     opt.batch_size = batch_size;
     opt.seed = seed;
-    qdp_array lent;
-    if (labels != Py_None) opt.labels = &lent;
+    qdp_array lent[2];
+    qdp_encode_options encode = options->value;
+    opt.labels = qdp_py_lent(labels, &lent[0]);
+    encode.weights = qdp_py_lent(options->weights, &lent[1]);
     loader_object *self = (loader_object *)PyType_GenericAlloc(qdp_py_types.loader, 0);
     PyThreadState *paused =
-        self ? qdp_py_engine_pause_lending(engine, &labels, &lent, opt.labels ? 1 : 0) : NULL;
+        self ? qdp_py_engine_pause_lending(engine, (PyObject *[]){labels, options->weights}, lent, 2) : NULL;
     if (paused) {
         qdp_error err;
         qdp_status status =
-            qdp_loader_create(engine->handle, source->handle, &options->value, &opt, &self->handle, &err);
+            qdp_loader_create(engine->handle, source->handle, &encode, &opt, &self->handle, &err);
         if (qdp_py_engine_finish(engine, paused, status, &err)) return (PyObject *)self;
     }
     Py_XDECREF((PyObject *)self);
@@ -78,14 +81,16 @@ static PyObject *loader_describe(loader_object *self, PyObject *Py_UNUSED(args))
     return Py_BuildValue("{sL sL sL sz sL sn si sz}", "steps", (long long)info.steps, "epoch",
                          (long long)info.epoch, "step", (long long)info.step, "label_dtype",
                          qdp_dtype_name(info.label_dtype), "label_width", (long long)info.label_width,
-                         "class_count", (Py_ssize_t)info.class_count, "order_version", info.order_version, "warning", info.warning);
+                         "class_count", (Py_ssize_t)info.class_count, "order_version", info.order_version,
+                         "warning", info.warning);
 }
 
 /* The classes from number `first` on, of the loader or else of the labels. */
 static PyObject *list_classes(const qdp_loader *loader, const qdp_source *labels, size_t first) {
     PyObject *classes = PyList_New(0);
     for (size_t i = first, length; classes; i++) {
-        const char *text = loader ? qdp_loader_borrow_class(loader, i, &length) : qdp_source_borrow_class(labels, i, &length);
+        const char *text = loader ? qdp_loader_borrow_class(loader, i, &length)
+                                  : qdp_source_borrow_class(labels, i, &length);
         if (!text) break;
         PyObject *name = PyUnicode_DecodeUTF8(text, (Py_ssize_t)length, "surrogateescape");
         if (!name || PyList_Append(classes, name)) Py_CLEAR(classes);
@@ -109,7 +114,8 @@ static PyObject *export_labels(qdp_py_engine *engine, qdp_source *labels) {
     PyThreadState *paused = buffer ? qdp_py_engine_pause(engine) : NULL;
     if (paused) {
         qdp_error err;
-        qdp_status status = bytes ? qdp_source_read(engine->handle, labels, NULL, buffer, bytes, &err) : QDP_OK;
+        qdp_status status =
+            bytes ? qdp_source_read(engine->handle, labels, NULL, buffer, bytes, &err) : QDP_OK;
         if (qdp_py_engine_finish(engine, paused, status, &err))
             return Py_BuildValue("NsN", values, qdp_dtype_name(info.dtype), list_classes(NULL, labels, 0));
     }
@@ -120,13 +126,16 @@ static PyObject *export_labels(qdp_py_engine *engine, qdp_source *labels) {
 static PyObject *labels_read(PyObject *Py_UNUSED(module), PyObject *args) {
     qdp_py_engine *engine;
     qdp_py_source *source;
-    if (!PyArg_ParseTuple(args, "O!O!", qdp_py_types.engine, &engine, qdp_py_types.source, &source)) return NULL;
+    if (!PyArg_ParseTuple(args, "O!O!", qdp_py_types.engine, &engine, qdp_py_types.source, &source))
+        return NULL;
     PyThreadState *paused = qdp_py_engine_pause(engine);
     if (!paused) return NULL;
     qdp_source *labels;
     qdp_error err;
-    qdp_status status = qdp_source_from_labels(engine->handle, source->handle, &qdp_py_interruptible, &labels, &err);
-    PyObject *result = qdp_py_engine_finish(engine, paused, status, &err) ? export_labels(engine, labels) : NULL;
+    qdp_status status =
+        qdp_source_from_labels(engine->handle, source->handle, &qdp_py_interruptible, &labels, &err);
+    PyObject *result =
+        qdp_py_engine_finish(engine, paused, status, &err) ? export_labels(engine, labels) : NULL;
     qdp_source_destroy(labels);
     return result;
 }

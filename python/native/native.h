@@ -106,7 +106,8 @@ bool qdp_py_array_lend(PyObject *array, qdp_array *lent);
 typedef struct {
     PyObject base;
     qdp_encode_options value;
-    PyObject *arguments; /* owns the text that `value` points to */
+    PyObject *weights;   /* an Array, which each call lends; or None */
+    PyObject *arguments; /* owns that, and the text and handles that `value` points to */
 } qdp_py_options;
 
 typedef struct {
@@ -124,9 +125,13 @@ typedef struct {
 
 /* qdp_py_pause for a call on an engine, or NULL with an exception if the engine is closed. */
 PyThreadState *qdp_py_engine_pause(qdp_py_engine *engine);
-/* The same, lending some arrays first. On failure none is lent. */
+/* The same, lending some arrays first, of which any may be None. On failure none is lent. */
 PyThreadState *qdp_py_engine_pause_lending(qdp_py_engine *engine, PyObject *const *arrays, qdp_array *lent,
                                            int count);
+/* What that call has made of an array. */
+static inline const qdp_array *qdp_py_lent(PyObject *array, const qdp_array *lent) {
+    return array == Py_None ? NULL : lent;
+}
 bool qdp_py_engine_finish(qdp_py_engine *engine, PyThreadState *paused, qdp_status status,
                           const qdp_error *err);
 

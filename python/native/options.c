@@ -1,5 +1,5 @@
 /* Options: an unchanging qdp_encode_options, all but `out`. */
-#include "native.h"
+#include "circuit.h"
 
 static bool read_pairs(PyObject *pairs, qdp_encode_options *value) {
     Py_ssize_t count = PyTuple_Size(pairs);
@@ -21,11 +21,20 @@ static PyObject *options_create(PyObject *Py_UNUSED(module), PyObject *args) {
     qdp_encode_options_init(value, sizeof *value);
     value->progress = qdp_py_progress;
     self->arguments = Py_NewRef(args);
+    self->weights = Py_None;
     PyObject *pairs;
-    if (!PyArg_ParseTuple(args, "sO!iO&O&p", &value->encoding, &PyTuple_Type, &pairs, &value->qubits,
-                          qdp_py_to_dtype, &value->dtype, qdp_py_to_stream, &value->stream, &value->wait) ||
-        !read_pairs(pairs, value))
-        Py_CLEAR(self);
+    long long shots = 0;
+    unsigned long long seed = 0;
+    if (!PyArg_ParseTuple(args, "zO&O!iO&O&p|O&OO&LK", &value->encoding, qdp_py_to_circuit, &value->circuit,
+                          &PyTuple_Type, &pairs, &value->qubits, qdp_py_to_dtype, &value->dtype,
+                          qdp_py_to_stream, &value->stream, &value->wait, qdp_py_to_circuit, &value->then,
+                          &self->weights, qdp_py_to_readout, &value->readout, &shots, &seed) ||
+        !read_pairs(pairs, value)) {
+        Py_DECREF((PyObject *)self);
+        return NULL;
+    }
+    value->shots = shots;
+    value->seed = seed;
     return (PyObject *)self;
 }
 

@@ -34,7 +34,7 @@ static qdp_states_info describe(const states_object *self) {
 
 static PyObject *states_shape(states_object *self, void *Py_UNUSED(closure)) {
     qdp_states_info info = describe(self);
-    return Py_BuildValue("LL", (long long)info.rows, 1LL << info.qubits);
+    return Py_BuildValue("LL", (long long)info.rows, (long long)info.width);
 }
 
 static PyObject *states_dtype(states_object *self, void *Py_UNUSED(closure)) {
@@ -92,7 +92,7 @@ static PyObject *states_memory(states_object *self, PyObject *Py_UNUSED(args)) {
     if (!array) return NULL;
     qdp_states_info info = describe(self);
     array->extents[0] = info.rows;
-    array->extents[1] = INT64_C(1) << info.qubits;
+    array->extents[1] = info.width;
     array->memory.data = (void *)qdp_states_borrow_data(self->handle);
     array->memory.dtype = info.dtype;
     array->memory.place = info.place;
@@ -109,7 +109,7 @@ static int states_get_buffer(states_object *self, Py_buffer *view, int flags) {
         qdp_py_fail("ExportError", "the states are on the GPU");
         return -1;
     }
-    Py_ssize_t bytes = (info.rows << info.qubits) * (Py_ssize_t)qdp_dtype_size(info.dtype);
+    Py_ssize_t bytes = info.rows * info.width * (Py_ssize_t)qdp_dtype_size(info.dtype);
     return PyBuffer_FillInfo(view, (PyObject *)self, (void *)qdp_states_borrow_data(self->handle), bytes, 0,
                              flags);
 }

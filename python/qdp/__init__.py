@@ -3,25 +3,29 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ._circuit import Circuit
 from ._dataset import Dataset
 from ._devices import trim
-from ._encode import encode, read
+from ._encode import encode, measure, read
 from ._engine import Engine
 from ._errors import Error
 from ._guesses import DataWarning
 from ._native import VERSION
-from ._states import States
+from ._states import States, Values
 
 __version__ = VERSION
 __all__ = [
+    "Circuit",
     "DataWarning",
     "Dataset",
     "Engine",
     "Error",
     "Loader",
     "States",
+    "Values",
     "encode",
     "kernel",
+    "measure",
     "read",
     "trim",
 ]

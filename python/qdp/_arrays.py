@@ -15,7 +15,7 @@ _Importer = Callable[[Any, _native.Engine | None, int | None], _native.Array]
 _PRODUCER_ERRORS = (BufferError, RuntimeError, TypeError, ValueError)
 
 
-def _is_tensor(kind: type) -> bool:
+def is_tensor(kind: type) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and issubclass(kind, torch.Tensor)
 
@@ -88,7 +88,7 @@ def _from_capsule(capsule: Any, _engine: _native.Engine | None, stream: int | No
 @functools.lru_cache(maxsize=256)
 def _importer(kind: type) -> _Importer | None:
     """How to take an array of this type by DLPack, if that is the way."""
-    if _is_tensor(kind):
+    if is_tensor(kind):
         return _from_tensor
     if hasattr(kind, "__dlpack__") and not issubclass(kind, np.ndarray):
         return _from_producer
@@ -99,7 +99,7 @@ def _are_like_tensors(data: Any) -> bool:
     """Whether this is a list that PyTorch can stack without changing a value or losing a gradient."""
     return (
         isinstance(data, list | tuple)
-        and all(_is_tensor(type(item)) and not item.requires_grad for item in data)
+        and all(is_tensor(type(item)) and not item.requires_grad for item in data)
         and len({(item.shape, item.dtype, item.device) for item in data}) == 1
     )
 

@@ -1,23 +1,26 @@
-"""encode and read."""
+"""encode, measure and read."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrays, _host, _native
+from . import _arrays, _host, _native, _stages
+from ._circuit import Circuit
 from ._dataset import guesses
-from ._devices import HOST, engine_for, name_of, stream_handle
+from ._devices import HOST, engine_at, engine_for, name_of, stream_handle
 from ._errors import ArgumentError
 from ._guesses import warn
 from ._prepare import prepare
-from ._states import States
+from ._states import Result, States, Values
+
+_Result = TypeVar("_Result", bound=Result[Any])
 
 
 def _borrow_out(out: Any, device: object, stream: object) -> _native.Array:
     engine = None if device is None else engine_for(device)
-    if isinstance(out, States):
+    if isinstance(out, Result):
         target = out._as_target()
     else:
         target = _arrays.borrow_target(out, engine, None if stream is None else stream_handle(stream))
@@ -28,8 +31,10 @@ def _borrow_out(out: Any, device: object, stream: object) -> _native.Array:
 
 def encode(
     data: Any,
-    encoding: str = "amplitude",
+    encoding: str | Circuit = "amplitude",
     *,
+    then: Circuit | None = None,
+    weights: Any = None,
     qubits: int | None = None,
     dtype: Any = "complex64",
     device: Any = None,
@@ -47,8 +52,10 @@ def encode(
         data: A path, directory, glob, list of paths or URL; an array, tensor, table, list of tables or
             Arrow stream; a nested list; or a Dataset of any of those. One dimension is one sample (for
             "basis", one index per sample), and dimensions after the first are flattened.
-        encoding: Such as "amplitude", "angle", "basis", "iqp" or "zz-feature-map".
-        qubits: None is the fewest that fit.
+        encoding: Such as "amplitude", "angle", "basis", "iqp" or "zz-feature-map"; or a Circuit.
+        then: A Circuit to run after the encoding. If it has features, they are the same row's.
+        weights: The values of the circuits' weights: an array of any shape, read row-major.
+        qubits: None is the fewest that fit, or a circuit's.
         dtype: complex64 or complex128.
         device: "cpu", "cuda", "cuda:N" or an Engine. None is where `out` lies, else the input's GPU, else
             the first GPU, else the CPU.
@@ -69,6 +76,98 @@ def encode(
     Warns:
         DataWarning: Once, if the reader had to guess what the data means.
     """
+    stages = None if then is None else _stages.describe(encoding, then)
+    return _run(
+        States,
+        data,
+        encoding,
+        options,
+        stages,
+        weights,
+        qubits,
+        dtype,
+        device,
+        columns,
+        key,
+        nulls,
+        out,
+        stream,
+        wait,
+    )
+
+
+def measure(
+    data: Any,
+    encoding: str | Circuit = "amplitude",
+    *,
+    observables: Any = None,
+    probabilities: Iterable[int] | bool | None = None,
+    shots: int | None = None,
+    seed: int = 0,
+    then: Circuit | None = None,
+    weights: Any = None,
+    qubits: int | None = None,
+    dtype: Any = "complex64",
+    device: Any = None,
+    columns: Iterable[str] | None = None,
+    key: str | None = None,
+    nulls: str = "reject",
+    out: Any = None,
+    stream: Any = None,
+    wait: bool = True,
+    **options: Any,
+) -> Values:
+    """Measures the state of each row of `data`, without keeping the states.
+
+    Args:
+        observables: Sums of Paulis, each of which gives its expectation value: text such as "0.5 Z0 Z1 - X1",
+            or Qiskit's or PennyLane's observables.
+        probabilities: In their place, the qubits whose outcomes' probabilities are wanted, or True for all.
+            They form the result's index in the call's bit order, as if they were qubits 0, 1 and so on.
+        shots: Estimates the values from this many samples. None gives exact values.
+        seed: Of the samples, which depend on it and on the row's number alone.
+        dtype: That of the states. complex64 gives float32 values, and complex128 gives float64.
+
+    The other arguments, the errors and the warnings are those of `encode`.
+    """
+    stages = _stages.describe(encoding, then, observables, probabilities, shots, seed)
+    _stages.require_readout("measure", stages)
+    return _run(
+        Values,
+        data,
+        encoding,
+        options,
+        stages,
+        weights,
+        qubits,
+        dtype,
+        device,
+        columns,
+        key,
+        nulls,
+        out,
+        stream,
+        wait,
+    )
+
+
+def _run(
+    kind: type[_Result],
+    data: Any,
+    encoding: str | Circuit,
+    options: dict[str, Any],
+    stages: _stages.Stages | None,
+    weights: Any,
+    qubits: int | None,
+    dtype: Any,
+    device: Any,
+    columns: Iterable[str] | None,
+    key: str | None,
+    nulls: str,
+    out: Any,
+    stream: Any,
+    wait: bool,
+) -> _Result:
     target = None
     if out is not None:
         target = _borrow_out(out, device, stream)
@@ -86,28 +185,41 @@ def encode(
         nulls=nulls,
         stream=stream,
         wait=wait,
+        stages=stages,
+        weights=weights,
     )
-    if isinstance(out, States):
+    if isinstance(out, kind):
         out._order_before(settings.stream)
-        out._handle = engine.encode(source, settings, target)
-        states = out
+        result, out._handle = out, engine.encode(source, settings, target)
     else:
-        states = States(engine.encode(source, settings, target))
+        result = kind(engine.encode(source, settings, target))
     if type(data) is not np.ndarray and (found := guesses(data, source)):
         warn(found)
-    return states
+    return result
 
 
-def read_quietly(data: Any, **reading: Any) -> tuple[NDArray[Any], list[str]]:
-    """`read`'s result, and the guesses that it would warn of."""
-    engine, source, _ = prepare(data, "amplitude", {}, device=name_of(HOST), **reading)
+def _read_source(engine: _native.Engine, source: _native.Source) -> NDArray[Any]:
     rows = engine.count(source)
     info = source.describe()
     values = _host.allocate((rows, info["width"]), info["dtype"])
     engine.read(source, values)
     if info["dtype"] == "bfloat16":  # the upper half of a float32
         values = (values.astype(np.uint32) << 16).view(np.float32).astype(np.float64)
-    return values, guesses(data, source)
+    return values
+
+
+def copy_weights(weights: Any) -> NDArray[Any] | None:
+    """Their present values in host memory, for calls that come later or in another process."""
+    if weights is None:
+        return None
+    engine = engine_at(HOST)
+    return _read_source(engine, _native.source_from_array(_stages.borrow_weights(weights, engine, None)))
+
+
+def read_quietly(data: Any, **reading: Any) -> tuple[NDArray[Any], list[str]]:
+    """`read`'s result, and the guesses that it would warn of."""
+    engine, source, _ = prepare(data, "amplitude", {}, device=name_of(HOST), **reading)
+    return _read_source(engine, source), guesses(data, source)
 
 
 def read(

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from . import _devices, _native
-from ._encode import encode
+from ._circuit import Circuit
+from ._encode import encode, measure
 from ._errors import ArgumentError
 from ._options import INT_MAX, SIZE_MAX, whole_number
-from ._states import States
+from ._states import States, Values
 
 
 class Engine(_devices.EngineOwner):
@@ -68,8 +69,10 @@ class Engine(_devices.EngineOwner):
     def encode(
         self,
         data: Any,
-        encoding: str = "amplitude",
+        encoding: str | Circuit = "amplitude",
         *,
+        then: Circuit | None = None,
+        weights: Any = None,
         qubits: int | None = None,
         dtype: Any = "complex64",
         columns: Iterable[str] | None = None,
@@ -81,11 +84,12 @@ class Engine(_devices.EngineOwner):
         **options: Any,
     ) -> States:
         """`qdp.encode` on this engine."""
-        if "device" in options:
-            raise ArgumentError(f"an engine's encode takes no device; this one is on {self.device}")
+        self._refuse_device("encode", options)
         return encode(
             data,
             encoding,
+            then=then,
+            weights=weights,
             qubits=qubits,
             dtype=dtype,
             device=self,
@@ -97,6 +101,15 @@ class Engine(_devices.EngineOwner):
             wait=wait,
             **options,
         )
+
+    def measure(self, data: Any, encoding: str | Circuit = "amplitude", **keywords: Any) -> Values:
+        """`qdp.measure` on this engine."""
+        self._refuse_device("measure", keywords)
+        return measure(data, encoding, device=self, **keywords)
+
+    def _refuse_device(self, method: str, keywords: dict[str, Any]) -> None:
+        if "device" in keywords:
+            raise ArgumentError(f"an engine's {method} takes no device; this one is on {self.device}")
 
     def stats(self) -> dict[str, Any]:
         """Totals since the engine was made: time per stage, waits, commits, and the use of each pool."""

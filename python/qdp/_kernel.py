@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _host, _native, _options
+from . import _host, _native, _options, _stages
+from ._circuit import Circuit
 from ._dataset import Dataset, guesses
 from ._devices import HOST, name_of
-from ._encode import read
+from ._encode import copy_weights, read
 from ._errors import ArgumentError, DataError, naming
 from ._guesses import warn
 from ._prepare import prepare
@@ -41,7 +42,7 @@ class _Side(NamedTuple):
 
 
 def _open(
-    name: str, data: Any, encoding: str, options: dict[str, Any], keywords: dict[str, Any]
+    name: str, data: Any, encoding: str | Circuit, options: dict[str, Any], keywords: dict[str, Any]
 ) -> tuple[_native.Engine, _Side, _native.Options]:
     with naming(name):
         engine, source, settings = prepare(data, encoding, options, **keywords)
@@ -192,8 +193,10 @@ def _mirror(matrix: _Matrix) -> None:
 def kernel(
     x: Any,
     y: Any = None,
-    encoding: str = "amplitude",
+    encoding: str | Circuit = "amplitude",
     *,
+    then: Circuit | None = None,
+    weights: Any = None,
     qubits: int | None = None,
     dtype: Any = "complex64",
     device: Any = None,
@@ -212,6 +215,8 @@ def kernel(
     """
     if isinstance(y, str) and y.lower().replace("_", "-") in _native.encodings():
         raise ArgumentError(f"y is {y!r}; to choose that encoding, pass encoding={y!r}")
+    if isinstance(y, Circuit):
+        raise ArgumentError("y is a circuit; to make it the encoding, pass it as encoding=")
     _options.refuse_keywords("qdp.kernel", options)
     options = _options.reusable(options)
     if memory_budget is not None:
@@ -219,6 +224,7 @@ def kernel(
     if isinstance(columns, Iterator):
         columns = list(columns)
     keywords = {"qubits": qubits, "dtype": dtype, "columns": columns, "key": key, "nulls": nulls}
+    keywords |= {"stages": _stages.describe(encoding, then), "weights": copy_weights(weights)}
     engine, left, settings = _open(
         "x", x, encoding, options, {**keywords, "device": device, "stream": stream}
     )
@@ -230,7 +236,8 @@ def kernel(
         raise DataError(f"x has {left.width} features, but y has {right.width}")
     if right is not left and columns is None and not (_names_its_columns(x) and _names_its_columns(y)):
         check_column_order(_feature_names(x, left), _feature_names(y, right))
-    if _options.takes_indices(encoding, options):  # or else each tile would fit qubits of its own
+    # Or else each tile would fit qubits of its own.
+    if then is None and _options.takes_indices(encoding, options):
         settings = _options.create(
             encoding, options, max(left.qubits, right.qubits), dtype, settings.stream, True
         )

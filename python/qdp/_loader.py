@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from . import _host, _native
+from . import _host, _native, _stages
+from ._circuit import Circuit
 from ._dataset import Dataset, guesses
 from ._devices import EngineOwner, name_of
+from ._encode import copy_weights
 from ._errors import ArgumentError, InputTypeError
 from ._guesses import warn
 from ._options import INT_MAX, SIZE_MAX, refuse_keywords, reusable, whole_number
 from ._prepare import prepare
-from ._states import States
+from ._states import States, Values
 
 _CHECKPOINT = "checkpoint"
 _LAST_EPOCH = INT_MAX - 1
@@ -23,7 +25,9 @@ _LAST_EPOCH = INT_MAX - 1
 def _running_distributed() -> Any:
     """torch.distributed if it has been started, and otherwise None."""
     distributed = sys.modules.get("torch.distributed")
-    return distributed if distributed and distributed.is_available() and distributed.is_initialized() else None
+    return (
+        distributed if distributed and distributed.is_available() and distributed.is_initialized() else None
+    )
 
 
 def _is_on_gpu(data: Any) -> bool:
@@ -60,6 +64,9 @@ class Loader:
     Args:
         data, encoding: As for `qdp.encode`, whose other keywords (all but `out`) apply too. A `Dataset`
             brings its labels and classes.
+        weights: Their values are copied when the loader is made.
+        observables, probabilities, shots: As for `qdp.measure`. The loader then yields `Values` in place of
+            `States`, and `seed` is also that of the samples.
         batch_size: The rows in a batch. The last batch of an epoch, or a shard's last two, may have fewer.
         labels: A column's name, or an array with an entry per row. Text becomes indices into `classes`.
         shuffle: Whether each epoch has a new order, which `seed` and the epoch decide.
@@ -76,13 +83,14 @@ class Loader:
     _follows_torch = False  # to its current GPU, whoever gives the rank
     # An instance that was pickled without one of these has this value.
     _order_version = 1
+    _kind: type[States | Values] = States
     _warned: frozenset[str] = frozenset()
     _classes: list[str] | None = None
 
     def __init__(
         self,
         data: Any,
-        encoding: str = "amplitude",
+        encoding: str | Circuit = "amplitude",
         *,
         batch_size: int,
         labels: Any = None,
@@ -93,6 +101,11 @@ class Loader:
         world_size: int | None = None,
         prefetch: int | None = None,
         shuffle_bytes: int | None = None,
+        then: Circuit | None = None,
+        weights: Any = None,
+        observables: Any = None,
+        probabilities: Iterable[int] | bool | None = None,
+        shots: int | None = None,
         qubits: int | None = None,
         dtype: Any = "complex64",
         device: Any = None,
@@ -112,7 +125,16 @@ class Loader:
             device = _torch_device(self._data._input, device)
         self._encoding, self._options, self._device = encoding, reusable(options), device
         self._labels = self._data._label_array
-        self._encode: dict[str, Any] = {"qubits": qubits, "dtype": dtype, "stream": stream, "wait": wait}
+        stages = _stages.describe(encoding, then, observables, probabilities, shots, seed)
+        self._kind = Values if stages.readout else States
+        self._encode: dict[str, Any] = {
+            "qubits": qubits,
+            "dtype": dtype,
+            "stream": stream,
+            "wait": wait,
+            "stages": stages,
+            "weights": copy_weights(weights),
+        }
         self._schedule: dict[str, Any] = {
             "batch_size": whole_number("batch_size", batch_size, 1, SIZE_MAX),
             "shuffle": shuffle,
@@ -146,7 +168,9 @@ class Loader:
             self._data, self._encoding, self._options, device=self._device, **self._encode
         )
         labels = None if self._labels is None else _host.borrow(self._labels.values)
-        handle = _native.loader_create(engine, source, options, labels=labels, order_version=self._order_version, **self._schedule)
+        handle = _native.loader_create(
+            engine, source, options, labels=labels, order_version=self._order_version, **self._schedule
+        )
         self._rewind(handle)
         self._device_name = name_of(engine.device)
         if not isinstance(self._device, EngineOwner):
@@ -172,7 +196,14 @@ class Loader:
             handle.restore(self._checkpoint)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_handle": None, "_source": None, "_classes": None, "_loop": None, "_device": self._device_name}
+        return {
+            **vars(self),
+            "_handle": None,
+            "_source": None,
+            "_classes": None,
+            "_loop": None,
+            "_device": self._device_name,
+        }
 
     def __len__(self) -> int:
         """The batches in an epoch, which are the same on every rank."""
@@ -204,9 +235,9 @@ class Loader:
         try:
             while batch := handle.next():
                 if batch[1] is None:
-                    yield States(batch[0])
+                    yield self._kind(batch[0])
                 else:
-                    yield States(batch[0]), np.frombuffer(batch[1], label_dtype).reshape(label_shape)
+                    yield self._kind(batch[0]), np.frombuffer(batch[1], label_dtype).reshape(label_shape)
                 del batch  # its memory may then serve the next one
                 if self._loop is not loop:
                     raise ArgumentError("this loop has been overtaken: the loader was moved or restarted")

@@ -31,6 +31,7 @@ class Layout(TypedDict):
     width: int
     qubits: int
     is_product: bool
+    outputs: int
 
 @type_check_only
 class LoaderInfo(TypedDict):
@@ -93,7 +94,15 @@ class Engine:
     def read(self, source: Source, values: _Buffer, /) -> None: ...
     def encode(self, source: Source, options: Options, out: Array | None = None, /) -> States: ...
     def layout(self, source: Source, options: Options, /) -> Layout: ...
-    def vjp(self, input: Array, options: Options, cotangent: Array, gradient: Array, /) -> None: ...
+    def gradients(
+        self,
+        input: Array,
+        options: Options,
+        cotangent: Array,
+        by_input: Array | None,
+        by_weights: Array | None,
+        /,
+    ) -> None: ...
     def factors(self, source: Source, options: Options, factors: _Buffer, /) -> None: ...
     def fidelity(self, x: _Buffer, y: _Buffer, qubits: int, fidelity: _Buffer, /) -> None: ...
 
@@ -110,14 +119,24 @@ class Loader:
 def array_from_buffer(exporter: _Buffer, dtype: str, /) -> Array: ...
 def array_from_capsule(capsule: object, stream: int | None, /) -> Array: ...
 def array_from_exchange(producer: object, api: object, /) -> Array | None: ...  # None: an unknown version
+def circuit_from_qasm(text: bytes, weights: tuple[bytes, ...], /) -> object: ...
+def circuit_describe(circuit: object, /) -> dict[str, Any]: ...
+def readout_from_observables(texts: tuple[bytes, ...], /) -> object: ...
+def readout_from_probabilities(qubits: bytes | None, /) -> object: ...  # an array of C ints, or None for all
 def encodings() -> dict[str, str]: ...  # each one's options, separated by ", "
 def options_create(
-    encoding: str,
+    encoding: str | None,
+    circuit: object,
     options: tuple[tuple[str, str], ...],
     qubits: int,
     dtype: str,
     stream: int | None,
     wait: bool,
+    then: object = None,
+    weights: Array | None = None,
+    readout: object = None,
+    shots: int = 0,
+    seed: int = 0,
     /,
 ) -> Options: ...
 def files_find(tree: _Tree | None, path: bytes, /) -> list[bytes]: ...

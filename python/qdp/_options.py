@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._circuit import Circuit
 from ._errors import ArgumentError, InputTypeError
 
 INT_MAX = 2**31 - 1
 SIZE_MAX = 2**63 - 1
 _DTYPES = ("complex64", "complex128")
 _ENCODE_KEYWORDS = ("columns", "key", "nulls", "out", "stream", "wait")
+_MEASURE_KEYWORDS = ("observables", "probabilities", "shots")
 _DATASET_KEYWORDS = ("exclude", "labels", "classes", "header", "delimiter", "skip")
 
 
@@ -29,7 +31,9 @@ def whole_number(name: str, value: Any, least: int, most: int = INT_MAX) -> int:
     return number
 
 
-def _dtype_name(dtype: Any) -> str:
+def dtype_name(dtype: Any) -> str:
+    if type(dtype) is str and dtype in _DTYPES:
+        return dtype
     try:
         name: str = np.dtype(dtype).name
     except (TypeError, ValueError):
@@ -72,9 +76,16 @@ def _text(name: str, value: Any, separator: str = ",") -> str:
     return separator.join(_text(name, item, "-" if separator == "," else ";") for item in value)
 
 
+def _all_groups(name: str, value: Any) -> Any:
+    """The Pauli map takes Qiskit's blocks of every size, as one list."""
+    if not isinstance(value, Mapping):
+        return value
+    return ",".join(filter(None, (_text(name, groups) for groups in value.values())))
+
+
 def option_gradient_error(name: str) -> ArgumentError:
     return ArgumentError(
-        f"{name} requires a gradient, which would be lost, since only the input has one; to learn a scale, "
+        f"{name} requires a gradient, which would be lost, since an option has none; to learn a scale, "
         "multiply the input by it, and otherwise detach() the option"
     )
 
@@ -89,10 +100,14 @@ def _option_names() -> frozenset[str]:
     return frozenset(name for names in _native.encodings().values() for name in names.split(", "))
 
 
-def as_pairs(options: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
+def as_pairs(encoding: Any, options: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
     for name in options:
         if name in _DATASET_KEYWORDS:
             raise ArgumentError(f"{name}= is an option of qdp.Dataset; pass qdp.Dataset(data, {name}=...)")
+        if name in _MEASURE_KEYWORDS:
+            raise ArgumentError(f"{name}= is a keyword of measure and Loader; this call makes states")
+    if _fold(str(encoding)) == "pauli_feature_map":
+        options = {name: _all_groups(name, value) for name, value in options.items()}
     # None asks for an option's default. A misspelt name is passed on, to be refused.
     return tuple(
         (name, _text(name, value))
@@ -101,10 +116,16 @@ def as_pairs(options: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
     )
 
 
+def _lasting(name: str, value: Any) -> Any:
+    if isinstance(value, Mapping) and any(hasattr(key, "__index__") for key in value):
+        return {size: _text(name, groups) for size, groups in value.items()}
+    return _text(name, value) if isinstance(value, Iterable) else value
+
+
 def reusable(options: Mapping[str, Any]) -> dict[str, Any]:
     """The same options, fit to be read many times and pickled, as an iterator of pairs is not."""
     return {
-        name: _text(name, value) if isinstance(value, Iterable) and _fold(name) in _option_names() else value
+        name: _lasting(name, value) if _fold(name) in _option_names() else value
         for name, value in options.items()
     }
 
@@ -116,21 +137,38 @@ def refuse_keywords(caller: str, options: Mapping[str, Any]) -> None:
             raise ArgumentError(f"{caller} takes no {name}=, although qdp.encode does")
 
 
-def takes_indices(encoding: str, options: Mapping[str, Any]) -> bool:
+def takes_indices(encoding: str | Circuit, options: Mapping[str, Any]) -> bool:
     """Whether a row is one basis index, so that the qubits that fit depend on the values."""
     bits = [_text(name, value).lower() for name, value in options.items() if _fold(name) == "bits"]
     return str(encoding).lower() == "basis" and bits not in (["true"], ["1"])
 
 
+def encoding_error(encoding: Any) -> InputTypeError:
+    return InputTypeError(
+        f"encoding is {encoding!r:.100}; expected one of {', '.join(_native.encodings())}, or a qdp.Circuit"
+    )
+
+
 def create(
-    encoding: str, options: Mapping[str, Any], qubits: int | None, dtype: Any, stream: int | None, wait: bool
+    encoding: str | Circuit,
+    options: Mapping[str, Any],
+    qubits: int | None,
+    dtype: Any,
+    stream: int | None,
+    wait: bool,
+    stages: tuple[Any, ...] = (),
 ) -> _native.Options:
-    if not isinstance(encoding, str):
-        raise InputTypeError(f"encoding is {encoding!r}; expected one of {', '.join(_native.encodings())}")
-    pairs = as_pairs(options) if options else ()
+    """`stages` is a result of `Stages.native`."""
+    if isinstance(encoding, str):
+        name, circuit = encoding, None
+    elif isinstance(encoding, Circuit):
+        name, circuit = None, encoding._handle
+    else:
+        raise encoding_error(encoding)
+    pairs = as_pairs(name, options) if options else ()
     count = 0 if qubits is None else whole_number("qubits", qubits, 1)
-    name = dtype if type(dtype) is str and dtype in _DTYPES else _dtype_name(dtype)
+    precision = dtype_name(dtype)
     try:
-        return _native.options_create(encoding, pairs, count, name, stream, wait)
+        return _native.options_create(name, circuit, pairs, count, precision, stream, wait, *stages)
     except ValueError as cause:
         raise ArgumentError(f"the encoding or one of its options is malformed: {cause}") from None

@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _arrays, _host, _native, _options, _sources
+from ._circuit import Circuit
 from ._dataset import Dataset
 from ._devices import HOST, engine_at, engine_for, stream_handle
 from ._errors import ArgumentError
 from ._sources.nulls import open_with_nulls
 from ._sources.selection import DEFAULT, select
+from ._stages import Stages, borrow_weights
 
 
 def prepare(
     data: Any,
-    encoding: str,
+    encoding: str | Circuit,
     options: Mapping[str, Any],
     *,
     qubits: int | None = None,
@@ -25,10 +27,13 @@ def prepare(
     stream: object = None,
     wait: bool = True,
     labels: str | None = None,
+    stages: Stages | None = None,
+    weights: Any = None,
 ) -> tuple[_native.Engine, _native.Source, _native.Options]:
     """`options` are the encoding's own, and `labels` is the column that a loader yields beside the states.
 
-    For input on a GPU, the stream in the result's options is one that is ordered after the producer.
+    For input or weights on a GPU, the stream in the result's options is one that is ordered after their
+    producer.
     """
     plain = columns is None and key is None and labels is None and nulls == "reject"
     if isinstance(data, Dataset):
@@ -59,4 +64,10 @@ def prepare(
         ) from None
     if handle is not None and engine.device == HOST:
         raise ArgumentError("a stream was given, but the states are made on the CPU")
-    return engine, source, _options.create(encoding, options, qubits, dtype, handle, wait)
+    later: tuple[Any, ...] = ()
+    if weights is not None:
+        shared = borrow_weights(weights, engine, handle)
+        later, handle = (stages or Stages()).native(shared), handle or shared.stream
+    elif stages is not None:
+        later = stages.native(None)
+    return engine, source, _options.create(encoding, options, qubits, dtype, handle, wait, later)

@@ -1,7 +1,7 @@
-"""The result of an encoding."""
+"""The results of an encoding: states, or the values measured of them."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -15,15 +15,12 @@ if TYPE_CHECKING:
     import torch
 
 _NO_ORDERING = -1
+_Element = TypeVar("_Element", bound=np.generic)
 
 
-class States:
-    """A batch of state vectors, `(rows, 2**qubits)`, on the CPU or a GPU.
+class Result(Generic[_Element]):
+    """A matrix with a row for each row of the input, on the CPU or a GPU."""
 
-    It can be exported any number of times. Exports share its memory and keep that alive.
-    """
-
-    __module__ = "qdp"
     __slots__ = ("__weakref__", "_handle", "_memory")
 
     def __init__(self, handle: _native.States) -> None:
@@ -32,12 +29,12 @@ class States:
 
     @property
     def shape(self) -> tuple[int, int]:
-        """The rows, and the amplitudes in each."""
+        """The rows, and the amplitudes or values in each."""
         return self._handle.shape
 
     @property
-    def dtype(self) -> np.dtype[np.complexfloating[Any, Any]]:
-        """complex64 or complex128."""
+    def dtype(self) -> np.dtype[_Element]:
+        """complex64 or complex128 for states, and float32 or float64 for values."""
         return np.dtype(self._handle.dtype)
 
     @property
@@ -49,15 +46,15 @@ class States:
         return self.shape[0]
 
     def __repr__(self) -> str:
-        return f"qdp.States(shape={self.shape}, dtype={self.dtype}, device={self.device!r})"
+        return f"qdp.{type(self).__name__}(shape={self.shape}, dtype={self.dtype}, device={self.device!r})"
 
     def wait(self) -> Self:
-        """Waits until the states are written, and raises if a row was bad."""
+        """Waits until the result is written, and raises if a row was bad."""
         self._handle.wait()
         return self
 
-    def numpy(self) -> NDArray[np.complexfloating[Any, Any]]:
-        """Waits, and gives the states as a NumPy array: a view on the CPU, and a copy from a GPU."""
+    def numpy(self) -> NDArray[_Element]:
+        """Waits, and gives the result as a NumPy array: a view on the CPU, and a copy from a GPU."""
         if self._handle.device != HOST:
             values = _host.allocate(self.shape, self._handle.dtype)
             self._handle.read(values)
@@ -67,8 +64,8 @@ class States:
         return np.frombuffer(buffer, self.dtype).reshape(self.shape)
 
     def torch(self) -> "torch.Tensor":
-        """The states as a tensor, without a copy. On a GPU it is ready for PyTorch's current stream."""
-        tensor: torch.Tensor = require("torch", "torch", "States.torch()").from_dlpack(self)
+        """The result as a tensor, without a copy. On a GPU it is ready for PyTorch's current stream."""
+        tensor: torch.Tensor = require("torch", "torch", f"{type(self).__name__}.torch()").from_dlpack(self)
         return tensor
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
@@ -119,3 +116,20 @@ class States:
             if self._handle.device == HOST:
                 self._handle.wait()  # as the export would, but open to Ctrl-C
             self._handle.export(stream or DEFAULT_STREAM, True, False)
+
+
+class States(Result[np.complexfloating[Any, Any]]):
+    """A batch of state vectors, `(rows, 2**qubits)`, on the CPU or a GPU.
+
+    It can be exported any number of times. Exports share its memory and keep that alive.
+    """
+
+    __module__ = "qdp"
+    __slots__ = ()
+
+
+class Values(Result[np.floating[Any]]):
+    """The real values that were measured, `(rows, outputs)`. It is exported as `States` is."""
+
+    __module__ = "qdp"
+    __slots__ = ()

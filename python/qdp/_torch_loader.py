@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from . import _loader, _native
+from ._circuit import Circuit
 from ._engine import Engine
 from ._errors import ArgumentError
 
@@ -67,7 +68,7 @@ class Loader(_loader.Loader, torch.utils.data.IterableDataset[Any]):
     _follows_torch = True
 
     def __init__(
-        self, data: Any, encoding: str = "amplitude", *, device: Any = None, **keywords: Any
+        self, data: Any, encoding: str | Circuit = "amplitude", *, device: Any = None, **keywords: Any
     ) -> None:
         super().__init__(data, encoding, device=device, **keywords)
         self._shared = _SharedEpoch()

@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 import qdp
 
+from ._circuit import Circuit
 from ._dataset import Dataset
-from ._encode import read_quietly
+from ._encode import copy_weights, read_quietly
 from ._errors import ArgumentError, DataError, InputTypeError, require
 from ._guesses import warn
 from ._kernel import check_column_order
@@ -60,7 +61,7 @@ def _plan(device: str | None, concurrency: int | None) -> tuple[str, int, dict[s
 def _split(keywords: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The keywords for reading and those for encoding, in a form that serves every batch."""
     reading = select(*(keywords.pop(name, getattr(DEFAULT, name)) for name in ("columns", "key", "nulls")))
-    return reading.given(), reusable(keywords)
+    return reading.given(), reusable(keywords) | {"weights": copy_weights(keywords.get("weights"))}
 
 
 def _tables(dataset: "ray.data.Dataset", rows: int) -> Iterator[Any]:
@@ -80,7 +81,7 @@ def _keeping(selection: Selection, keep: list[str], table: Any) -> Selection:
 
 
 class _Actor:
-    def __init__(self, device: str, encoding: str, keywords: dict[str, Any]) -> None:
+    def __init__(self, device: str, encoding: str | Circuit, keywords: dict[str, Any]) -> None:
         self._engine = qdp.Engine(device, threads=1 if device == "cpu" else None)
         self._encoding, self._keywords = encoding, keywords
         warnings.simplefilter("ignore", qdp.DataWarning)  # the driver has given it once
@@ -132,7 +133,7 @@ class _Encoder(_Actor):
 
 def encode(
     dataset: "ray.data.Dataset | Dataset",
-    encoding: str = "amplitude",
+    encoding: str | Circuit = "amplitude",
     *,
     keep: Sequence[str] = (),
     output: str = "state",
@@ -168,7 +169,7 @@ def encode(
         keep.append(selection.labels)
     if output in keep:
         raise ArgumentError(f"the column {output!r} is both kept and the output; choose another output=")
-    if takes_indices(encoding, keywords) and keywords.get("qubits") is None:
+    if takes_indices(encoding, keywords) and keywords.get("qubits") is None and keywords.get("then") is None:
         raise ArgumentError("each batch would fit its own qubits to its basis indices; give qubits=")
     batch_size = whole_number("batch_size", batch_size, 1)
     device, count, resources = _plan(device, concurrency)
@@ -245,7 +246,7 @@ def _store(name: str, matrices: Iterator[NDArray[Any]]) -> list[_Block]:
 def kernel(
     x: Any,
     y: Any = None,
-    encoding: str = "amplitude",
+    encoding: str | Circuit = "amplitude",
     *,
     block_rows: int = 2048,
     concurrency: int | None = None,

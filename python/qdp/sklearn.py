@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _stages
+from ._circuit import Circuit
 from ._dataset import Dataset
 from ._encode import encode
 from ._errors import ArgumentError, DataError, InputTypeError, missing_extra
@@ -43,6 +45,7 @@ class _Options:
     alpha: float | None = None
     entanglement: Any = None
     pattern: Any = None
+    paulis: Any = None
 
     def _options(self) -> dict[str, Any]:
         options = {field.name: getattr(self, field.name) for field in fields(_Options)}
@@ -51,13 +54,15 @@ class _Options:
             parts = value if isinstance(value, list | tuple) else [value]
             if any(isinstance(part, Iterator) for part in parts):
                 raise InputTypeError(f"{name} holds an iterator, which can be read only once; pass a list")
-        return options
+        return {name: value for name, value in options.items() if value is not None}
 
 
 @dataclass(eq=False, repr=False)
 class _Encoding(_Options, BaseEstimator):  # type: ignore[misc]
-    encoding: str = "amplitude"
+    encoding: str | Circuit = "amplitude"
     _: KW_ONLY
+    then: Circuit | None = None
+    weights: Any = None
     qubits: int | None = None
     dtype: Any = "complex64"
     device: str | None = None
@@ -74,7 +79,8 @@ class FidelityKernel(_Encoding):
     memory_budget: int | None = None
 
     def __call__(self, x: Any, y: Any = None) -> NDArray[np.float64] | float:
-        matrix = kernel(x, y, **self.get_params(deep=False) | self._options())
+        given = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
+        matrix = kernel(x, y, **given | self._options())
         return matrix.item() if matrix.size == 1 and _is_vector(x) and _is_vector(y) else matrix
 
 
@@ -115,7 +121,13 @@ class StateEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Encoding)
             raise ArgumentError(f"output is {self.output!r}; expected 'real', 'probabilities' or 'complex'")
         samples = self._samples(X, reset=True)
         engine, source, settings = prepare(
-            samples, self.encoding, self._options(), qubits=self.qubits, dtype=self.dtype, device="cpu"
+            samples,
+            self.encoding,
+            self._options(),
+            qubits=self.qubits,
+            dtype=self.dtype,
+            device="cpu",
+            stages=_stages.describe(self.encoding, self.then),
         )
         self.qubits_ = engine.layout(source, settings)["qubits"]
         self._n_features_out = _COLUMNS_PER_AMPLITUDE[self.output] << self.qubits_
@@ -127,6 +139,8 @@ class StateEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Encoding)
         states = encode(
             samples,
             self.encoding,
+            then=self.then,
+            weights=self.weights,
             qubits=self.qubits_,
             dtype=self.dtype,
             device=self.device,

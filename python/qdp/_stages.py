@@ -1,0 +1,62 @@
+"""What may follow an encoding: a circuit, with the weights of the call, and a read-out."""
+
+from typing import Any, NamedTuple
+
+from . import _arrays, _host, _native, _observables
+from ._circuit import Circuit
+from ._errors import ArgumentError, Error, InputTypeError
+from ._options import SIZE_MAX, whole_number
+
+
+class Stages(NamedTuple):
+    """A plain value, which can be hashed and pickled."""
+
+    then: Circuit | None = None
+    readout: _observables.Readout = False
+    shots: int = 0
+    seed: int = 0
+
+    def native(self, weights: _native.Array | None) -> tuple[Any, ...]:
+        """The last arguments of `_native.options_create`."""
+        then = None if self.then is None else self.then._handle
+        return then, weights, _observables.handle_of(self.readout), self.shots, self.seed
+
+
+def describe(
+    encoding: Any,
+    then: Any,
+    observables: Any = None,
+    probabilities: Any = None,
+    shots: Any = None,
+    seed: Any = 0,
+) -> Stages:
+    if then is not None and not isinstance(then, Circuit):
+        raise InputTypeError(
+            f"then is {type(then).__name__}; expected a qdp.Circuit, from its from_qasm, from_qiskit or "
+            "from_pennylane"
+        )
+    wires = getattr(encoding, "_wires", None) or getattr(then, "_wires", None)
+    readout = _observables.describe(observables, probabilities, wires)
+    if shots is None:
+        return Stages(then, readout)
+    if not readout:
+        raise ArgumentError("shots are given, but no observables or probabilities to estimate")
+    return Stages(
+        then, readout, whole_number("shots", shots, 1, SIZE_MAX), whole_number("seed", seed, 0, 2**64 - 1)
+    )
+
+
+def require_readout(caller: str, stages: Stages) -> None:
+    if not stages.readout:
+        raise ArgumentError(f'{caller} needs observables, such as ["Z0", "X0 X1"], or probabilities')
+
+
+def borrow_weights(weights: Any, engine: _native.Engine | None, stream: int | None) -> _native.Array:
+    if isinstance(weights, (str, bytes, dict)):
+        raise InputTypeError(f"weights is {weights!r:.60}; a call takes their values, as an array")
+    if _arrays.is_tensor(type(weights)):
+        _host.refuse_gradient(weights, "weights")
+    try:
+        return _arrays.borrow(weights, engine, stream)
+    except Error as error:
+        raise type(error)(f"weights: {error}") from None
