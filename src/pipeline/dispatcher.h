@@ -51,8 +51,8 @@ qdp_status qdp_dispatcher_take(qdp_dispatcher *dispatcher, int64_t deadline, qdp
 /* Waits until values up to `end` may be written. False if *stop has fallen to `position` first. */
 bool qdp_dispatcher_await_horizon(qdp_dispatcher *dispatcher, int64_t position, int64_t end,
                                   const _Atomic int64_t *stop);
-/* To be called when that has fallen. */
-void qdp_dispatcher_wake_readers(void *dispatcher);
+/* To be called when that has fallen. `arg` is the dispatcher. */
+void qdp_dispatcher_wake_readers(void *arg);
 
 /* The window stays open, with its buffer and bounds, until the values at this position are counted in. It is
  * NULL if there is none to spare. */

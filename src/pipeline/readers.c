@@ -90,7 +90,7 @@ static void read_pieces(qdp_readers *readers, qdp_scratch *scratch) {
 
 /* Counts threads as gone. The courier is the last. */
 static void dismiss(qdp_readers *readers, int threads) {
-    int left = readers->threads_left -= threads;
+    int left = atomic_fetch_sub(&readers->threads_left, threads) - threads;
     QDP_ASSERT(left >= 0);
     if (left == 1 && readers->courier) qdp_courier_close(readers->courier);
     if (left > 0) return;

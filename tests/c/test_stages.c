@@ -52,7 +52,8 @@ static qdp_status run_plan(qdp_engine *engine, qdp_source *source, qdp_plan *pla
                            qdp_error *err) {
     qdp_core *core = core_of(engine);
     qdp_result result;
-    QDP_TRY(qdp_feed_once(&core->pipeline, source, plan, &(qdp_feed_options){0}, NULL, &result, err));
+    qdp_feed_options opt = {.is_unawaited = true}; /* so that it takes a queue that is still busy */
+    QDP_TRY(qdp_feed_once(&core->pipeline, source, plan, &opt, NULL, &result, err));
     QDP_TRY(qdp_result_settle(core, &result, NULL, err));
     return qdp_states_adopt(core, &result, states, err);
 }
@@ -108,11 +109,57 @@ static void test_rows_wider_than_a_window(void **state) {
     qdp_engine_destroy(engine);
 }
 
+/* The rows take more windows than there are, and each window several groups. */
+static bool is_right_behind(qdp_engine *engine, qdp_lane_id late_lane, uint64_t seed) {
+    enum { ROWS = 1200, WIDTH = 1000 };
+    qdp_error err;
+    qdp_pipeline *pipeline = &core_of(engine)->pipeline;
+    pipeline->scratch_bytes = 400 * QDP_KIB;
+    float *values = random_matrix(seed, ROWS, WIDTH);
+    double *got = malloc(sizeof *got * ROWS * WIDTH);
+    qdp_source *source = streamed_source(values, ROWS, WIDTH);
+    qdp_queue *queue = new_queue(pipeline->runtime);
+    delay_lane(pipeline->runtime, queue, late_lane, 5000);
+    qdp_queue_release(queue);
+    bool is_right = go_round(engine, source, got, &err) == QDP_OK && are_close(got, values, ROWS * WIDTH);
+    qdp_source_destroy(source);
+    free(got);
+    free(values);
+    return is_right;
+}
+
+static void test_a_late_lane_changes_nothing(void **state) {
+    qdp_engine *engine = open_engine(state, NULL);
+    assert_true(is_right_behind(engine, QDP_LANE_COPY, 1));
+    assert_true(is_right_behind(engine, QDP_LANE_COMPUTE, 2));
+    qdp_engine_destroy(engine);
+}
+
+/* The first stage reads what the uploads write, and the next uploads overwrite what the last one reads. */
+static void test_the_hazards_are_what_orders_the_stages(void **state) {
+    if (UNDER_TSAN) {
+        print_message("these races are deliberate, so they are left to the other builds\n");
+        skip();
+    }
+    const struct {
+        unsigned ignored;
+        qdp_lane_id late_lane;
+    } cases[] = {{QDP_READ_AFTER_WRITE, QDP_LANE_COPY}, {QDP_WRITE_AFTER_READ, QDP_LANE_COMPUTE}};
+    qdp_engine *engine = open_engine(state, NULL);
+    for (size_t i = 0; i < QDP_COUNTOF(cases); i++) {
+        qdp_runtime_ignore_hazards(core_of(engine)->pipeline.runtime, cases[i].ignored);
+        uint64_t tries = 0;
+        while (tries < 50 && is_right_behind(engine, cases[i].late_lane, 100 * i + tries)) tries++;
+        if (tries == 50) fail_msg("no run noticed that rule %u was missing", cases[i].ignored);
+    }
+    qdp_engine_destroy(engine);
+}
+
 static void test_temporaries_are_bounded(void **state) {
     enum { ROWS = 400, QUBITS = 15, LIMIT = 2 << 20 };
     qdp_error err;
     qdp_plan *plan;
-    qdp_states *states;
+    qdp_states *states = NULL;
     qdp_engine *engine = open_engine(state, NULL);
     core_of(engine)->pipeline.scratch_bytes = LIMIT;
     float *values = random_matrix(2, ROWS, 2);
@@ -144,7 +191,7 @@ static void test_the_first_stage_to_meet_a_bad_row_words_it(void **state) {
     enum { ROWS = 100, WIDTH = 8, BAD_ROW = 61 };
     qdp_error err;
     qdp_plan *plan;
-    qdp_states *states;
+    qdp_states *states = NULL;
     qdp_engine *engine = open_engine(state, NULL);
     qdp_pipeline *pipeline = &core_of(engine)->pipeline;
     pipeline->scratch_bytes = 4096;
@@ -176,7 +223,7 @@ static qdp_operand_id add_total(qdp_engine *engine, qdp_plan *plan, int64_t widt
 static void fetch_total(qdp_engine *engine, qdp_source *source, qdp_plan *plan, qdp_operand_id total,
                         double *values) {
     qdp_error err;
-    qdp_states *states;
+    qdp_states *states = NULL;
     assert_ok(run_plan(engine, source, plan, &states, &err));
     assert_ok(
         qdp_download(&core_of(engine)->pipeline, plan->operands[total].range, NULL, values, NULL, &err));
@@ -350,6 +397,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EVERY_PATH(test_groups_of_any_size_give_the_same),
         ON_EVERY_PATH(test_rows_wider_than_a_window),
+        ON_EVERY_PATH(test_a_late_lane_changes_nothing),
+        ON_DEVICE(test_the_hazards_are_what_orders_the_stages, "slots"),
         ON_EVERY_PATH(test_temporaries_are_bounded),
         ON_EVERY_PATH(test_the_first_stage_to_meet_a_bad_row_words_it),
         ON_EVERY_PATH(test_a_sum_does_not_depend_on_the_groups),
