@@ -30,7 +30,7 @@ typedef struct {
 
 static inline bool qdp_cell_is_number(qdp_cell_kind kind) { return kind > QDP_CELL_WORD; }
 
-/* Reads the content of a field, in a window. */
+/* Reads the content of a field, in an excerpt. */
 qdp_cell qdp_csv_read_cell(const char *begin, const char *end);
 
 /* Whether [p, end) is the word `lower`, in any case. */

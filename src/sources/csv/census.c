@@ -58,13 +58,13 @@ static void count_probed_row(const qdp_csv_dialect *dialect, const char *row, co
     }
 }
 
-static void count_probe(const qdp_csv_table *table, const qdp_csv_window *window, float weight,
+static void count_probe(const qdp_csv_table *table, const qdp_csv_excerpt *excerpt, float weight,
                         qdp_csv_census *cells) {
-    const char *p = qdp_csv_after_break(qdp_csv_find_break(window->begin), window->end);
-    for (qdp_csv_line line; p < window->end; p = line.next) {
-        line = qdp_csv_line_at(&table->dialect, p, window->end);
-        if (line.next == window->end && window->to < table->text.end) return;
-        if (line.is_row) count_probed_row(&table->dialect, p, window->end, weight, cells);
+    const char *p = qdp_csv_after_break(qdp_csv_find_break(excerpt->begin), excerpt->end);
+    for (qdp_csv_line line; p < excerpt->end; p = line.next) {
+        line = qdp_csv_line_at(&table->dialect, p, excerpt->end);
+        if (line.next == excerpt->end && excerpt->to < table->text.end) return;
+        if (line.is_row) count_probed_row(&table->dialect, p, excerpt->end, weight, cells);
     }
 }
 
@@ -83,9 +83,9 @@ static qdp_status probe_rest(const qdp_csv_table *table, int64_t from, qdp_scrat
         /* The middle of each stretch speaks for it. */
         int64_t stride = rest / probes, start = from + i * stride + (stride - bytes) / 2;
         start = probes == 1 ? from - text->unit : start - start % text->unit;
-        qdp_csv_window window;
-        QDP_TRY(qdp_csv_load(text, start, start + bytes, scratch, &window, err));
-        count_probe(table, &window, probes == 1 ? 1 : (float)stride / (float)bytes, cells);
+        qdp_csv_excerpt excerpt;
+        QDP_TRY(qdp_csv_load(text, start, start + bytes, scratch, &excerpt, err));
+        count_probe(table, &excerpt, probes == 1 ? 1 : (float)stride / (float)bytes, cells);
     }
     return QDP_OK;
 }
@@ -118,16 +118,16 @@ static qdp_status search_rest(const qdp_csv_table *table, int64_t from, qdp_scra
     int64_t columns = narrow_search(cells, table->dialect.fields);
     for (int64_t bytes = SEARCH_BYTES;
          columns > 0 && from < text->end && bytes <= QDP_CSV_LIMIT_LINE_BYTES;) {
-        qdp_csv_window window;
-        QDP_TRY(qdp_csv_load(text, from, from + bytes, scratch, &window, err));
-        const char *p = window.begin;
-        for (qdp_csv_line line; p < window.end; p = line.next) {
-            line = qdp_csv_line_at(&table->dialect, p, window.end);
-            if (line.next == window.end && window.to < text->end) break;
-            if (line.is_row) search_row(table->dialect.delimiter, p, window.end, columns, cells);
+        qdp_csv_excerpt excerpt;
+        QDP_TRY(qdp_csv_load(text, from, from + bytes, scratch, &excerpt, err));
+        const char *p = excerpt.begin;
+        for (qdp_csv_line line; p < excerpt.end; p = line.next) {
+            line = qdp_csv_line_at(&table->dialect, p, excerpt.end);
+            if (line.next == excerpt.end && excerpt.to < text->end) break;
+            if (line.is_row) search_row(table->dialect.delimiter, p, excerpt.end, columns, cells);
         }
-        if (p == window.begin) bytes *= 4;
-        from = qdp_csv_offset_of(text, &window, p);
+        if (p == excerpt.begin) bytes *= 4;
+        from = qdp_csv_offset_of(text, &excerpt, p);
         columns = narrow_search(cells, columns);
     }
     return QDP_OK;
@@ -147,7 +147,7 @@ qdp_status qdp_csv_take_census(const qdp_csv_table *table, const qdp_csv_sample 
         any_doubt |= c->in_doubt;
     }
     if (!any_doubt) return QDP_OK;
-    int64_t rest = qdp_csv_offset_of(&table->text, &sample->window, end[-1].next);
+    int64_t rest = qdp_csv_offset_of(&table->text, &sample->excerpt, end[-1].next);
     QDP_TRY(probe_rest(table, rest, scratch, cells, err));
     return search_rest(table, rest, scratch, cells, err);
 }

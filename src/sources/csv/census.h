@@ -22,7 +22,7 @@ typedef struct {
 static inline bool qdp_csv_is_unfilled(const qdp_csv_census *c) { return c->numbers == 0 && c->words == 0; }
 
 /* `cells` is zeroed, and has an entry for each of the table's columns, whose needs_look is set. This reuses
- * the scratch that holds the sample's window. */
+ * the scratch that holds the sample's excerpt. */
 qdp_status qdp_csv_take_census(const qdp_csv_table *table, const qdp_csv_sample *sample,
                                const qdp_csv_layout *layout, qdp_scratch *scratch, qdp_csv_census *cells,
                                qdp_error *err);

@@ -45,7 +45,7 @@ static void take_layout(qdp_csv_table *table, const qdp_csv_sample *sample, cons
         .blank_is_row = layout->columns == 1 && table->nulls == QDP_NULLS_ZERO,
     };
     table->has_header = layout->names != NULL;
-    table->text.begin = qdp_csv_offset_of(&table->text, &sample->window, layout->body);
+    table->text.begin = qdp_csv_offset_of(&table->text, &sample->excerpt, layout->body);
     table->lines_above = qdp_csv_lines_above(sample, layout->body);
     for (size_t i = layout->first_row; i < sample->count; i++)
         table->longest_line = qdp_max(

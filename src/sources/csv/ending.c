@@ -13,16 +13,17 @@ static bool is_filler(const qdp_csv_table *table, char c) {
 }
 
 /* Loads enough of the end to hold the last row, as a rule, and finds where the filler starts. */
-static qdp_status load_ending(const qdp_csv_table *table, qdp_scratch *scratch, qdp_csv_window *window,
+static qdp_status load_ending(const qdp_csv_table *table, qdp_scratch *scratch, qdp_csv_excerpt *excerpt,
                               const char **filler, qdp_error *err) {
     const qdp_csv_text *text = &table->text;
     int64_t row_bytes = 256 + 2 * table->longest_line;
     for (int64_t bytes = 2 * row_bytes;; bytes *= 4) {
-        QDP_TRY(qdp_csv_load(text, qdp_max(text->begin, text->end - bytes), text->end, scratch, window, err));
-        const char *p = window->end;
-        while (p > window->begin && is_filler(table, p[-1])) p--;
+        QDP_TRY(
+            qdp_csv_load(text, qdp_max(text->begin, text->end - bytes), text->end, scratch, excerpt, err));
+        const char *p = excerpt->end;
+        while (p > excerpt->begin && is_filler(table, p[-1])) p--;
         *filler = p;
-        if ((p - window->begin) * text->unit >= row_bytes || window->from == text->begin ||
+        if ((p - excerpt->begin) * text->unit >= row_bytes || excerpt->from == text->begin ||
             bytes > QDP_CSV_LIMIT_LINE_BYTES)
             return QDP_OK;
     }
@@ -39,17 +40,18 @@ static bool starts_with_total(const char *row, const char *end, char delimiter) 
 
 /* Beside a column of text, totals would pass for one more sample. Where other rows start alike, they are. */
 static qdp_status check_totals(qdp_csv_table *table, const qdp_csv_sample *sample,
-                               const qdp_source_options *opt, const qdp_csv_window *window, const char *stop,
-                               qdp_error *err) {
+                               const qdp_source_options *opt, const qdp_csv_excerpt *excerpt,
+                               const char *stop, qdp_error *err) {
     const char *row = stop;
-    while (row > window->begin && !qdp_csv_is_break(row[-1])) row--;
-    if (!table->dialect.text_first || row == window->begin ||
-        !starts_with_total(row, window->end, sample->delimiter))
+    while (row > excerpt->begin && !qdp_csv_is_break(row[-1])) row--;
+    if (!table->dialect.text_first || row == excerpt->begin ||
+        !starts_with_total(row, excerpt->end, sample->delimiter))
         return QDP_OK;
-    int64_t offset = qdp_csv_offset_of(&table->text, window, row);
-    const char *in_sample = qdp_csv_place_of(&table->text, &sample->window, offset);
+    int64_t offset = qdp_csv_offset_of(&table->text, excerpt, row);
+    const char *in_sample = qdp_csv_place_of(&table->text, &sample->excerpt, offset);
     for (size_t i = 0; i < sample->count && sample->records[i].begin < in_sample; i++)
-        if (starts_with_total(sample->records[i].begin, sample->window.end, sample->delimiter)) return QDP_OK;
+        if (starts_with_total(sample->records[i].begin, sample->excerpt.end, sample->delimiter))
+            return QDP_OK;
     if (opt->has_skip)
         return qdp_source_add_warning(&table->source, err,
                                       "the last line (%s) is read as a row, but may hold totals; in Python, "
@@ -91,17 +93,17 @@ static qdp_status warn_of_null_rows(qdp_csv_table *table, int64_t rows, qdp_erro
 static qdp_status trim(qdp_csv_table *table, const qdp_csv_sample *sample, const qdp_source_options *opt,
                        qdp_scratch *scratch, qdp_error *err) {
     char delimiter = table->dialect.delimiter;
-    qdp_csv_window window;
+    qdp_csv_excerpt excerpt;
     const char *stop;
-    QDP_TRY(load_ending(table, scratch, &window, &stop, err));
+    QDP_TRY(load_ending(table, scratch, &excerpt, &stop, err));
     /* The last row keeps its own empty fields. */
-    while (stop > window.begin && (*stop == delimiter || qdp_csv_is_blank(*stop, delimiter))) stop++;
-    QDP_TRY(check_totals(table, sample, opt, &window, stop, err));
+    while (stop > excerpt.begin && (*stop == delimiter || qdp_csv_is_blank(*stop, delimiter))) stop++;
+    QDP_TRY(check_totals(table, sample, opt, &excerpt, stop, err));
     const char *below =
-        stop > window.begin ? qdp_csv_after_break(qdp_csv_find_break(stop), window.end) : stop;
-    int64_t null_rows = count_null_rows(&table->dialect, below, window.end);
+        stop > excerpt.begin ? qdp_csv_after_break(qdp_csv_find_break(stop), excerpt.end) : stop;
+    int64_t null_rows = count_null_rows(&table->dialect, below, excerpt.end);
     if (null_rows && table->dialect.blank_is_row && opt->has_skip) return QDP_OK;
-    table->text.end = qdp_csv_offset_of(&table->text, &window, stop);
+    table->text.end = qdp_csv_offset_of(&table->text, &excerpt, stop);
     return null_rows ? warn_of_null_rows(table, null_rows, err) : QDP_OK;
 }
 

@@ -107,7 +107,7 @@ static bool could_be_data(const qdp_csv_dialect *dialect, const char *hash) {
     return fields == dialect->fields || has_number;
 }
 
-/* The header holds no zero, so those after the window end the comparison. */
+/* The header holds no zero, so those after the excerpt end the comparison. */
 bool qdp_csv_repeats_header(const qdp_csv_dialect *dialect, const char *p) {
     return dialect->header && strncmp(p, dialect->header, dialect->header_length) == 0 &&
            qdp_csv_is_break(p[dialect->header_length]);

@@ -1,7 +1,7 @@
-/* The grammar: how the text of a window falls into lines and fields.
+/* The grammar: how the text of an excerpt falls into lines and fields.
  *
  * A line ends with LF, CRLF or CR. A quote opens a quoted field only at the field's start, after any blanks;
- * inside, two quotes stand for one, and line ends are text. `end` is always the window's. */
+ * inside, two quotes stand for one, and line ends are text. `end` is always the excerpt's. */
 #ifndef QDP_SOURCES_CSV_FIELDS_H
 #define QDP_SOURCES_CSV_FIELDS_H
 
@@ -28,7 +28,7 @@ typedef struct {
     const char *stop, *next; /* its line end, and the line after it */
     int64_t breaks;          /* lines of the file that it takes up */
     bool is_row;             /* neither blank, a comment nor a copy of the header */
-    bool is_unclosed;        /* the window ends inside quotes */
+    bool is_unclosed;        /* the excerpt ends inside quotes */
 } qdp_csv_line;
 
 static inline bool qdp_csv_is_break(char c) { return c == '\n' || c == '\r'; }

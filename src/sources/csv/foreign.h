@@ -4,8 +4,8 @@
 
 #include "sources/csv/text.h"
 
-/* Refuses MatrixMarket, ARFF and LIBSVM by name. The window holds the first lines. */
-qdp_status qdp_csv_refuse_other_formats(const qdp_csv_window *window, const qdp_source_options *opt,
+/* Refuses MatrixMarket, ARFF and LIBSVM by name. The excerpt holds the first lines. */
+qdp_status qdp_csv_refuse_other_formats(const qdp_csv_excerpt *excerpt, const qdp_source_options *opt,
                                         qdp_error *err);
 
 #endif

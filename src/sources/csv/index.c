@@ -28,20 +28,20 @@ static int64_t chunk_start(const qdp_csv_table *table, int64_t chunk) {
     return qdp_min(table->text.begin + chunk * table->chunk_bytes, table->text.end);
 }
 
-/* Counts the lines that start in [p, limit), and returns where the first that the window cuts off starts. */
-static const char *count_whole_lines(const qdp_csv_table *table, const qdp_csv_window *window, const char *p,
-                                     const char *limit, tally *t) {
+/* Counts the lines that start in [p, limit), and returns where the first that the excerpt cuts off starts. */
+static const char *count_whole_lines(const qdp_csv_table *table, const qdp_csv_excerpt *excerpt,
+                                     const char *p, const char *limit, tally *t) {
     const qdp_csv_dialect *dialect = &table->dialect;
-    bool is_final = window->to == table->text.end;
+    bool is_final = excerpt->to == table->text.end;
     bool has_header = dialect->header && p < limit &&
-                      memmem(p, (size_t)(window->end - p), dialect->header, dialect->header_length);
+                      memmem(p, (size_t)(excerpt->end - p), dialect->header, dialect->header_length);
     for (unsigned turn = 0; p < limit; turn++) {
         /* Where rows are not plain, trying each time would only add work. */
         int64_t plain = turn % 32 || has_header ? 0 : qdp_csv_skip_plain_rows(&p, limit);
         t->rows += plain;
         t->lines += plain;
-        qdp_csv_line line = qdp_csv_line_at(dialect, p, window->end);
-        if (line.is_unclosed || (line.next == window->end && !is_final)) break;
+        qdp_csv_line line = qdp_csv_line_at(dialect, p, excerpt->end);
+        if (line.is_unclosed || (line.next == excerpt->end && !is_final)) break;
         t->rows += line.is_row;
         t->lines += line.breaks;
         if (!line.is_row) {
@@ -61,17 +61,17 @@ static qdp_status count_chunk(const qdp_csv_table *table, int64_t chunk, int64_t
     int64_t from = t->begin == UNKNOWN ? chunk_start(table, chunk) - text->unit : t->begin;
     *t = (tally){.begin = t->begin, .end = UNKNOWN};
     for (int64_t slack = table->chunk_bytes / 64 + 2 * table->longest_line + 4;; slack *= 4) {
-        qdp_csv_window window;
-        QDP_TRY(qdp_csv_load(text, from, stop + qdp_min(slack, reach), scratch, &window, err));
-        const char *p = window.begin, *limit = qdp_csv_place_of(text, &window, stop);
+        qdp_csv_excerpt excerpt;
+        QDP_TRY(qdp_csv_load(text, from, stop + qdp_min(slack, reach), scratch, &excerpt, err));
+        const char *p = excerpt.begin, *limit = qdp_csv_place_of(text, &excerpt, stop);
         if (t->begin == UNKNOWN) {
-            p = qdp_csv_after_break(qdp_csv_find_break(p), window.end);
+            p = qdp_csv_after_break(qdp_csv_find_break(p), excerpt.end);
             if (p >= limit) return QDP_OK;
-            t->begin = qdp_csv_offset_of(text, &window, p);
+            t->begin = qdp_csv_offset_of(text, &excerpt, p);
         }
-        from = qdp_csv_offset_of(text, &window, count_whole_lines(table, &window, p, limit, t));
+        from = qdp_csv_offset_of(text, &excerpt, count_whole_lines(table, &excerpt, p, limit, t));
         if (from >= stop) t->end = from;
-        if (from >= stop || window.to == text->end || slack >= reach) return QDP_OK;
+        if (from >= stop || excerpt.to == text->end || slack >= reach) return QDP_OK;
     }
 }
 

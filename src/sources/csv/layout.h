@@ -5,7 +5,7 @@
 
 #include "sources/csv/sample.h"
 
-/* The pointers are into the sample's window. */
+/* The pointers are into the sample's excerpt. */
 typedef struct {
     const char *titles_end; /* the lines above this are skipped */
     const char *names;      /* the first field of the header, or NULL */

@@ -27,11 +27,11 @@ static qdp_status note_comments(qdp_csv_table *table, const qdp_csv_sample *samp
     bool comments = false;
     const char *hash_row = NULL;
     /* A comment after the last record may be a row too, now that the first column is known. */
-    for (qdp_csv_line line = {.next = body}; line.next < sample->window.end;) {
+    for (qdp_csv_line line = {.next = body}; line.next < sample->excerpt.end;) {
         const char *p = line.next;
         bool hash = *qdp_csv_skip_blanks(p, sample->delimiter) == '#';
-        line = qdp_csv_line_at(&table->dialect, p, sample->window.end);
-        if (line.next == sample->window.end && sample->window.to < table->text.end) break;
+        line = qdp_csv_line_at(&table->dialect, p, sample->excerpt.end);
+        if (line.next == sample->excerpt.end && sample->excerpt.to < table->text.end) break;
         comments |= hash && !line.is_row;
         if (hash && line.is_row && !hash_row) hash_row = p;
     }

@@ -15,23 +15,23 @@ const qdp_csv_chunk *qdp_csv_chunk_of(const qdp_csv_table *table, int64_t row) {
 }
 
 static qdp_csv_line current_line(const qdp_csv_cursor *c) {
-    return qdp_csv_line_at(&c->table->dialect, c->at, c->window.end);
+    return qdp_csv_line_at(&c->table->dialect, c->at, c->excerpt.end);
 }
 
 /* Moves past blank lines and comments. */
 static inline qdp_status find_row(qdp_csv_cursor *c, qdp_error *err) {
-    while (c->at < c->window.end && !qdp_csv_starts_row(&c->table->dialect, c->at))
+    while (c->at < c->excerpt.end && !qdp_csv_starts_row(&c->table->dialect, c->at))
         c->at = current_line(c).next;
-    if (c->at < c->window.end) return QDP_OK;
+    if (c->at < c->excerpt.end) return QDP_OK;
     return qdp_fail(err, QDP_ERR_IO, "the file changed while it was being read");
 }
 
 static qdp_status load_chunk(qdp_csv_cursor *c, qdp_error *err) {
     const qdp_csv_text *text = &c->table->text;
     const qdp_csv_chunk *chunk = c->chunk = qdp_csv_chunk_of(c->table, c->row);
-    QDP_TRY(qdp_csv_load(text, chunk[0].offset, chunk[1].offset, c->scratch, &c->window, err));
+    QDP_TRY(qdp_csv_load(text, chunk[0].offset, chunk[1].offset, c->scratch, &c->excerpt, err));
     QDP_TRY(qdp_file_check_unchanged(text->file, err));
-    c->at = c->window.begin;
+    c->at = c->excerpt.begin;
     for (int64_t row = chunk->row; row < c->row; row++) {
         QDP_TRY(find_row(c, err));
         c->at = current_line(c).next;
@@ -46,12 +46,12 @@ static inline qdp_status begin_row(qdp_csv_cursor *c, qdp_error *err) {
 }
 
 static void end_row(qdp_csv_cursor *c, const char *stop) {
-    c->at = qdp_csv_after_break(stop, c->window.end);
+    c->at = qdp_csv_after_break(stop, c->excerpt.end);
     c->row++;
 }
 
 static int64_t line_number(const qdp_csv_cursor *c) {
-    return c->chunk->line + qdp_csv_count_breaks(c->window.begin, c->at) + 1;
+    return c->chunk->line + qdp_csv_count_breaks(c->excerpt.begin, c->at) + 1;
 }
 
 static const char *advice_on_ragged(const qdp_csv_cursor *c) {
@@ -65,7 +65,7 @@ static const char *advice_on_ragged(const qdp_csv_cursor *c) {
 static qdp_status fail_ragged(const qdp_csv_cursor *c, qdp_error *err) {
     int64_t fields = 0;
     for (qdp_csv_field field = {.next = c->at}; !field.is_last; fields++)
-        field = qdp_csv_field_at(field.next, c->window.end, c->table->dialect.delimiter);
+        field = qdp_csv_field_at(field.next, c->excerpt.end, c->table->dialect.delimiter);
     return qdp_fail_row(
         err, c->row, "line %" PRId64 " has %" PRId64 " field%s where the %s has %" PRId64 ": %s%s",
         line_number(c), fields, fields == 1 ? "" : "s", c->table->has_header ? "header" : "first row",
@@ -132,7 +132,7 @@ static bool has_value(const qdp_csv_table *table, qdp_cell_kind kind) {
 /* Takes a field of the current row, and checks that the row does not end too soon. */
 static qdp_status take_field(const qdp_csv_cursor *c, int64_t column, const char *p, qdp_csv_field *field,
                              qdp_error *err) {
-    *field = qdp_csv_field_at(p, c->window.end, c->table->dialect.delimiter);
+    *field = qdp_csv_field_at(p, c->excerpt.end, c->table->dialect.delimiter);
     if (field->is_runaway)
         return qdp_fail_row(err, c->row, "a quote on line %" PRId64 " is not closed where its field ends",
                             line_number(c));
@@ -142,7 +142,7 @@ static qdp_status take_field(const qdp_csv_cursor *c, int64_t column, const char
 /* Past the last column, a row may have only empty fields. */
 static qdp_status finish_row(qdp_csv_cursor *c, qdp_csv_field field, qdp_error *err) {
     while (!field.is_last) {
-        field = qdp_csv_field_at(field.next, c->window.end, c->table->dialect.delimiter);
+        field = qdp_csv_field_at(field.next, c->excerpt.end, c->table->dialect.delimiter);
         if (qdp_csv_read_cell(field.begin, field.end).kind != QDP_CELL_EMPTY) return fail_ragged(c, err);
     }
     end_row(c, field.next);

@@ -9,8 +9,8 @@ typedef struct {
     const qdp_csv_table *table;
     qdp_scratch *scratch;
     int64_t row;                /* the next to be read */
-    const qdp_csv_chunk *chunk; /* the one in the window */
-    qdp_csv_window window;
+    const qdp_csv_chunk *chunk; /* the one in the excerpt */
+    qdp_csv_excerpt excerpt;
     const char *at;
 } qdp_csv_cursor;
 

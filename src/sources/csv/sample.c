@@ -11,27 +11,27 @@ static const char delimiters[] = {'\t', ';', '|', ',', ' '};
 enum { LEAST_RECORDS = 6, TRIAL_RECORDS = 100, MOST_RECORDS = 1000 };
 #define AMPLE_BYTES (16 * QDP_MIB)
 
-static bool is_whole(const qdp_csv_line *line, const qdp_csv_window *window, bool is_final) {
-    return is_final || line->next < window->end;
+static bool is_whole(const qdp_csv_line *line, const qdp_csv_excerpt *excerpt, bool is_final) {
+    return is_final || line->next < excerpt->end;
 }
 
-static int count_records(const qdp_csv_window *window) {
+static int count_records(const qdp_csv_excerpt *excerpt) {
     int count = 0;
     qdp_csv_dialect dialect = {.delimiter = ','};
-    for (const char *p = window->begin; p < window->end && count < LEAST_RECORDS;) {
-        qdp_csv_line line = qdp_csv_line_at(&dialect, p, window->end);
-        count += line.is_row && is_whole(&line, window, false);
+    for (const char *p = excerpt->begin; p < excerpt->end && count < LEAST_RECORDS;) {
+        qdp_csv_line line = qdp_csv_line_at(&dialect, p, excerpt->end);
+        count += line.is_row && is_whole(&line, excerpt, false);
         p = line.next;
     }
     return count;
 }
 
 static qdp_status load_head(const qdp_csv_text *text, int64_t bytes, qdp_scratch *scratch,
-                            qdp_csv_window *window, qdp_error *err) {
+                            qdp_csv_excerpt *excerpt, qdp_error *err) {
     for (;; bytes *= 4) {
-        QDP_TRY(qdp_csv_load(text, text->begin, text->begin + bytes, scratch, window, err));
-        int records = count_records(window);
-        if (window->to == text->end || records >= (bytes < AMPLE_BYTES ? LEAST_RECORDS : 2)) return QDP_OK;
+        QDP_TRY(qdp_csv_load(text, text->begin, text->begin + bytes, scratch, excerpt, err));
+        int records = count_records(excerpt);
+        if (excerpt->to == text->end || records >= (bytes < AMPLE_BYTES ? LEAST_RECORDS : 2)) return QDP_OK;
         if (bytes >= QDP_CSV_LIMIT_LINE_BYTES)
             return qdp_fail(err, QDP_ERR_DATA,
                             "the first lines are longer than the limit of %" PRId64
@@ -74,9 +74,9 @@ static int64_t find_usual_fields(const qdp_csv_sample *s) {
 static qdp_status split(qdp_csv_sample *s, char delimiter, bool is_final, size_t most, qdp_error *err) {
     qdp_csv_dialect dialect = {.delimiter = s->delimiter = delimiter};
     s->count = s->cell_count = 0;
-    for (const char *p = s->begin; p < s->window.end && s->count < most;) {
-        qdp_csv_line line = qdp_csv_line_at(&dialect, p, s->window.end);
-        if (!is_whole(&line, &s->window, is_final)) break;
+    for (const char *p = s->begin; p < s->excerpt.end && s->count < most;) {
+        qdp_csv_line line = qdp_csv_line_at(&dialect, p, s->excerpt.end);
+        if (!is_whole(&line, &s->excerpt, is_final)) break;
         if (line.is_row) {
             if (!qdp_grow(&s->records, &s->capacity, s->count + 1, sizeof *s->records))
                 return qdp_fail_alloc(err, s->count * sizeof *s->records);
@@ -123,7 +123,7 @@ static qdp_status choose_delimiter(qdp_csv_sample *s, bool is_final, char *best,
     bool has_comma_header = false;
     *best = ',';
     for (size_t i = 0; i < sizeof delimiters; i++) {
-        if (!memchr(s->begin, delimiters[i], (size_t)(s->window.end - s->begin))) continue;
+        if (!memchr(s->begin, delimiters[i], (size_t)(s->excerpt.end - s->begin))) continue;
         QDP_TRY(split(s, delimiters[i], is_final, TRIAL_RECORDS, err));
         int64_t rating = rate_split(s);
         /* Blanks split at tabs too, so they must do better than that. */
@@ -149,7 +149,7 @@ static char take_declared_delimiter(qdp_csv_sample *s) {
     const char *stop = qdp_csv_find_break(p);
     for (const char *rest = p + 5; rest < stop; rest++)
         if (*rest != p[4] && *rest != '"') return 0;
-    s->begin = qdp_csv_after_break(stop, s->window.end);
+    s->begin = qdp_csv_after_break(stop, s->excerpt.end);
     return p[4];
 }
 
@@ -158,18 +158,18 @@ static qdp_status skip_lines(qdp_csv_text *text, int64_t lines, int64_t bytes, q
                              qdp_error *err) {
     int64_t skipped = 0;
     while (skipped < lines && text->begin < text->end) {
-        qdp_csv_window window;
-        QDP_TRY(qdp_csv_load(text, text->begin, text->begin + bytes, scratch, &window, err));
-        /* The last character waits for the next window, since it may be half of a CRLF. */
+        qdp_csv_excerpt excerpt;
+        QDP_TRY(qdp_csv_load(text, text->begin, text->begin + bytes, scratch, &excerpt, err));
+        /* The last character waits for the next excerpt, since it may be half of a CRLF. */
         const char *limit =
-            window.to == text->end ? window.end : qdp_csv_place_of(text, &window, window.to - text->unit);
-        const char *p = window.begin;
+            excerpt.to == text->end ? excerpt.end : qdp_csv_place_of(text, &excerpt, excerpt.to - text->unit);
+        const char *p = excerpt.begin;
         while (p < limit && skipped < lines) {
             const char *stop = qdp_csv_find_break(p);
             skipped += stop < limit;
-            p = stop < limit ? qdp_csv_after_break(stop, window.end) : limit;
+            p = stop < limit ? qdp_csv_after_break(stop, excerpt.end) : limit;
         }
-        text->begin = qdp_csv_offset_of(text, &window, p);
+        text->begin = qdp_csv_offset_of(text, &excerpt, p);
     }
     if (lines == 0 || text->begin < text->end) return QDP_OK;
     return qdp_fail(err, QDP_ERR_DATA, "the file is empty below the %" PRId64 " line%s of `skip` (--skip)",
@@ -181,10 +181,10 @@ qdp_status qdp_csv_take_sample(const qdp_csv_text *text, const qdp_source_option
     *sample = (qdp_csv_sample){.lines_skipped = opt->has_skip ? opt->skip : 0};
     qdp_csv_text rest = *text;
     QDP_TRY(skip_lines(&rest, sample->lines_skipped, bytes, scratch, err));
-    QDP_TRY(load_head(&rest, bytes, scratch, &sample->window, err));
-    QDP_TRY(qdp_csv_refuse_other_formats(&sample->window, opt, err));
-    sample->begin = sample->window.begin;
-    bool is_final = sample->window.to == text->end;
+    QDP_TRY(load_head(&rest, bytes, scratch, &sample->excerpt, err));
+    QDP_TRY(qdp_csv_refuse_other_formats(&sample->excerpt, opt, err));
+    sample->begin = sample->excerpt.begin;
+    bool is_final = sample->excerpt.to == text->end;
     char delimiter = take_declared_delimiter(sample);
     if (opt->delimiter) delimiter = *opt->delimiter;
     sample->delimiter_is_declared = delimiter != 0;
@@ -219,7 +219,7 @@ bool qdp_csv_could_be_numbers(const qdp_csv_sample *sample, const qdp_csv_record
     for (size_t i = 0; i < sizeof delimiters; i++) {
         qdp_csv_field field = {.next = record->begin};
         for (int numbers = 0; !field.is_last; numbers++) {
-            field = qdp_csv_field_at(field.next, sample->window.end, delimiters[i]);
+            field = qdp_csv_field_at(field.next, sample->excerpt.end, delimiters[i]);
             if (!qdp_cell_is_number(qdp_csv_read_cell(field.begin, field.end).kind)) break;
             if (field.is_last && numbers > 0) return true;
         }

@@ -18,8 +18,8 @@ typedef struct {
 } qdp_csv_record;
 
 typedef struct {
-    qdp_csv_window window;
-    int64_t lines_skipped; /* above the window */
+    qdp_csv_excerpt excerpt;
+    int64_t lines_skipped; /* above the excerpt */
     const char *begin;     /* below any "sep=" line */
     char delimiter;
     bool delimiter_is_declared; /* by the options or by that line */
@@ -43,12 +43,12 @@ static inline qdp_cell_kind qdp_csv_kind_at(const qdp_csv_sample *sample, const 
 }
 
 static inline qdp_csv_field qdp_csv_sample_field(const qdp_csv_sample *sample, const char *p) {
-    return qdp_csv_field_at(p, sample->window.end, sample->delimiter);
+    return qdp_csv_field_at(p, sample->excerpt.end, sample->delimiter);
 }
 
 /* The lines of the file above the one that starts at p. */
 static inline int64_t qdp_csv_lines_above(const qdp_csv_sample *sample, const char *p) {
-    return sample->lines_skipped + qdp_csv_count_breaks(sample->window.begin, p);
+    return sample->lines_skipped + qdp_csv_count_breaks(sample->excerpt.begin, p);
 }
 
 static inline bool qdp_csv_are_equal(const qdp_csv_record *a, const qdp_csv_record *b) {

@@ -143,9 +143,9 @@ qdp_status qdp_csv_make_schema(qdp_csv_table *table, const qdp_csv_sample *sampl
     QDP_TRY(qdp_columns_foresee(&table->source.columns, opt, err));
     census *cells = qdp_calloc((size_t)layout->columns, sizeof *cells);
     if (!cells) return qdp_fail_alloc(err, (size_t)layout->columns * sizeof *cells);
-    const char *text_end = qdp_csv_place_of(&table->text, &sample->window, table->text.end);
+    const char *text_end = qdp_csv_place_of(&table->text, &sample->excerpt, table->text.end);
     bool saw_all =
-        sample->window.to >= table->text.end && sample->records[sample->count - 1].next >= text_end;
+        sample->excerpt.to >= table->text.end && sample->records[sample->count - 1].next >= text_end;
     size_t rows = 0;
     for (size_t i = layout->first_row; i < sample->count; i++) rows += sample->records[i].begin < text_end;
     table->source.columns.has_one_row = saw_all && rows == 1;

@@ -6,7 +6,7 @@
 #include "sources/csv/table.h"
 
 /* Fills and selects the table's columns. Its text and dialect are set. This uses the scratch that holds the
- * sample's window, which is gone afterwards. */
+ * sample's excerpt, which is gone afterwards. */
 qdp_status qdp_csv_make_schema(qdp_csv_table *table, const qdp_csv_sample *sample,
                                const qdp_csv_layout *layout, const qdp_source_options *opt,
                                qdp_scratch *scratch, qdp_error *err);

@@ -61,34 +61,34 @@ static char *narrow(const unsigned char *units, size_t bytes, bool big_endian, c
 }
 
 qdp_status qdp_csv_load(const qdp_csv_text *text, int64_t from, int64_t to, qdp_scratch *scratch,
-                        qdp_csv_window *window, qdp_error *err) {
+                        qdp_csv_excerpt *excerpt, qdp_error *err) {
     to = qdp_clamp(to - to % text->unit, from, text->end);
     size_t bytes = (size_t)(to - from), room = (text->unit == 1 ? bytes : bytes / 2 * 3) + PADDING;
-    char *begin = qdp_scratch_get(scratch, QDP_CSV_WINDOW_BUFFER, room);
+    char *begin = qdp_scratch_get(scratch, QDP_CSV_EXCERPT_BUFFER, room);
     void *raw = text->unit == 1 ? begin : qdp_scratch_get(scratch, QDP_CSV_RAW_BUFFER, bytes);
     if (!begin || !raw) return qdp_fail_alloc(err, room);
     QDP_TRY(qdp_file_read(text->file, from, bytes, raw, err));
     char *end = text->unit == 1 ? begin + bytes : narrow(raw, bytes, text->big_endian, begin);
     memset(end, 0, PADDING);
     *end = '\n';
-    *window = (qdp_csv_window){begin, end, from, to};
+    *excerpt = (qdp_csv_excerpt){begin, end, from, to};
     return QDP_OK;
 }
 
 static bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
-int64_t qdp_csv_offset_of(const qdp_csv_text *text, const qdp_csv_window *window, const char *p) {
-    if (text->unit == 1) return window->from + (p - window->begin);
+int64_t qdp_csv_offset_of(const qdp_csv_text *text, const qdp_csv_excerpt *excerpt, const char *p) {
+    if (text->unit == 1) return excerpt->from + (p - excerpt->begin);
     int64_t units = 0;
-    for (const char *q = window->begin; q < p; q++) units += !continues_character(*q);
-    return window->from + 2 * units;
+    for (const char *q = excerpt->begin; q < p; q++) units += !continues_character(*q);
+    return excerpt->from + 2 * units;
 }
 
-const char *qdp_csv_place_of(const qdp_csv_text *text, const qdp_csv_window *window, int64_t offset) {
-    if (offset >= window->to) return window->end;
-    if (text->unit == 1) return window->begin + (offset - window->from);
-    const char *p = window->begin;
-    for (int64_t at = window->from; at < offset; at += 2)
+const char *qdp_csv_place_of(const qdp_csv_text *text, const qdp_csv_excerpt *excerpt, int64_t offset) {
+    if (offset >= excerpt->to) return excerpt->end;
+    if (text->unit == 1) return excerpt->begin + (offset - excerpt->from);
+    const char *p = excerpt->begin;
+    for (int64_t at = excerpt->from; at < offset; at += 2)
         for (p++; continues_character(*p); p++) continue;
     return p;
 }
