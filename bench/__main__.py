@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-from . import calls, files, kernels, mahout, report, training
+from . import calls, circuits, files, kernels, mahout, report, training
 from .machine import Machine
 from .rows import Row
 
@@ -26,9 +26,14 @@ BENCHMARKS = {
     "latency": calls.latency,
     "cold-start": calls.cold_start,
     "training": training.training,
+    "gates": circuits.gates,
+    "read-outs": circuits.read_outs,
+    "first-result": circuits.first_result,
+    "step": circuits.step,
+    "cpu-step": circuits.cpu_step,
     "mahout": mahout.mahout,
 }
-NEED_A_GPU = {"amplitude", "encodings", "latency", "mahout"}
+NEED_A_GPU = {"amplitude", "encodings", "latency", "gates", "read-outs", "step", "mahout"}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -23,6 +23,11 @@ def require_close(got: torch.Tensor, want: torch.Tensor, bound: float | None) ->
         raise WrongResult(f"distance {distance:.1e}")
 
 
+def close_to(want: torch.Tensor, bound: float) -> Check:
+    """Checks the first rows, as many as `want` has, against it."""
+    return lambda got: require_close(as_tensor(got)[: len(want)], want, bound)
+
+
 def amplitudes_of(features: np.ndarray | torch.Tensor, bound: float | None = None) -> Check:
     """Checks every row."""
     x = torch.as_tensor(features)

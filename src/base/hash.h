@@ -17,7 +17,7 @@ QDP_INLINE uint64_t qdp_hash_word(uint64_t hash, uint64_t word) {
 }
 
 static inline uint64_t qdp_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
-    const char *in = bytes;
+    const char *in = (const char *)bytes;
     uint64_t word;
     size_t at = 0;
     for (; at + sizeof word <= size; at += sizeof word) {
