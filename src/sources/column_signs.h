@@ -21,7 +21,7 @@ qdp_column_role qdp_column_role_of(const qdp_columns *columns, const qdp_column 
 /* ---- column_cells.c ---- */
 
 /* A sample is the first rows, until either bound is reached. */
-enum { QDP_SAMPLE_ROWS = 1000, QDP_SAMPLE_BYTES = 256 * 1024 };
+enum { QDP_SAMPLE_ROWS = 128, QDP_SAMPLE_BYTES = 256 * 1024 };
 
 /* Adds a cell that is not null to the sample of a text column. */
 void qdp_column_count_cell(qdp_column *column, const char *text, size_t length);

@@ -93,6 +93,8 @@ def test_objects_that_hold_numbers_are_not_passed_over(pd, pa, pl):
         refusal(ValueError, "'e' holds Python objects", qdp.read, data)
     for data in (frame, table):
         assert_reads(data, np.arange(1, 7)[:, None], columns=["id"])
+    things = pl.DataFrame({"n": range(1, 7), "e": pl.Series([object()] * 6, dtype=pl.Object)})
+    assert_reads(things, np.arange(1, 7)[:, None])
 
 
 @pytest.mark.parametrize("order", [{}, {"shuffle": True}, {"shuffle": True, "shuffle_bytes": 1000}])

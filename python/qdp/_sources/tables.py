@@ -44,16 +44,18 @@ def name_filter(selection: Selection) -> Callable[[str], bool]:
     return lambda name: name in named or name in structs
 
 
-def _refuse_objects(polars: Any, frame: Any, selection: Selection) -> None:
-    """polars exports a column of Python objects as their addresses, so their numbers are out of reach."""
-    kinds = frame.schema
-    for name in filter(name_filter(selection), kinds):
-        if kinds[name] == polars.Object and objects.hold_numbers(
-            cell for cell in frame[name] if cell is not None
-        ):
+def _without_objects(polars: Any, frame: Any, selection: Selection) -> Any:
+    """polars exports a column of Python objects as their addresses, which would pass for packed bytes."""
+    may_use = name_filter(selection)
+    for name, kind in frame.schema.items():
+        if kind != polars.Object:
+            continue
+        if may_use(name) and objects.hold_numbers(cell for cell in frame[name] if cell is not None):
             raise objects.unreadable(
                 name, "Python objects", "make it a column of numbers, a List or an Array"
             )
+        frame = frame.with_columns(polars.lit(None, polars.List(polars.Null)).alias(name))
+    return frame
 
 
 def open_polars(data: Any, selection: Selection, engine: _native.Engine) -> _native.Source:
@@ -66,7 +68,7 @@ def open_polars(data: Any, selection: Selection, engine: _native.Engine) -> _nat
                 return open_vector(data.fill_null(strategy="zero").to_numpy(), data.is_null(), selection)
             data = data.to_frame()
         if isinstance(data, polars.DataFrame):
-            _refuse_objects(polars, data, selection)
+            data = _without_objects(polars, data, selection)
     return open_table(data, selection, engine)
 
 

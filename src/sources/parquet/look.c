@@ -5,7 +5,7 @@
 #include "sources/parquet/index.h"
 #include "sources/parquet/parquet.h"
 
-#define MOST_PAGE_BYTES (2 * QDP_MIB) /* that are unpacked whole for a sample */
+#define MOST_PAGE_BYTES (128 * QDP_KIB) /* that are unpacked whole for a sample */
 
 static qdp_status has_value(const qdp_pq_field *field, qdp_pq_chunk *chunk, qdp_scratch *scratch, bool *found,
                             qdp_error *err) {
