@@ -10,6 +10,7 @@ import qdp
 from checks import assert_amplitudes, assert_reads, features, refusal
 
 VALUES = features(6, 3)
+pytestmark = pytest.mark.filterwarnings("ignore::qdp.DataWarning")  # test_table_rules.py checks them
 
 
 @pytest.fixture
