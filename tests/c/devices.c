@@ -34,6 +34,12 @@ qdp_core *core_of(qdp_engine *engine) {
     return core;
 }
 
+qdp_stats stats_of(qdp_engine *engine) {
+    qdp_stats stats = {.struct_size = sizeof stats};
+    qdp_engine_stats(engine, &stats);
+    return stats;
+}
+
 qdp_engine *open_engine(void **state, qdp_engine_options *opt) {
     qdp_error err;
     qdp_engine *engine;

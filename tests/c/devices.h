@@ -24,6 +24,7 @@
 qdp_engine *open_engine(void **state, qdp_engine_options *opt);
 qdp_engine_options small_engine_options(void);
 qdp_core *core_of(qdp_engine *engine);
+qdp_stats stats_of(qdp_engine *engine);
 
 /* `opt` may be NULL for no limits to speak of. */
 qdp_runtime *open_runtime(void **state, const qdp_runtime_options *opt);

@@ -14,12 +14,6 @@ static qdp_status encode(qdp_engine *engine, qdp_source *source, qdp_states **st
     return rc;
 }
 
-static qdp_stats stats_of(qdp_engine *engine) {
-    qdp_stats stats = {.struct_size = sizeof stats};
-    qdp_engine_stats(engine, &stats);
-    return stats;
-}
-
 static void assert_encodes(qdp_engine *engine, int64_t rows, int64_t width) {
     qdp_error err;
     qdp_states *states;

@@ -12,12 +12,6 @@
 #include "pipeline/feed.h"
 #include "pipeline/stages.h"
 
-static qdp_stats stats_of(qdp_engine *engine) {
-    qdp_stats stats = {.struct_size = sizeof stats};
-    qdp_engine_stats(engine, &stats);
-    return stats;
-}
-
 static qdp_encoder amplitude_encoder(int64_t width) {
     qdp_error err;
     qdp_encoder encoder;

@@ -57,7 +57,7 @@ def module_graph(folder):
     return graph
 
 
-@pytest.mark.parametrize("folder", ["src/api", "src/encodings", "src/pipeline"])
+@pytest.mark.parametrize("folder", ["src/api", "src/encodings", "src/pipeline", "src/sources/parquet"])
 def test_no_cycles(folder):
     graph = module_graph(folder)
     assert any(graph.values())

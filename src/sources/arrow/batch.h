@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct qdp_arrow_array {
     int64_t length, offset;
-    qdp_arrow_buffer *validity; /* NULL if no slot is null */
+    qdp_arrow_buffer *validity; /* NULL if no element is null */
     qdp_arrow_buffer *buffers;  /* those after the validity bitmap */
     int64_t buffer_count;
     const struct qdp_arrow_array *run_ends;

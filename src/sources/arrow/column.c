@@ -117,21 +117,21 @@ static qdp_status move_field(lister *l, qdp_arrow_field *field, int depth, qdp_e
                         QDP_LIMIT_COLUMNS);
     if (!qdp_grow(&l->fields, &l->capacity, l->count + 1, sizeof *field))
         return qdp_fail_alloc(err, (l->count + 1) * sizeof *field);
-    qdp_arrow_field *top = &l->fields[l->count++], *slot = top;
+    qdp_arrow_field *top = &l->fields[l->count++], *element = top;
     int opened = depth;
     while (opened > 0 && l->path[opened].member == 0) opened--;
     for (int d = 1; d <= depth; d++) {
-        *slot = (qdp_arrow_field){.layout = QDP_ARROW_FIXED_LIST,
-                                  .type_name = "struct",
-                                  .length = 1,
-                                  .span = 1,
-                                  .member = l->path[d].member,
-                                  .member_count = l->path[d].member_count,
-                                  .opens_struct = d > opened};
-        QDP_TRY(qdp_arrow_field_add_children(slot, 1, 0, err));
-        slot = slot->children;
+        *element = (qdp_arrow_field){.layout = QDP_ARROW_FIXED_LIST,
+                                     .type_name = "struct",
+                                     .length = 1,
+                                     .reach = 1,
+                                     .member = l->path[d].member,
+                                     .member_count = l->path[d].member_count,
+                                     .opens_struct = d > opened};
+        QDP_TRY(qdp_arrow_field_add_children(element, 1, 0, err));
+        element = element->children;
     }
-    *slot = *field;
+    *element = *field;
     *field = (qdp_arrow_field){0};
     top->place = l->path[0].member;
     return QDP_OK;

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/dtype.h"
-#include "sources/arrow/slots.h"
+#include "sources/arrow/elements.h"
 #include "sources/decimal.h"
 #include "sources/limits.h"
 
@@ -29,7 +29,7 @@ static qdp_status read_decimals(qdp_arrow_reader *reader, const qdp_arrow_field 
     return QDP_OK;
 }
 
-/* Whatever the slots hold, null or not. */
+/* Whatever the elements hold, null or not. */
 static qdp_status read_numbers(qdp_arrow_reader *reader, const qdp_arrow_field *field,
                                const qdp_arrow_array *array, int64_t first, int64_t count, void *out,
                                qdp_error *err) {
@@ -67,7 +67,7 @@ typedef struct {
 static qdp_status flush(qdp_arrow_output *to, const qdp_arrow_field *field, const qdp_arrow_array *array,
                         inner_run *run, qdp_error *err) {
     while (run->count > 0) {
-        /* Only a dictionary has chunks, and its slots are single numbers. */
+        /* Only a dictionary has chunks, and its elements are single numbers. */
         const qdp_arrow_array *inner = qdp_arrow_inner_at(array, run->first);
         int64_t first = run->first - inner->start;
         int64_t count = array->inner_count > 1 ? qdp_min(run->count, inner->length - first) : run->count;
@@ -84,27 +84,28 @@ static qdp_status fail_ragged(const qdp_arrow_field *field, int64_t length, qdp_
                         length, field->length);
 }
 
-/* Slots whose contents follow one another are decoded together, so a list without gaps is one read. */
-static qdp_status decode_slots(qdp_arrow_output *to, const qdp_arrow_field *field,
-                               const qdp_arrow_array *array, int64_t first, int64_t count, qdp_error *err) {
-    const int64_t span = field->span, inner_span = qdp_arrow_inner(field)->span;
-    if (inner_span > 1 && array->inner->length > QDP_LIMIT_VALUES / inner_span)
+/* Elements whose contents follow one another are decoded together, so a list without gaps is one read. */
+static qdp_status decode_elements(qdp_arrow_output *to, const qdp_arrow_field *field,
+                                  const qdp_arrow_array *array, int64_t first, int64_t count,
+                                  qdp_error *err) {
+    const int64_t reach = field->reach, inner_reach = qdp_arrow_inner(field)->reach;
+    if (inner_reach > 1 && array->inner->length > QDP_LIMIT_VALUES / inner_reach)
         return qdp_arrow_damaged(err, "an array claims more values than the limit");
-    qdp_arrow_slots slots;
+    qdp_arrow_elements elements;
     inner_run run = {0, 0};
-    for (int64_t slot = first / span, skip = first % span; count > 0; slot += QDP_ARROW_STEP) {
-        int64_t step = qdp_min(qdp_ceil_div(skip + count, span), QDP_ARROW_STEP);
-        QDP_TRY(qdp_arrow_follow(to->reader, field, array, slot, step, &slots, err));
+    for (int64_t element = first / reach, skip = first % reach; count > 0; element += QDP_ARROW_STEP) {
+        int64_t step = qdp_min(qdp_ceil_div(skip + count, reach), QDP_ARROW_STEP);
+        QDP_TRY(qdp_arrow_follow(to->reader, field, array, element, step, &elements, err));
         for (int64_t i = 0; i < step; i++, skip = 0) {
-            int64_t take = qdp_min(span - skip, count), length = slots.lengths[i];
+            int64_t take = qdp_min(reach - skip, count), length = elements.lengths[i];
             count -= take;
             if (length != field->length) {
                 QDP_TRY(flush(to, field, array, &run, err));
-                QDP_TRY(length == QDP_ARROW_NULL_SLOT ? append_nulls(to, take, err)
-                                                      : fail_ragged(field, length, err));
+                QDP_TRY(length == QDP_ARROW_NULL_ELEMENT ? append_nulls(to, take, err)
+                                                         : fail_ragged(field, length, err));
                 continue;
             }
-            int64_t from = slots.starts[i] * inner_span + skip;
+            int64_t from = elements.starts[i] * inner_reach + skip;
             if (from != run.first + run.count) {
                 QDP_TRY(flush(to, field, array, &run, err));
                 run.first = from;
@@ -119,12 +120,12 @@ static qdp_status decode_slots(qdp_arrow_output *to, const qdp_arrow_field *fiel
 static qdp_status decode_permuted(qdp_arrow_output *to, const qdp_arrow_field *field,
                                   const qdp_arrow_array *array, int64_t first, int64_t count,
                                   qdp_error *err) {
-    int64_t skip = first % field->span, whole = qdp_round_up(skip + count, field->span);
+    int64_t skip = first % field->reach, whole = qdp_round_up(skip + count, field->reach);
     qdp_arrow_output stored = {to->reader, to->zero_nulls, to->size, qdp_malloc((size_t)(whole * to->size)),
                                0};
     if (!stored.out) return qdp_fail_alloc(err, whole * to->size);
-    qdp_status rc = decode_slots(&stored, field, array, first - skip, whole, err);
-    int64_t good = qdp_clamp(stored.done - stored.done % field->span - skip, 0, count);
+    qdp_status rc = decode_elements(&stored, field, array, first - skip, whole, err);
+    int64_t good = qdp_clamp(stored.done - stored.done % field->reach - skip, 0, count);
     qdp_view_gather(field->order, stored.out, skip, good, field->order->dtype, next_value(to));
     to->done += good;
     free(stored.out);
@@ -135,10 +136,10 @@ qdp_status qdp_arrow_decode(qdp_arrow_output *to, const qdp_arrow_field *field, 
                             int64_t first, int64_t count, qdp_error *err) {
     if (field->layout == QDP_ARROW_NULL) return append_nulls(to, count, err);
     if (field->order) return decode_permuted(to, field, array, first, count, err);
-    if (field->layout == QDP_ARROW_FIXED_LIST && !array->validity && qdp_arrow_inner(field)->span == 1)
-        return qdp_arrow_decode(to, field->children, array->inner, array->offset * field->span + first, count,
-                                err);
-    return (qdp_arrow_inner(field) ? decode_slots : decode_leaf)(to, field, array, first, count, err);
+    if (field->layout == QDP_ARROW_FIXED_LIST && !array->validity && qdp_arrow_inner(field)->reach == 1)
+        return qdp_arrow_decode(to, field->children, array->inner, array->offset * field->reach + first,
+                                count, err);
+    return (qdp_arrow_inner(field) ? decode_elements : decode_leaf)(to, field, array, first, count, err);
 }
 
 /* ---- Labels ---- */
@@ -153,34 +154,36 @@ static qdp_status read_text(qdp_arrow_reader *reader, qdp_arrow_buffer *buffer, 
 }
 
 static qdp_status read_string(qdp_arrow_reader *reader, const qdp_arrow_field *field,
-                              const qdp_arrow_array *array, int64_t slot, qdp_label *label, qdp_error *err) {
+                              const qdp_arrow_array *array, int64_t element, qdp_label *label,
+                              qdp_error *err) {
     int64_t ends[2];
     QDP_TRY(
-        qdp_arrow_read_integers(reader, array->buffers, field->dtype, array->offset + slot, 2, ends, err));
+        qdp_arrow_read_integers(reader, array->buffers, field->dtype, array->offset + element, 2, ends, err));
     return read_text(reader, array->buffers + 1, ends[0], (int64_t)((uint64_t)ends[1] - (uint64_t)ends[0]),
                      label, err);
 }
 
-static qdp_status read_string_view(qdp_arrow_reader *reader, const qdp_arrow_array *array, int64_t slot,
+static qdp_status read_string_view(qdp_arrow_reader *reader, const qdp_arrow_array *array, int64_t element,
                                    qdp_label *label, qdp_error *err) {
     enum { MOST_INLINE = 12 };
     struct {
         int32_t length, prefix, buffer, offset;
     } view;
-    slot += array->offset;
-    QDP_TRY(qdp_arrow_read(reader, array->buffers, sizeof view, slot, 1, &view, err));
+    element += array->offset;
+    QDP_TRY(qdp_arrow_read(reader, array->buffers, sizeof view, element, 1, &view, err));
     if (view.length <= MOST_INLINE)
-        return read_text(reader, array->buffers, (slot + 1) * (int64_t)sizeof view - MOST_INLINE, view.length,
-                         label, err);
+        return read_text(reader, array->buffers, (element + 1) * (int64_t)sizeof view - MOST_INLINE,
+                         view.length, label, err);
     if (view.buffer < 0 || view.buffer >= array->buffer_count - 1)
         return qdp_arrow_damaged(err, "a string lies in a buffer that does not exist");
     return read_text(reader, array->buffers + 1 + view.buffer, view.offset, view.length, label, err);
 }
 
 static qdp_status read_number(qdp_arrow_reader *reader, const qdp_arrow_field *field,
-                              const qdp_arrow_array *array, int64_t slot, qdp_label *label, qdp_error *err) {
+                              const qdp_arrow_array *array, int64_t element, qdp_label *label,
+                              qdp_error *err) {
     double bytes[1] = {0}; /* room for any number */
-    QDP_TRY(read_numbers(reader, field, array, slot, 1, bytes, err));
+    QDP_TRY(read_numbers(reader, field, array, element, 1, bytes, err));
     int64_t stored;
     memcpy(&stored, bytes, sizeof stored);
     qdp_convert(field->dtype, bytes, sizeof bytes, 1, QDP_FLOAT64, &label->real);
@@ -192,25 +195,25 @@ static qdp_status read_number(qdp_arrow_reader *reader, const qdp_arrow_field *f
 }
 
 qdp_status qdp_arrow_decode_label(qdp_arrow_reader *reader, const qdp_arrow_field *field,
-                                  const qdp_arrow_array *array, int64_t slot, qdp_label *label,
+                                  const qdp_arrow_array *array, int64_t element, qdp_label *label,
                                   qdp_error *err) {
     *label = (qdp_label){.kind = QDP_LABEL_NULL};
     while (qdp_arrow_inner(field)) {
-        qdp_arrow_slots slots;
-        QDP_TRY(qdp_arrow_follow(reader, field, array, slot, 1, &slots, err));
-        if (slots.lengths[0] == QDP_ARROW_NULL_SLOT) return QDP_OK;
+        qdp_arrow_elements elements;
+        QDP_TRY(qdp_arrow_follow(reader, field, array, element, 1, &elements, err));
+        if (elements.lengths[0] == QDP_ARROW_NULL_ELEMENT) return QDP_OK;
         field = qdp_arrow_inner(field);
-        array = qdp_arrow_inner_at(array, slots.starts[0]);
-        slot = slots.starts[0] - array->start;
+        array = qdp_arrow_inner_at(array, elements.starts[0]);
+        element = elements.starts[0] - array->start;
     }
     uint8_t valid = 1;
     if (array->validity)
-        QDP_TRY(qdp_arrow_read_bits(reader, array->validity, array->offset + slot, 1, &valid, err));
+        QDP_TRY(qdp_arrow_read_bits(reader, array->validity, array->offset + element, 1, &valid, err));
     if (!valid) return QDP_OK;
     switch (field->layout) {
     case QDP_ARROW_NULL: return QDP_OK;
-    case QDP_ARROW_BYTES: return read_string(reader, field, array, slot, label, err);
-    case QDP_ARROW_BYTES_VIEW: return read_string_view(reader, array, slot, label, err);
-    default: return read_number(reader, field, array, slot, label, err);
+    case QDP_ARROW_BYTES: return read_string(reader, field, array, element, label, err);
+    case QDP_ARROW_BYTES_VIEW: return read_string_view(reader, array, element, label, err);
+    default: return read_number(reader, field, array, element, label, err);
     }
 }

@@ -19,9 +19,9 @@ typedef struct {
 qdp_status qdp_arrow_decode(qdp_arrow_output *to, const qdp_arrow_field *field, const qdp_arrow_array *array,
                             int64_t first, int64_t count, qdp_error *err);
 
-/* One slot of a column of numbers or text. The text lies in the reader's scratch. */
+/* One element of a column of numbers or text. The text lies in the reader's scratch. */
 qdp_status qdp_arrow_decode_label(qdp_arrow_reader *reader, const qdp_arrow_field *field,
-                                  const qdp_arrow_array *array, int64_t slot, qdp_label *label,
+                                  const qdp_arrow_array *array, int64_t element, qdp_label *label,
                                   qdp_error *err);
 
 #endif

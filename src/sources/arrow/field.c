@@ -138,7 +138,7 @@ qdp_status qdp_arrow_field_set_format(qdp_arrow_field *field, const char *format
     field->dtype = types[i].dtype;
     field->size = (int)qdp_dtype_size(field->dtype);
     field->type_name = types[i].name ? types[i].name : qdp_dtype_name(field->dtype);
-    field->length = field->span = 1;
+    field->length = field->reach = 1;
     if (set_parameters(field, format + strcspn(types[i].format, "*"))) return QDP_OK;
     return qdp_arrow_damaged(err, "a type's parameters or children are not valid");
 }

@@ -33,8 +33,8 @@ typedef struct qdp_arrow_field {
     int32_t scale;   /* of a decimal */
     bool is_opaque;  /* it may be stored as numbers, but means something else */
     bool is_wanted;  /* a column that batches are to hold */
-    int64_t length;  /* a slot holds this many slots of the inner field; 0 for a list until it is learnt */
-    int64_t span;    /* and this many numbers in all, once every length is known */
+    int64_t length;  /* an element holds this many of the inner field's; 0 for a list until it is learnt */
+    int64_t reach;   /* and this many numbers in all, once every length is known */
     qdp_view *order; /* for a tensor whose dimensions are permuted */
     int64_t dictionary_id;
     size_t place; /* of a column: which field of the schema, as it was given, it is or lies in */

@@ -134,10 +134,10 @@ static qdp_status inherit(qdp_arrow_batch *batch, qdp_arrow_array *column, qdp_e
     uint8_t *valid = qdp_bulk_alloc((size_t)bytes);
     if (!valid) return qdp_fail_alloc(err, bytes);
     memset(valid, 0, (size_t)bytes);
-    for (int64_t row = 0, slot = column->offset; row < rows->length; row++, slot++)
+    for (int64_t row = 0, element = column->offset; row < rows->length; row++, element++)
         if (bit_at(rows->buffers[0], rows->offset + row) &&
-            (!column->validity || bit_at(column->validity->data, slot)))
-            valid[slot / 8] |= (uint8_t)(1 << slot % 8);
+            (!column->validity || bit_at(column->validity->data, element)))
+            valid[element / 8] |= (uint8_t)(1 << element % 8);
     column->validity = qdp_arrow_batch_add_owned(batch, valid, bytes);
     return QDP_OK;
 }

@@ -145,7 +145,7 @@ static const qdp_source_ops ops = {.scan_begin = qdp_arrow_scan_begin,
                                    .scan_end = qdp_arrow_scan_end,
                                    .destroy = destroy,
                                    .read_labels = qdp_arrow_read_labels,
-.estimate = qdp_ipc_estimate};
+                                   .estimate = qdp_ipc_estimate};
 
 qdp_status qdp_ipc_open(qdp_file *file, const qdp_source_options *opt, qdp_source **out, qdp_error *err) {
     QDP_TRY(qdp_source_create(&ops, sizeof(ipc_source), "arrow", qdp_file_name(file), out, err));

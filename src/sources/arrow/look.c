@@ -19,8 +19,8 @@ typedef struct {
     bool wants_more, has_empty_numbers;
 } look;
 
-static qdp_status has_valid_slot(qdp_arrow_reader *reader, const qdp_arrow_array *array, bool *found,
-                                 qdp_error *err) {
+static qdp_status has_valid_element(qdp_arrow_reader *reader, const qdp_arrow_array *array, bool *found,
+                                    qdp_error *err) {
     uint8_t valid[4096];
     *found = !array->validity;
     for (int64_t seen = 0; !*found && seen < array->length; seen += (int64_t)sizeof valid) {
@@ -35,7 +35,7 @@ static qdp_status has_value(qdp_arrow_reader *reader, const qdp_arrow_field *fie
                             const qdp_arrow_array *array, bool *found, qdp_error *err) {
     *found = false;
     if (field->layout == QDP_ARROW_NULL) return QDP_OK;
-    QDP_TRY(has_valid_slot(reader, array, found, err));
+    QDP_TRY(has_valid_element(reader, array, found, err));
     if (!*found || !qdp_arrow_is_wrapper(field)) return QDP_OK;
     return has_value(reader, field->children, array->inner, found, err);
 }

@@ -11,7 +11,7 @@ typedef struct {
     const qdp_arrow_piece *piece;
     qdp_arrow_reader reader;
     int64_t size; /* of the table's dtype */
-} job;
+} task;
 
 bool qdp_arrow_is_tiled(const qdp_arrow_table *table) {
     const qdp_source *source = &table->base;
@@ -21,7 +21,7 @@ bool qdp_arrow_is_tiled(const qdp_arrow_table *table) {
 
 /* Writes numbers [first, first + count) of a feature column, counted over the whole table, in the table's
  * dtype. After an error about a row, the rows before it are in place. */
-static qdp_status read_feature(job *j, size_t feature, int64_t first, int64_t count, void *out,
+static qdp_status read_feature(task *j, size_t feature, int64_t first, int64_t count, void *out,
                                qdp_error *err) {
     const qdp_source *source = &j->table->base;
     const qdp_arrow_field *field = qdp_arrow_feature(j->table, feature);
@@ -36,16 +36,16 @@ static qdp_status read_feature(job *j, size_t feature, int64_t first, int64_t co
     qdp_status rc = QDP_OK;
     for (size_t i = 0; !rc && to.done < count; i++) {
         const qdp_arrow_batch *batch = j->piece->batches[i];
-        int64_t from = first + to.done - batch->first_row * field->span;
-        int64_t run = qdp_min(count - to.done, batch->rows * field->span - from);
+        int64_t from = first + to.done - batch->first_row * field->reach;
+        int64_t run = qdp_min(count - to.done, batch->rows * field->reach - from);
         if (run > 0) rc = qdp_arrow_decode(&to, field, batch->columns[index], from, run, err);
     }
     if (converts) qdp_convert(column->dtype, to.out, to.size, to.done, source->dtype, out);
-    if (rc && err->row >= 0) err->row = (first + to.done) / field->span;
+    if (rc && err->row >= 0) err->row = (first + to.done) / field->reach;
     return qdp_arrow_name_column(column, rc, err);
 }
 
-static qdp_status fill_block(job *j, char *block, qdp_error *err) {
+static qdp_status fill_block(task *j, char *block, qdp_error *err) {
     const qdp_arrow_table *table = j->table;
     if (table->base.columns.feature_count == 1)
         return read_feature(j, 0, j->piece->position, j->piece->count, block, err);
@@ -53,21 +53,22 @@ static qdp_status fill_block(job *j, char *block, qdp_error *err) {
         int64_t position = j->piece->position + done, place = position % table->base.width;
         size_t feature =
             qdp_last_at_most(table->feature_starts, sizeof place, table->base.columns.feature_count, place);
-        int64_t span = qdp_arrow_feature(table, feature)->span, skip = place - table->feature_starts[feature];
-        run = qdp_min(j->piece->count - done, span - skip);
-        QDP_TRY(read_feature(j, feature, position / table->base.width * span + skip, run,
+        int64_t reach = qdp_arrow_feature(table, feature)->reach,
+                skip = place - table->feature_starts[feature];
+        run = qdp_min(j->piece->count - done, reach - skip);
+        QDP_TRY(read_feature(j, feature, position / table->base.width * reach + skip, run,
                              block + done * j->size, err));
     }
     return QDP_OK;
 }
 
 /* How many of the piece's values can be delivered, after decoding ended with `status`. */
-static int64_t good_values(const job *j, qdp_status status, const qdp_error *err) {
+static int64_t good_values(const task *j, qdp_status status, const qdp_error *err) {
     if (!status) return j->piece->count;
     return err->row < 0 ? 0 : qdp_max(err->row * j->table->base.width - j->piece->position, 0);
 }
 
-static qdp_status write_direct(job *j, qdp_sink *sink, qdp_error *err) {
+static qdp_status write_direct(task *j, qdp_sink *sink, qdp_error *err) {
     void *block;
     QDP_TRY(qdp_sink_reserve(sink, j->piece->position, j->piece->count, &block, err));
     qdp_status rc = qdp_arrow_table_verify(j->table, fill_block(j, block, err), err);
@@ -78,7 +79,7 @@ static qdp_status write_direct(job *j, qdp_sink *sink, qdp_error *err) {
 
 /* Decodes every feature column into the tile, up to the first bad row of any, and points `columns` at them.
  */
-static qdp_status fill_tile(job *j, const void **columns, qdp_error *err) {
+static qdp_status fill_tile(task *j, const void **columns, qdp_error *err) {
     const qdp_source *source = &j->table->base;
     int64_t first_row = j->piece->position / source->width, rows = j->piece->count / source->width;
     int64_t pitch = qdp_transpose_pitch(rows * j->size);
@@ -86,10 +87,10 @@ static qdp_status fill_tile(job *j, const void **columns, qdp_error *err) {
     if (!tile) return qdp_fail_alloc(err, pitch * source->width);
     qdp_status verdict = QDP_OK;
     for (size_t i = 0; i < source->columns.feature_count && rows > 0; i++) {
-        int64_t span = qdp_arrow_feature(j->table, i)->span;
+        int64_t reach = qdp_arrow_feature(j->table, i)->reach;
         char *values = tile + j->table->feature_starts[i] * pitch;
         columns[i] = values;
-        qdp_status rc = read_feature(j, i, first_row * span, rows * span, values, err);
+        qdp_status rc = read_feature(j, i, first_row * reach, rows * reach, values, err);
         if (!rc) continue;
         if (err->row < 0) return rc;
         verdict = rc;
@@ -98,7 +99,8 @@ static qdp_status fill_tile(job *j, const void **columns, qdp_error *err) {
     return verdict;
 }
 
-static void tile_to_rows(const job *j, const void *const *columns, int64_t first, int64_t rows, char *block) {
+static void tile_to_rows(const task *j, const void *const *columns, int64_t first, int64_t rows,
+                         char *block) {
     const int64_t *starts = j->table->feature_starts, row_bytes = j->table->base.width * j->size;
     const size_t count = j->table->base.columns.feature_count;
     for (size_t i = 0, end; i < count; i = end) {
@@ -115,7 +117,7 @@ static void tile_to_rows(const job *j, const void *const *columns, int64_t first
     }
 }
 
-static qdp_status write_tiled(job *j, qdp_sink *sink, qdp_error *err) {
+static qdp_status write_tiled(task *j, qdp_sink *sink, qdp_error *err) {
     size_t bytes = j->table->base.columns.feature_count * sizeof(void *);
     const void **columns = qdp_scratch_get(j->reader.scratch, QDP_ARROW_TILE_COLUMNS, bytes);
     if (!columns) return qdp_fail_alloc(err, bytes);
@@ -135,6 +137,6 @@ static qdp_status write_tiled(job *j, qdp_sink *sink, qdp_error *err) {
 
 qdp_status qdp_arrow_piece_write(const qdp_arrow_table *table, const qdp_arrow_piece *piece,
                                  qdp_scratch *scratch, qdp_sink *sink, qdp_error *err) {
-    job j = {table, piece, {.file = table->file, .scratch = scratch}, (int64_t)sink->value_bytes};
+    task j = {table, piece, {.file = table->file, .scratch = scratch}, (int64_t)sink->value_bytes};
     return qdp_arrow_is_tiled(table) ? write_tiled(&j, sink, err) : write_direct(&j, sink, err);
 }

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "sources/arrow/decode.h"
-#include "sources/arrow/slots.h"
+#include "sources/arrow/elements.h"
 #include "sources/limits.h"
 
 qdp_status qdp_arrow_table_foresee(qdp_arrow_table *table, const qdp_source_options *opt, qdp_error *err) {
@@ -34,12 +34,12 @@ qdp_status qdp_arrow_name_column(const qdp_column *column, qdp_status status, qd
     return status;
 }
 
-/* Sets the span of a field and those inside it: 0 if a length is unknown, and above the limit if too large.
+/* Sets the reach of a field and those inside it: 0 if a length is unknown, and above the limit if too large.
  */
-static int64_t set_spans(qdp_arrow_field *field) {
+static int64_t set_reaches(qdp_arrow_field *field) {
     qdp_arrow_field *inner = qdp_arrow_inner(field);
-    if (inner && !qdp_checked_mul(field->length, set_spans(inner), &field->span)) field->span = INT64_MAX;
-    return field->span;
+    if (inner && !qdp_checked_mul(field->length, set_reaches(inner), &field->reach)) field->reach = INT64_MAX;
+    return field->reach;
 }
 
 /* Sets *unknown to a feature column whose lists have shown no values so far, or NULL. */
@@ -53,17 +53,17 @@ static qdp_status learn_from(qdp_arrow_table *table, const qdp_arrow_batch *batc
     for (size_t i = 0; !rc && i < columns->feature_count; i++) {
         const qdp_column *column = &columns->items[columns->features[i]];
         qdp_arrow_field *field = qdp_arrow_feature(table, i);
-        if (batch && set_spans(field) == 0)
+        if (batch && set_reaches(field) == 0)
             rc = qdp_arrow_name_column(
                 column, qdp_arrow_learn_lengths(&reader, field, batch->columns[columns->features[i]], err),
                 err);
-        if (set_spans(field) == 0) *unknown = column;
+        if (set_reaches(field) == 0) *unknown = column;
     }
     qdp_scratch_trim(&scratch, 0);
     return rc;
 }
 
-static qdp_status learn_spans(qdp_arrow_table *table, qdp_error *err) {
+static qdp_status learn_reaches(qdp_arrow_table *table, qdp_error *err) {
     const qdp_column *unknown;
     int64_t row = 0;
     qdp_status rc = learn_from(table, NULL, &unknown, err);
@@ -83,14 +83,14 @@ static qdp_status learn_spans(qdp_arrow_table *table, qdp_error *err) {
 }
 
 qdp_status qdp_arrow_table_measure(qdp_arrow_table *table, qdp_error *err) {
-    QDP_TRY(learn_spans(table, err));
+    QDP_TRY(learn_reaches(table, err));
     int64_t width = 0;
     for (size_t i = 0; i < table->base.columns.feature_count; i++) {
-        int64_t span = qdp_arrow_feature(table, i)->span;
-        if (span > QDP_LIMIT_ROW_VALUES - width)
+        int64_t reach = qdp_arrow_feature(table, i)->reach;
+        if (reach > QDP_LIMIT_ROW_VALUES - width)
             return qdp_fail(err, QDP_ERR_DATA, "a row is past the limit of %" PRId64 " values",
                             QDP_LIMIT_ROW_VALUES);
-        table->feature_starts[i + 1] = width += span;
+        table->feature_starts[i + 1] = width += reach;
     }
     table->base.width = width;
     return QDP_OK;

@@ -1,3 +1,5 @@
+/* Reads a page's stored bytes and decompresses them: Snappy a fragment at a time, and its literals straight
+ * to their place. */
 #include "sources/parquet/stream.h"
 
 #include "sources/codec/crc32.h"

@@ -1,4 +1,4 @@
-#include "sources/arrow/slots.h"
+#include "sources/arrow/elements.h"
 
 #include "base/size.h"
 #include "sources/search.h"
@@ -19,10 +19,10 @@ static qdp_status find_run(qdp_arrow_reader *reader, qdp_dtype dtype, const qdp_
     return low < ends->length ? QDP_OK : qdp_arrow_damaged(err, "the runs end before their array does");
 }
 
-static qdp_status read_slots(qdp_arrow_reader *reader, const qdp_arrow_field *field,
-                             const qdp_arrow_array *array, int64_t first, int64_t count,
-                             qdp_arrow_slots *slots, qdp_error *err) {
-    int64_t *starts = slots->starts, *lengths = slots->lengths;
+static qdp_status read_elements(qdp_arrow_reader *reader, const qdp_arrow_field *field,
+                                const qdp_arrow_array *array, int64_t first, int64_t count,
+                                qdp_arrow_elements *elements, qdp_error *err) {
+    int64_t *starts = elements->starts, *lengths = elements->lengths;
     switch (field->layout) {
     case QDP_ARROW_LIST:
         QDP_TRY(qdp_arrow_read_integers(reader, array->buffers, field->dtype, first, count + 1, starts, err));
@@ -50,41 +50,41 @@ static qdp_status read_slots(qdp_arrow_reader *reader, const qdp_arrow_field *fi
 
 qdp_status qdp_arrow_follow(qdp_arrow_reader *reader, const qdp_arrow_field *field,
                             const qdp_arrow_array *array, int64_t first, int64_t count,
-                            qdp_arrow_slots *slots, qdp_error *err) {
+                            qdp_arrow_elements *elements, qdp_error *err) {
     uint8_t valid[QDP_ARROW_STEP];
     if (array->validity)
         QDP_TRY(qdp_arrow_read_bits(reader, array->validity, array->offset + first, count, valid, err));
-    QDP_TRY(read_slots(reader, field, array, array->offset + first, count, slots, err));
+    QDP_TRY(read_elements(reader, field, array, array->offset + first, count, elements, err));
     const qdp_arrow_array *last = array->inner_count ? &array->inner[array->inner_count - 1] : NULL;
     uint64_t room = last ? (uint64_t)(last->start + last->length) : 0;
     for (int64_t i = 0; i < count; i++) {
-        uint64_t start = (uint64_t)slots->starts[i];
+        uint64_t start = (uint64_t)elements->starts[i];
         if (array->validity && !valid[i])
-            slots->lengths[i] = QDP_ARROW_NULL_SLOT;
-        else if (start > room || (uint64_t)slots->lengths[i] > room - start)
+            elements->lengths[i] = QDP_ARROW_NULL_ELEMENT;
+        else if (start > room || (uint64_t)elements->lengths[i] > room - start)
             return qdp_arrow_damaged(err, "an offset or index points outside its values");
     }
     return QDP_OK;
 }
 
-const qdp_arrow_array *qdp_arrow_inner_at(const qdp_arrow_array *array, int64_t slot) {
-    return array->inner + qdp_last_at_most(&array->inner->start, sizeof *array, array->inner_count, slot);
+const qdp_arrow_array *qdp_arrow_inner_at(const qdp_arrow_array *array, int64_t element) {
+    return array->inner + qdp_last_at_most(&array->inner->start, sizeof *array, array->inner_count, element);
 }
 
 qdp_status qdp_arrow_learn_lengths(qdp_arrow_reader *reader, qdp_arrow_field *field,
                                    const qdp_arrow_array *array, qdp_error *err) {
-    qdp_arrow_slots slots;
-    for (int64_t slot = 0; qdp_arrow_is_list(field) && slot < array->length;) {
+    qdp_arrow_elements elements;
+    for (int64_t element = 0; qdp_arrow_is_list(field) && element < array->length;) {
         if (field->layout == QDP_ARROW_FIXED_LIST && field->length == 0) break;
-        int64_t count = qdp_min(array->length - slot, QDP_ARROW_STEP), i = 0;
-        QDP_TRY(qdp_arrow_follow(reader, field, array, slot, count, &slots, err));
-        while (i < count && slots.lengths[i] <= 0) i++;
-        slot += count;
+        int64_t count = qdp_min(array->length - element, QDP_ARROW_STEP), i = 0;
+        QDP_TRY(qdp_arrow_follow(reader, field, array, element, count, &elements, err));
+        while (i < count && elements.lengths[i] <= 0) i++;
+        element += count;
         if (i == count) continue;
-        if (field->length == 0) field->length = slots.lengths[i];
+        if (field->length == 0) field->length = elements.lengths[i];
         field = qdp_arrow_inner(field);
         array = array->inner;
-        slot = slots.starts[i];
+        element = elements.starts[i];
     }
     return QDP_OK;
 }
