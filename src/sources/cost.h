@@ -14,8 +14,9 @@ typedef struct {
     double stored;     /* the whole input, wanted or not */
     double pass;       /* to read all rows in order */
     double jump;       /* wasted, on average, where one read ends and another begins */
-    double survey;     /* read once, to find the places to jump to */
-    double first_jump; /* wasted besides, by a process that has not yet surveyed those parts */
+    double survey;     /* read once by each process, before any pass */
+    double sharing;    /* wasted on finding places within parts, unless one thread reads in order */
+    double first_jump; /* wasted besides, by a process that has not yet been to those parts */
 } qdp_cost;
 
 typedef qdp_status qdp_estimate_fn(qdp_source *source, qdp_cost_subject subject, qdp_cost *cost,

@@ -104,6 +104,7 @@ static qdp_status estimate(qdp_source *source, qdp_cost_subject subject, qdp_cos
     double share = (double)source->rows / (double)whole->rows;
     cost->pass *= share;
     cost->survey *= share;
+    cost->sharing *= share;
     return QDP_OK;
 }
 

@@ -70,7 +70,7 @@ static bool take_from_sweep(qdp_blocks *blocks, qdp_interval rows, qdp_progress 
         qdp_blocks_close(blocks);
         if (blocks->sweep_end == qdp_interval_end(rows)) return false; /* there is nothing to share it with */
         blocks->sweep = qdp_sweep_begin(blocks->source, (qdp_interval){rows.first, blocks->sweep_end - rows.first},
-                                        blocks->workers);
+blocks->workers, blocks->threads);
         if (!blocks->sweep) return false;
     }
     bool is_taken = !qdp_sweep_take(blocks->sweep, rows, progress, values, NULL);

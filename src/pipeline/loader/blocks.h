@@ -23,7 +23,8 @@ typedef struct {
     /* The owner sets these, and keeps what they point to alive. The rest starts zeroed. */
     qdp_source *source;
     const qdp_order *order;
-    int64_t jump_rows; /* see qdp_cost_jump_rows */
+    int64_t jump_rows; /* a sweep reads through gaps of up to so many */
+    int threads;       /* of a sweep */
     qdp_shuffle_buffer *buffer;
     qdp_workers *workers;
 

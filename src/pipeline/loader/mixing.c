@@ -22,14 +22,30 @@ static double count_jumps(const qdp_order *order, double windows) {
     return (double)order->stratum_count * (windows + qdp_order_starts_at_random(order)) - 1;
 }
 
+/* With one stratum, a reader goes on from one window to the next. */
+static double count_sweeps(const qdp_order *order) {
+    return order->stratum_count == 1 ? (double)order->readers : count_windows(order);
+}
+
+/* If each sweep is one thread's pass through all rows. */
+static double bytes_alone(const qdp_order *order, const qdp_cost *cost) {
+    return count_sweeps(order) * cost->pass + (order->stratum_count == 1 ? cost->jump : 0);
+}
+
+static double bytes_shared(const qdp_order *order, const qdp_cost *cost) {
+    double others = (double)order->readers - 1, sweeps = count_sweeps(order);
+    double first_jumps = others * fmin(cost->pass, (double)order->stratum_count * cost->first_jump);
+    double by_blocks = cost->pass + cost->sharing + count_jumps(order, sweeps) * cost->jump + first_jumps;
+    return fmin(by_blocks, bytes_alone(order, cost) + sweeps * cost->sharing);
+}
+
+bool qdp_mixing_reads_alone(const qdp_order *order, const qdp_cost *features) {
+    double shared = bytes_shared(order, features);
+    return shared + features->survey > MOST_PASSES * features->stored && bytes_alone(order, features) < shared;
+}
+
 static double feature_bytes(const qdp_order *order, const qdp_cost *cost) {
-    double readers = (double)order->readers;
-    /* With one stratum, a reader goes on from one window to the next. */
-    double windows = order->stratum_count == 1 ? readers : count_windows(order);
-    double by_blocks = cost->pass + count_jumps(order, windows) * cost->jump;
-    double by_passes = windows * cost->pass + (order->stratum_count == 1 ? cost->jump : 0);
-    double surveys = fmin((readers - 1) * cost->pass, (readers - 1) * (double)order->stratum_count * cost->first_jump);
-    return fmin(by_blocks, by_passes) + cost->survey + surveys;
+    return cost->survey + (qdp_mixing_reads_alone(order, cost) ? bytes_alone : bytes_shared)(order, cost);
 }
 
 static double windowed_label_bytes(const qdp_order *order, const qdp_label_column *labels) {

@@ -12,6 +12,9 @@
 /* Coarsens an order from qdp_order_init as far as the bound needs, which may be not at all. */
 void qdp_mixing_fit(qdp_order *order, const qdp_cost *features, const qdp_label_column *labels);
 
+/* Whether one thread should read through all rows for each window, since to share that costs too much. */
+bool qdp_mixing_reads_alone(const qdp_order *order, const qdp_cost *features);
+
 /* Whether it pays for each reader to read all labels once, and not those of each window. */
 bool qdp_mixing_holds_labels(const qdp_order *order, const qdp_label_column *labels);
 

@@ -80,11 +80,10 @@ static void wake(void *arg) {
     pthread_mutex_unlock(&s->lock);
 }
 
-qdp_sweep *qdp_sweep_begin(qdp_source *source, qdp_interval rows, qdp_workers *workers) {
+qdp_sweep *qdp_sweep_begin(qdp_source *source, qdp_interval rows, qdp_workers *workers, int threads) {
     qdp_error ignored;
     qdp_sweep *s = qdp_calloc(1, sizeof *s);
-    if (!s || qdp_reading_begin(&s->reading, source, rows.first, rows.count, qdp_workers_count(workers),
-                                &ignored)) {
+    if (!s || qdp_reading_begin(&s->reading, source, rows.first, rows.count, threads, &ignored)) {
         free(s);
         return NULL;
     }

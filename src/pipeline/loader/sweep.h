@@ -9,7 +9,7 @@
 typedef struct qdp_sweep qdp_sweep;
 
 /* NULL if it could not begin. The source and the workers must outlive it. */
-qdp_sweep *qdp_sweep_begin(qdp_source *source, qdp_interval rows, qdp_workers *workers);
+qdp_sweep *qdp_sweep_begin(qdp_source *source, qdp_interval rows, qdp_workers *workers, int threads);
 /* Accepts NULL. */
 void qdp_sweep_end(qdp_sweep *sweep);
 

@@ -23,7 +23,10 @@ static qdp_cost estimate_batch(const qdp_arrow_table *table, const qdp_arrow_bat
     qdp_cost cost = {0};
     for (size_t i = 0; i < columns->count; i++) {
         const qdp_column *column = &columns->items[i];
-        if (subject == QDP_COST_OF_LABELS ? column != columns->labels : column->feature < 0) continue;
+        bool is_read = subject == QDP_COST_OF_FEATURES && column->feature >= 0;
+        /* A scan unpacks every buffer of a batch, the labels' too. */
+        if (column == columns->labels) is_read |= subject == QDP_COST_OF_LABELS || batch->codec;
+        if (!is_read) continue;
         double bytes = stored_bytes(batch->columns[i], &table->schema.children[i]);
         /* Reads of an eighth of a page or more go past the pages, and waste nothing. */
         double short_read = (double)qdp_arrow_page_bytes(table->file) / 4;

@@ -18,6 +18,7 @@ qdp_status qdp_parts_estimate(qdp_source *source, qdp_cost_subject subject, qdp_
         cost->stored += own.stored * parts_like_it;
         cost->pass += own.pass * parts_like_it;
         cost->survey += own.survey * parts_like_it;
+        cost->sharing += own.sharing * parts_like_it;
         cost->jump += own.jump / SAMPLES;
         cost->first_jump += own.first_jump / SAMPLES;
     }

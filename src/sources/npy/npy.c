@@ -87,7 +87,11 @@ static const qdp_source_ops ops = {.scan_begin = qdp_runs_begin,
 
 static qdp_status estimate_whole(qdp_source *source, qdp_cost_subject subject, qdp_cost *cost, qdp_error *err) {
     (void)subject, (void)err;
-    cost->stored = cost->pass = cost->jump = (double)qdp_file_size(((npy_source *)source)->file);
+    const npy_source *npy = (npy_source *)source;
+    int64_t values = source->rows * source->width;
+    qdp_npy_tile tile = qdp_npy_tile_at(&npy->header, 0, values);
+    cost->stored = cost->jump = (double)qdp_file_size(npy->file);
+    cost->pass = cost->stored * (double)qdp_ceil_div(values, tile.length * tile.width);
     return QDP_OK;
 }
 

@@ -36,7 +36,7 @@ static qdp_status find_pages(const qdp_pq_field *field, const qdp_pq_chunk *chun
     return QDP_OK;
 }
 
-/* Sets all but `stored` and `pass`, as if the whole chunk were of such pages. */
+/* As if the whole chunk were of such pages. It sets neither `stored` nor `pass`. */
 static qdp_cost estimate_page(const qdp_pq_field *field, const qdp_pq_chunk *chunk, const pages *found) {
     const qdp_pq_page *page = &found->data;
     double bytes = page->stored_bytes, marks = (double)qdp_pq_count_marks(field, chunk, page);
@@ -48,8 +48,12 @@ static qdp_cost estimate_page(const qdp_pq_field *field, const qdp_pq_chunk *chu
         cost.jump = fmin(bytes, STEPPING_WASTE);
     } else {
         cost.jump = fmin(bytes, bytes / (marks + 1) / 2 + DECODING_WASTE);
-        cost.survey = marks > 0 ? (double)chunk->bytes : 0;
+        cost.sharing = marks > 0 ? (double)chunk->bytes : 0;
         cost.first_jump = marks > 0 ? bytes / 2 : 0;
+    }
+    if (marks > 0) { /* each start from one, by a jump or by another thread, reads the page's levels again */
+        cost.jump += STEPPING_WASTE;
+        cost.sharing += (is_literal ? STEPPING_WASTE : 2 * DECODING_WASTE) * marks * (double)chunk->bytes / fmax(bytes, 1);
     }
     if (page->has_crc && marks == 0) cost.jump += bytes;
     if (page->encoding == QDP_PQ_DICTIONARY) cost.jump += found->dictionary.stored_bytes;
@@ -118,6 +122,7 @@ qdp_status qdp_pq_estimate(qdp_source *base, qdp_cost_subject subject, qdp_cost 
             QDP_TRY(estimate_chunk(field_of(&w, i), chunk, share, &own, err));
             /* A sample stands for so many such chunks, and a jump lands in each by its share of the rows. */
             double chunks = cost->pass / samples / bytes, hits = chunks * (double)chunk->rows / (double)base->rows;
+            cost->sharing += own.sharing * chunks;
             cost->survey += own.survey * chunks;
             cost->jump += own.jump * hits;
             cost->first_jump += own.first_jump * hits;
