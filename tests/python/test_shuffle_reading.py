@@ -9,6 +9,7 @@ import pytest
 
 import qdp
 from numbered import numbered_rows, order_of, row_numbers
+from qdp._sources.urls import RemoteFile
 
 pa = pytest.importorskip("pyarrow")
 pq = pytest.importorskip("pyarrow.parquet")
@@ -132,6 +133,17 @@ def test_hdf5_chunks_are_not_read_again_for_each_block(written, keywords):
         before = bytes_read()
         assert sorted(order_of(loader)) == list(range(ROWS))
         assert bytes_read() - before <= 2 * size_of(path)
+
+
+def test_short_reads_of_a_remote_file_share_what_they_fetch(monkeypatch):
+    system = pytest.importorskip("fsspec").filesystem("memory")
+    with system.open("/shuffled.npy", "wb") as file:
+        np.save(file, VALUES)
+    fetched, fetch = [], RemoteFile._fetch
+    monkeypatch.setattr(RemoteFile, "_fetch", lambda *args: fetched.append(args[2]) or fetch(*args))
+    assert sorted(order_of(loader_of("memory://shuffled.npy", shuffle_bytes=DECODED // 20))) == list(range(ROWS))
+    system.rm("/shuffled.npy")
+    assert DECODED <= sum(fetched) <= 2 * DECODED
 
 
 def test_a_small_file_is_read_once_whatever_the_memory(tmp_path):

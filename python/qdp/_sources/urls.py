@@ -25,7 +25,7 @@ _EXTRAS = {
 }
 # Small reads, such as page headers, share blocks. Larger ones go to the server as they are.
 _BLOCK_BYTES = 64 << 10
-_BLOCKS_KEPT = 32
+_BLOCKS_KEPT = 64  # a shuffle in little memory reads on from 32 places in turn
 
 
 def _scheme(url: str) -> str:
@@ -98,9 +98,9 @@ class RemoteFile(ForeignFile):
 
     def _block(self, start: int) -> bytes:
         block = self._blocks.get(start) or self._fetch(start, min(_BLOCK_BYTES, self.size - start))
-        if len(self._blocks) >= _BLOCKS_KEPT:
-            self._blocks = {}
         self._blocks[start] = block
+        for oldest in list(self._blocks)[:-_BLOCKS_KEPT]:
+            self._blocks.pop(oldest, None)
         return block
 
     def fill(self, offset: int, buffer: memoryview) -> None:
