@@ -25,7 +25,7 @@ def _to_numpy(labels: Any) -> NDArray[Any]:
         labels = labels.get()
     try:
         values = np.asanyarray(labels)
-    except (TypeError, ValueError) as cause:
+    except (TypeError, ValueError, RuntimeError) as cause:
         raise InputTypeError(f"cannot use the labels as an array: {cause}") from None
     if values.dtype.kind == "V" and np.can_cast(values.dtype, np.float32):  # JAX's bfloat16 and the like
         values = values.astype(np.float32)

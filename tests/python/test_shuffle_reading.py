@@ -160,12 +160,14 @@ def test_a_small_file_is_read_once_whatever_the_memory(tmp_path):
         ("small pages", {"shuffle_bytes": DECODED // 4}),
         ("polars columns", {"rank": 1, "world_size": 2}),
         ("polars columns", {}),
+        ("HDF5", {"shuffle_bytes": DECODED // 10}),  # which fits the cache of chunks
     ],
 )
 def test_the_order_is_that_of_any_other_file_where_it_reads_little(written, tmp_path, kind, keywords):
     np.save(tmp_path / "plain.npy", VALUES)
     expected = order_of(loader_of(tmp_path / "plain.npy", **keywords))
-    assert order_of(loader_of(written(kind), labels="y", **keywords)) == expected
+    labels = None if kind == "HDF5" else "y"
+    assert order_of(loader_of(written(kind), labels=labels, **keywords)) == expected
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """HDF5 files and datasets, through h5py, a window at a time."""
 
+import math
 import re
 import sys
 from typing import Any
@@ -46,6 +47,15 @@ def _is_numeric(dataset: Any) -> bool:
     return bool(_MATLAB_NUMBERS.fullmatch(_matlab_class(dataset) or "double"))
 
 
+def _stays_unpacked(dataset: Any) -> bool:
+    """Whether it has no chunks, or HDF5's cache has ample room for them all."""
+    if not dataset.chunks:
+        return True
+    slots, room, _ = dataset.id.get_access_plist().get_chunk_cache()
+    count = math.prod(-(-size // chunk) for size, chunk in zip(dataset.shape, dataset.chunks, strict=True))
+    return bool(count <= slots // 4 and count * math.prod(dataset.chunks) * dataset.dtype.itemsize <= room)
+
+
 def _open_dataset(h5py: Any, name: str, dataset: Any) -> _native.Source:
     matlab_class = _matlab_class(dataset)
     if not _is_numeric(dataset):
@@ -66,7 +76,7 @@ def _open_dataset(h5py: Any, name: str, dataset: Any) -> _native.Source:
 
     dtype: np.dtype[Any] = dataset.dtype
     shape = dataset.shape + dtype.shape
-    chunk_rows = dataset.chunks[-1 if matlab_class else 0] if dataset.chunks else 0
+    chunk_rows = 0 if _stays_unpacked(dataset) else dataset.chunks[-1 if matlab_class else 0]
     return matrices.from_windows(
         name, shape[::-1] if matlab_class else shape, _host.readable_dtype(dtype.base).name, fill, chunk_rows
     )
