@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 
-import qdp
 from numbered import numbered_rows, order_of
 
 STORED = Path(__file__).parent / "data" / "checkpoints.json"
@@ -40,7 +39,10 @@ CASES = {
     "blocks": ("small.parquet", {**IN_BLOCKS, "labels": "name"}),
     "blocks of .npy, drop_last": ("small.npy", {**IN_BLOCKS, "drop_last": True}),
     "blocks, a shard": ("small.csv", {**IN_BLOCKS, "labels": "name", "rank": 1, "world_size": 2}),
-    "blocks, a shard's worker": ("small.parquet", {**IN_BLOCKS, "rank": 0, "world_size": 2, "worker": 1, "worker_count": 2}),
+    "blocks, a shard's worker": (
+        "small.parquet",
+        {**IN_BLOCKS, "rank": 0, "world_size": 2, "worker": 1, "worker_count": 2},
+    ),
     "large blocks": ("large.parquet", {**IN_LARGE_BLOCKS, "labels": "name"}),
     "large blocks of Arrow": ("large.arrow", {**IN_LARGE_BLOCKS, "labels": "y", "drop_last": True}),
     "large blocks, a shard": ("large.parquet", {**IN_LARGE_BLOCKS, "rank": 1, "world_size": 2}),
@@ -62,7 +64,9 @@ def write_inputs(folder):
         values = numbered_rows(rows, width)
         values[:, 2:] = np.arange(rows * (width - 2)).reshape(rows, -1) ** 2 % 1009
         columns = {f"x{i}": values[:, i] for i in range(width)}
-        return pa.table({**columns, "y": np.arange(rows) * 3, "name": [f"c{4 - row % 5}" for row in range(rows)]})
+        return pa.table(
+            {**columns, "y": np.arange(rows) * 3, "name": [f"c{4 - row % 5}" for row in range(rows)]}
+        )
 
     small, large = table(SMALL, 4), table(LARGE, 64)
     pq.write_table(small, folder / "small.parquet", row_group_size=90)
@@ -87,10 +91,16 @@ def make(kind, inputs, name, keywords):
 
 
 def two_epochs(loader):
-    """The rest of this epoch and the next: their first rows, and a hash of all rows, labels and batch sizes."""
+    """The rest of this epoch and the next: the first rows, and a hash of each batch's rows and labels."""
     batches = [batch for _ in range(2) for batch in loader]
-    facts = [(order_of([batch]), batch[1].tolist() if isinstance(batch, tuple | list) else None) for batch in batches]
-    return {"first rows": order_of(batches)[:12], "all": hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:24]}
+    facts = [
+        (order_of([batch]), batch[1].tolist() if isinstance(batch, tuple | list) else None)
+        for batch in batches
+    ]
+    return {
+        "first rows": order_of(batches)[:12],
+        "all": hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:24],
+    }
 
 
 def through_workers(loader):
@@ -116,13 +126,20 @@ def record(inputs):
         if case in TORCH_CASES:
             loader.load_state_dict(start)
             found[case] |= {"start": start, "then, by workers": through_workers(loader)}
-    loader = qdp.Loader(numbered_rows(12), batch_size=5, labels=list("abcabcabcabc"), shuffle=True, device="cpu")
+    loader = qdp.Loader(
+        numbered_rows(12), batch_size=5, labels=list("abcabcabcabc"), shuffle=True, device="cpu"
+    )
     loader.set_epoch(2)
-    found["a pickle"] = {"pickle": base64.b64encode(pickle.dumps(loader, 4)).decode(), "then": two_epochs(loader)}
+    found["a pickle"] = {
+        "pickle": base64.b64encode(pickle.dumps(loader, 4)).decode(),
+        "then": two_epochs(loader),
+    }
     return found
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         cases = record(write_inputs(Path(scratch)))
-    sys.stdout.write("{\n" + ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in cases.items()) + "\n}\n")
+    sys.stdout.write(
+        "{\n" + ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in cases.items()) + "\n}\n"
+    )

@@ -55,7 +55,9 @@ def _number_of(text: str) -> int | float:
     try:
         return int(text) if text.lstrip("+-").isdigit() else float(text)
     except ValueError:
-        raise ArgumentError(f"the labels are numbers, and `classes` has {text!r:.60}, which is none") from None
+        raise ArgumentError(
+            f"the labels are numbers, and `classes` has {text!r:.60}, which is none"
+        ) from None
 
 
 def _index(items: list[Any], shape: tuple[int, ...], keys: list[Any]) -> NDArray[np.int64]:
@@ -67,7 +69,9 @@ def _index(items: list[Any], shape: tuple[int, ...], keys: list[Any]) -> NDArray
     if (codes < 0).any():
         place = int(np.argmax(codes < 0))
         row = int(np.unravel_index(place, shape)[0])
-        raise DataError(f"row {row}: the label is {str(items[place])!r:.60}, which is not among `classes`", row)
+        raise DataError(
+            f"row {row}: the label is {str(items[place])!r:.60}, which is not among `classes`", row
+        )
     return codes.reshape(shape)
 
 

@@ -26,7 +26,8 @@ qdp_status qdp_source_from_labels(qdp_engine *engine, qdp_source *source, const 
     QDP_TRY(qdp_engine_enter(engine, &core, err));
     QDP_TRY(qdp_require(source, "the source", err));
     if (!source->columns.labels)
-        return qdp_fail(err, QDP_ERR_ARGUMENT, "the source has no labels; name their column when you open it");
+        return qdp_fail(err, QDP_ERR_ARGUMENT,
+                        "the source has no labels; name their column when you open it");
 
     qdp_label_column *column = qdp_calloc(1, sizeof *column);
     if (!column) return qdp_fail_alloc(err, sizeof *column);

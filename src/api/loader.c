@@ -39,7 +39,8 @@ static qdp_status check_options(const qdp_loader_options *opt, qdp_error *err) {
         return qdp_fail(err, QDP_ERR_ARGUMENT, "prefetch is %d; need 0 or more, or -1 for the default",
                         opt->prefetch);
     if (opt->order_version < 0 || opt->order_version > 1)
-        return qdp_fail(err, QDP_ERR_ARGUMENT, "order_version is %d; need 1, or 0 for the newest", opt->order_version);
+        return qdp_fail(err, QDP_ERR_ARGUMENT, "order_version is %d; need 1, or 0 for the newest",
+                        opt->order_version);
     QDP_TRY(check_share("rank", opt->rank, "world_size", opt->world_size, err));
     return check_share("worker", opt->worker, "worker_count", opt->worker_count, err);
 }
@@ -156,8 +157,8 @@ void qdp_loader_describe(const qdp_loader *loader, qdp_loader_info *info) {
                             .label_dtype = batches->labels.dtype,
                             .label_width = batches->labels.width,
                             .class_count = batches->labels.column.classes.count,
-.order_version = batches->options.order_version,
-.warning = batches->warning[0] ? batches->warning : NULL};
+                            .order_version = batches->options.order_version,
+                            .warning = batches->warning[0] ? batches->warning : NULL};
     qdp_struct_write(info, &full, sizeof full);
 }
 

@@ -50,7 +50,8 @@ static qdp_status read_piece(void *scan, const qdp_piece *piece, qdp_scratch *sc
     return rc;
 }
 
-/* ---- Rows that are stored in chunks: a piece holds whole ones, so that the callback unpacks each once ---- */
+/* ---- Rows that are stored in chunks: a piece holds whole ones, so that the callback unpacks each once ----
+ */
 
 /* The pieces that are being read take about this much, unless one is larger. */
 #define HELD_BYTES (256 * QDP_MIB)
@@ -107,7 +108,8 @@ static qdp_status write_chunks(const qdp_row_reader *reader, const qdp_piece *pi
     void *values = qdp_bulk_alloc((size_t)bytes);
     if (!values) return qdp_fail_alloc(err, bytes);
     qdp_error cause;
-    qdp_status fetched = fetch(reader, piece->position / reader->width, piece->words[ROWS], values, &good, &cause);
+    qdp_status fetched =
+        fetch(reader, piece->position / reader->width, piece->words[ROWS], values, &good, &cause);
     qdp_status rc = qdp_sink_write(sink, piece->position, values, good * reader->width, err);
     qdp_bulk_free(values);
     return rc || !fetched ? rc : qdp_fail_with(err, &cause);
@@ -118,7 +120,8 @@ static qdp_status read_chunks(void *arg, const qdp_piece *piece, qdp_scratch *sc
     (void)scratch;
     chunk_scan *scan = arg;
     pthread_mutex_lock(&scan->lock);
-    while (piece->words[NUMBER] - scan->finished >= scan->most_held) pthread_cond_wait(&scan->changed, &scan->lock);
+    while (piece->words[NUMBER] - scan->finished >= scan->most_held)
+        pthread_cond_wait(&scan->changed, &scan->lock);
     pthread_mutex_unlock(&scan->lock);
     qdp_status rc = write_chunks(scan->reader, piece, sink, err);
     pthread_mutex_lock(&scan->lock);
@@ -155,7 +158,8 @@ static const qdp_source_ops chunk_ops = {begin_chunks, next_chunks, read_chunks,
 
 qdp_status qdp_open_rows(const qdp_row_reader *reader, qdp_source **out, qdp_error *err) {
     bool has_chunks = reader->chunk_rows > 1 && reader->rows > 0 && reader->width > 0;
-    qdp_status rc = qdp_source_create(has_chunks ? &chunk_ops : &ops, sizeof(row_source), "rows", reader->name, out, err);
+    qdp_status rc =
+        qdp_source_create(has_chunks ? &chunk_ops : &ops, sizeof(row_source), "rows", reader->name, out, err);
     if (rc) {
         if (reader->release) reader->release(reader->owner);
         return rc;

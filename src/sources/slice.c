@@ -89,7 +89,8 @@ static qdp_status read_labels(qdp_source *source, int64_t first_row, int64_t row
                               qdp_label_fn *put, void *arg, qdp_error *err) {
     const slice *self = (slice *)source;
     qdp_label_relay relay = {put, arg, QDP_OK};
-    qdp_status rc = self->whole->ops->read_labels(self->whole, self->first_row + first_row, rows, scratch, qdp_relay_label, &relay, err);
+    qdp_status rc = self->whole->ops->read_labels(self->whole, self->first_row + first_row, rows, scratch,
+                                                  qdp_relay_label, &relay, err);
     return relay.status ? rc : shift_error(self, rc, err);
 }
 

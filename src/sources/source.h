@@ -43,7 +43,8 @@ typedef struct {
 
 typedef qdp_status qdp_label_fn(void *arg, const qdp_label *label, qdp_error *err);
 
-/* Passes labels on, and keeps the consumer's failure apart from the source's, whose row counts differently. */
+/* Passes labels on, and keeps the consumer's failure apart from the source's, whose row counts differently.
+ */
 typedef struct {
     qdp_label_fn *put;
     void *arg;
@@ -113,7 +114,7 @@ struct qdp_source {
     bool is_vector;           /* one row that came from an array of one dimension */
     const qdp_memory *memory; /* set by an array, which kernels may read in place */
     const struct qdp_classes *indexed_classes; /* if the values are labels, and those were text */
-    qdp_columns columns;      /* empty for a plain matrix */
+    qdp_columns columns;                       /* empty for a plain matrix */
     char **notes;
     size_t note_count, note_capacity;
     pthread_mutex_t counting;

@@ -20,8 +20,8 @@ static qdp_engine *engine;
 static qdp_status read_rows(void *owner, int64_t first_row, int64_t rows, void *buffer, qdp_error *err) {
     chunked *c = owner;
     double *values = buffer;
-    c->unpacked_rows +=
-        qdp_min(ROWS, qdp_round_up(first_row + rows, c->chunk_rows)) - (first_row - first_row % c->chunk_rows);
+    c->unpacked_rows += qdp_min(ROWS, qdp_round_up(first_row + rows, c->chunk_rows)) -
+                        (first_row - first_row % c->chunk_rows);
     if (c->bad_row && c->bad_row >= first_row && c->bad_row < first_row + rows)
         return qdp_fail_row(err, c->bad_row, "is bad");
     memset(values, 0, (size_t)rows * ROW_BYTES);

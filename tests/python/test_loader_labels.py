@@ -23,7 +23,9 @@ def dataset_of(folder, form, labels, **options):
     if form == "parquet":
         pq.write_table(table, source := folder / "data.parquet")
     elif form == "csv":
-        (source := folder / "data.csv").write_text("a,b,y\n" + "".join(f"1,{row},{y}\n" for row, y in enumerate(labels)))
+        (source := folder / "data.csv").write_text(
+            "a,b,y\n" + "".join(f"1,{row},{y}\n" for row, y in enumerate(labels))
+        )
     elif form == "stream":
         source = pa.RecordBatchReader.from_batches(table.schema, table.to_batches(2))
     return qdp.Dataset(source, labels="y", **options)
@@ -31,7 +33,9 @@ def dataset_of(folder, form, labels, **options):
 
 def labels_of(loader):
     """In the order of the rows."""
-    pairs = [pair for states, labels in loader for pair in zip(row_numbers(states), labels.tolist(), strict=True)]
+    pairs = [
+        pair for states, labels in loader for pair in zip(row_numbers(states), labels.tolist(), strict=True)
+    ]
     return [label for _, label in sorted(pairs)]
 
 
@@ -74,7 +78,9 @@ def test_classes_that_do_not_suit_numbers_are_refused(tmp_path, form, classes, w
 @pytest.mark.parametrize("form", ["array", "table", "parquet"])
 @pytest.mark.parametrize("make", [list, np.array, lambda items: np.array(items, object)])
 def test_labels_in_bytes_are_text(tmp_path, form, make):
-    loader = qdp.Loader(dataset_of(tmp_path, form, make([b"dog", "é".encode(), b"cat", b"dog"])), batch_size=3)
+    loader = qdp.Loader(
+        dataset_of(tmp_path, form, make([b"dog", "é".encode(), b"cat", b"dog"])), batch_size=3
+    )
     assert (labels_of(loader), loader.classes) == ([1, 2, 0, 1], ["cat", "dog", "é"])
 
 
@@ -111,7 +117,13 @@ def test_a_series_of_labels_beside_other_columns_is_not():
 
 @pytest.mark.parametrize(
     ("keywords", "wanted"),
-    [({}, "cuda:3"), ({"device": "cuda"}, "cuda:3"), ({"device": "cuda:1"}, "cuda:1"), ({"device": "cpu"}, "cpu"), ({"rank": 0}, None)],
+    [
+        ({}, "cuda:3"),
+        ({"device": "cuda"}, "cuda:3"),
+        ({"device": "cuda:1"}, "cuda:1"),
+        ({"device": "cpu"}, "cpu"),
+        ({"rank": 0}, None),
+    ],
 )
 def test_a_rank_from_torch_distributed_brings_its_gpu(monkeypatch, keywords, wanted):
     distributed = types.SimpleNamespace(

@@ -49,7 +49,9 @@ WRITERS = {
     "pyarrow columns": lambda path: pq.write_table(COLUMNS, path),
     "pyarrow lists": lambda path: pq.write_table(LISTS, path, write_page_checksum=True),
     "row groups": lambda path: pq.write_table(COLUMNS, path, row_group_size=1000, **ZSTD),
-    "small pages": lambda path: pq.write_table(LISTS, path, data_page_size=2048, write_batch_size=256, **ZSTD),
+    "small pages": lambda path: pq.write_table(
+        LISTS, path, data_page_size=2048, write_batch_size=256, **ZSTD
+    ),
     "Arrow": lambda path: feather.write_feather(COLUMNS, path, compression="zstd", chunksize=10_000),
     "CSV": lambda path: pytest.importorskip("pyarrow.csv").write_csv(COLUMNS, path),
     "parts": write_parts,
@@ -117,10 +119,14 @@ def test_many_ranks_read_it_once_each_only_where_it_is_one_part(written, kind, m
 def test_one_huge_page_that_compresses_well(tmp_path, world_size, share):
     pixels = np.random.default_rng(0).integers(1, 200, (40_000, 128), np.int32)
     column = pa.FixedSizeListArray.from_arrays(pixels.ravel() // 50, 128)
-    pytest.importorskip("duckdb").from_arrow(pa.table({"x": column})).write_parquet(str(path := tmp_path / "a"))
+    pytest.importorskip("duckdb").from_arrow(pa.table({"x": column})).write_parquet(
+        str(path := tmp_path / "a")
+    )
     engine, before = qdp.Engine("cpu", threads=4), bytes_read()
     for rank in range(world_size):
-        loader = loader_of(path, rank=rank, world_size=world_size, shuffle_bytes=int(pixels.nbytes * share), device=engine)
+        loader = loader_of(
+            path, rank=rank, world_size=world_size, shuffle_bytes=int(pixels.nbytes * share), device=engine
+        )
         assert sum(states.shape[0] for states in loader) == len(pixels) // world_size
     assert bytes_read() - before <= 3 * size_of(path)
 
@@ -141,7 +147,9 @@ def test_short_reads_of_a_remote_file_share_what_they_fetch(monkeypatch):
         np.save(file, VALUES)
     fetched, fetch = [], RemoteFile._fetch
     monkeypatch.setattr(RemoteFile, "_fetch", lambda *args: fetched.append(args[2]) or fetch(*args))
-    assert sorted(order_of(loader_of("memory://shuffled.npy", shuffle_bytes=DECODED // 20))) == list(range(ROWS))
+    assert sorted(order_of(loader_of("memory://shuffled.npy", shuffle_bytes=DECODED // 20))) == list(
+        range(ROWS)
+    )
     system.rm("/shuffled.npy")
     assert DECODED <= sum(fetched) <= 2 * DECODED
 
@@ -172,7 +180,12 @@ def test_the_order_is_that_of_any_other_file_where_it_reads_little(written, tmp_
 
 @pytest.mark.parametrize(
     ("kind", "share", "is_poor"),
-    [("polars columns", 0.7, False), ("polars columns", 0.2, True), ("row groups", 0.1, True), ("small pages", 0.1, False)],
+    [
+        ("polars columns", 0.7, False),
+        ("polars columns", 0.2, True),
+        ("row groups", 0.1, True),
+        ("small pages", 0.1, False),
+    ],
 )
 def test_a_sorted_file_is_mixed_or_the_loader_warns(written, kind, share, is_poor):
     path = written(kind)
@@ -209,7 +222,9 @@ def test_a_checkpoint_reads_a_coarse_file_once(written):
     assert bytes_read() - before < 1.5 * size_of(path)
 
 
-@pytest.mark.parametrize("damage", ["strata=0 stages=2", "strata=1 stages=3", "strata=1", "strata=x stages=2"])
+@pytest.mark.parametrize(
+    "damage", ["strata=0 stages=2", "strata=1 stages=3", "strata=1", "strata=x stages=2"]
+)
 def test_a_damaged_order_is_refused(written, damage):
     loader = loader_of(written("row groups"), labels="y")
     text = loader.state_dict()["checkpoint"].replace("strata=1 stages=2", damage)
@@ -222,7 +237,10 @@ def test_a_damaged_order_is_refused(written, damage):
 def test_a_null_that_a_sweep_meets_fails_its_own_batch(written, tmp_path, column, keywords):
     bad = 9876
     values = pa.array(COLUMNS[column].to_numpy(), mask=np.arange(ROWS) == bad)
-    for name, table in ("good", COLUMNS), ("bad", COLUMNS.set_column(COLUMNS.column_names.index(column), column, values)):
+    for name, table in (
+        ("good", COLUMNS),
+        ("bad", COLUMNS.set_column(COLUMNS.column_names.index(column), column, values)),
+    ):
         pq.write_table(table, tmp_path / name, **ZSTD)
     expected = order_of(loader_of(tmp_path / "good", labels="y", **keywords))
     rows = []

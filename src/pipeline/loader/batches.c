@@ -121,11 +121,11 @@ static qdp_status open_remainder(qdp_batches *batches, qdp_source **out, qdp_err
     if (!batches->options.shuffle)
         return qdp_open_slice(batches->source, places.first, places.count, out, err);
     qdp_blocks blocks = {.source = batches->source,
-                               .order = &batches->order,
-                               .jump_rows = qdp_cost_jump_rows(&batches->cost, batches->source->rows),
-.threads = qdp_workers_count(batches->pipeline->workers),
-.buffer = &batches->buffer,
-                               .workers = batches->pipeline->workers};
+                         .order = &batches->order,
+                         .jump_rows = qdp_cost_jump_rows(&batches->cost, batches->source->rows),
+                         .threads = qdp_workers_count(batches->pipeline->workers),
+                         .buffer = &batches->buffer,
+                         .workers = batches->pipeline->workers};
     if (qdp_mixing_reads_alone(&batches->order, &batches->cost)) {
         blocks.jump_rows = batches->source->rows;
         blocks.threads = 1;

@@ -33,7 +33,8 @@ bool qdp_blocks_are_swept(const qdp_blocks *blocks) {
     if (is_one_block(order)) return false;
     if (qdp_blocks_reads_whole(blocks->source)) return true;
     int64_t gap_rows = (order->rows - qdp_order_slots(order)) / order->stratum_count;
-    return order->stratum_count < qdp_min(QDP_LEAST_STRATA, order->most_strata) || gap_rows < blocks->jump_rows;
+    return order->stratum_count < qdp_min(QDP_LEAST_STRATA, order->most_strata) ||
+           gap_rows < blocks->jump_rows;
 }
 
 void qdp_blocks_close(qdp_blocks *blocks) {
@@ -60,7 +61,8 @@ static bool copy_from_whole(qdp_blocks *blocks, qdp_interval rows, qdp_progress 
         else
             qdp_bulk_free(whole);
     }
-    if (buffer->whole) memcpy(values, buffer->whole + rows.first * row_bytes, (size_t)(rows.count * row_bytes));
+    if (buffer->whole)
+        memcpy(values, buffer->whole + rows.first * row_bytes, (size_t)(rows.count * row_bytes));
     return buffer->whole != NULL;
 }
 
@@ -69,8 +71,9 @@ static bool take_from_sweep(qdp_blocks *blocks, qdp_interval rows, qdp_progress 
     if (rows.first < left.first || qdp_interval_end(rows) > qdp_interval_end(left)) {
         qdp_blocks_close(blocks);
         if (blocks->sweep_end == qdp_interval_end(rows)) return false; /* there is nothing to share it with */
-        blocks->sweep = qdp_sweep_begin(blocks->source, (qdp_interval){rows.first, blocks->sweep_end - rows.first},
-blocks->workers, blocks->threads);
+        blocks->sweep =
+            qdp_sweep_begin(blocks->source, (qdp_interval){rows.first, blocks->sweep_end - rows.first},
+                            blocks->workers, blocks->threads);
         if (!blocks->sweep) return false;
     }
     bool is_taken = !qdp_sweep_take(blocks->sweep, rows, progress, values, NULL);
@@ -83,8 +86,9 @@ qdp_status qdp_blocks_read(qdp_blocks *blocks, qdp_interval rows, qdp_scratch *s
     qdp_progress progress = {.fn = is_stopping, .arg = blocks->buffer};
     if (blocks->buffer->stopping) return qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted");
     if (qdp_blocks_are_swept(blocks)) {
-        bool is_read = qdp_blocks_reads_whole(blocks->source) ? copy_from_whole(blocks, rows, &progress, values)
-                                                              : take_from_sweep(blocks, rows, &progress, values);
+        bool is_read = qdp_blocks_reads_whole(blocks->source)
+                           ? copy_from_whole(blocks, rows, &progress, values)
+                           : take_from_sweep(blocks, rows, &progress, values);
         if (is_read) return QDP_OK;
         if (blocks->buffer->stopping) return qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted");
     } else if (!is_one_block(blocks->order)) { /* the other readers are busy with the other blocks */

@@ -1,8 +1,8 @@
 /* Reads the blocks of a shuffle's windows from the source, in the way that wastes least.
  *
- * Many blocks that lie far apart are each read alone, by different threads. Otherwise one thread takes a whole
- * window, and sweeps the source with all workers: through the gaps that are cheaper to read than to jump, and
- * with one stratum on into the next window. */
+ * Many blocks that lie far apart are each read alone, by different threads. Otherwise one thread takes a
+ * whole window, and sweeps the source with all workers: through the gaps that are cheaper to read than to
+ * jump, and with one stratum on into the next window. */
 #ifndef QDP_PIPELINE_LOADER_BLOCKS_H
 #define QDP_PIPELINE_LOADER_BLOCKS_H
 
@@ -29,14 +29,16 @@ typedef struct {
     qdp_workers *workers;
 
     qdp_sweep *sweep;
-    int64_t sweep_end;   /* the row at which one that begins with the current block should end */
+    int64_t sweep_end; /* the row at which one that begins with the current block should end */
     bool has_tried_whole;
 } qdp_blocks;
 
-/* Whether jumps cost something, and the source is so small that it is read whole in spite of `shuffle_bytes`. */
+/* Whether jumps cost something, and the source is so small that it is read whole in spite of `shuffle_bytes`.
+ */
 bool qdp_blocks_reads_whole(const qdp_source *source);
 
-/* Whether each window is one part. Those must be filled one after another; other parts may be filled at once. */
+/* Whether each window is one part. Those must be filled one after another; other parts may be filled at once.
+ */
 bool qdp_blocks_are_swept(const qdp_blocks *blocks);
 
 /* Reads some rows, for a qdp_fill_fn. */

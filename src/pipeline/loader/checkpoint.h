@@ -3,8 +3,8 @@
  *     qdp-loader 1 epoch=3 step=17 rows=60000 width=784 ...
  *     qdp-loader 2 strata=6 stages=1 epoch=3 step=17 rows=60000 width=784 ...
  *
- * Version 1 stands for the finest order. Version 2 says how far it was coarsened, so it resumes exactly however
- * the data is stored by then.
+ * Version 1 stands for the finest order. Version 2 says how far it was coarsened, so it resumes exactly
+ * however the data is stored by then.
  *
  * The rank is not among them: all ranks take the same steps, so one rank's checkpoint serves every rank. */
 #ifndef QDP_PIPELINE_LOADER_CHECKPOINT_H

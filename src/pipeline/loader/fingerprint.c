@@ -62,7 +62,8 @@ static qdp_status hash_features(qdp_source *source, int64_t run_rows, int64_t ro
     feature_reader reader = {.sampler = sampler};
     QDP_TRY(qdp_source_estimate(source, QDP_COST_OF_FEATURES, &cost, err));
     if (RUNS * cost.jump > cost.pass)
-        reader.sweep = qdp_sweep_begin(source, (qdp_interval){0, source->rows}, sampler->workers, qdp_workers_count(sampler->workers));
+        reader.sweep = qdp_sweep_begin(source, (qdp_interval){0, source->rows}, sampler->workers,
+                                       qdp_workers_count(sampler->workers));
     qdp_status rc = hash_runs(source->rows, run_rows, row_bytes, read_features, &reader, hash, err);
     qdp_sweep_end(reader.sweep);
     return rc;

@@ -47,7 +47,8 @@ static qdp_status add_number(qdp_label_column *column, const char *text, qdp_err
     const qdp_column *labels = column->source->columns.labels;
     qdp_label number = parse_class(text);
     if (number.kind == QDP_LABEL_NULL)
-        return qdp_fail(err, QDP_ERR_ARGUMENT, "column '%s' holds numbers, and `classes` has '%s', which is none",
+        return qdp_fail(err, QDP_ERR_ARGUMENT,
+                        "column '%s' holds numbers, and `classes` has '%s', which is none",
                         qdp_printable_string(labels->name).text, qdp_printable_string(text).text);
     number_key key = key_of(&number, labels->dtype);
     if (qdp_classes_find(&column->numbers, key.text, strlen(key.text)) >= 0)
@@ -111,7 +112,8 @@ static qdp_status find_given_class(const cursor *c, const qdp_classes *classes, 
     *index = qdp_classes_find(classes, text, length);
     if (*index >= 0) return QDP_OK;
     char fault[sizeof(qdp_text) + 64];
-    (void)snprintf(fault, sizeof fault, "is '%s', which is not among `classes`", qdp_printable(text, length).text);
+    (void)snprintf(fault, sizeof fault, "is '%s', which is not among `classes`",
+                   qdp_printable(text, length).text);
     return fail_label(c, fault, err);
 }
 
@@ -192,7 +194,8 @@ static void hold_part(void *arg, int64_t part, int worker, qdp_scratch *scratch)
     char *values = h->values + (size_t)rows.first * qdp_dtype_size(h->column->dtype);
     qdp_error err;
     int64_t good;
-    if (part > h->failed_part || !qdp_label_column_read(h->column, rows, scratch, values, &good, &err)) return;
+    if (part > h->failed_part || !qdp_label_column_read(h->column, rows, scratch, values, &good, &err))
+        return;
     pthread_mutex_lock(&h->lock);
     if (part < h->failed_part) {
         h->failed_part = part;

@@ -88,7 +88,7 @@ static qdp_status sort_classes(survey *s, qdp_error *err) {
         return QDP_OK;
     }
     size_t bytes = classes->count * sizeof(qdp_class);
-    qdp_class *as_met = qdp_malloc(bytes);
+    qdp_class *as_met = qdp_calloc(classes->count, sizeof *as_met);
     if (!as_met) return qdp_fail_alloc(err, bytes);
     memcpy(as_met, classes->items, bytes);
     qdp_classes_sort(classes);
@@ -120,6 +120,7 @@ qdp_status qdp_label_survey(qdp_label_column *column, bool keep, qdp_progress *p
     if (rc) stop_keeping(&s);
     column->held = s.kept;
     for (size_t i = 0; !rc && i < column->classes.count; i++)
-        rc = qdp_source_check_class(source, column->classes.items[i].text, column->classes.items[i].length, err);
+        rc = qdp_source_check_class(source, column->classes.items[i].text, column->classes.items[i].length,
+                                    err);
     return rc;
 }

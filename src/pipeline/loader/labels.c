@@ -53,8 +53,8 @@ void qdp_labels_close(qdp_labels *labels) {
 static qdp_status read_slots(void *arg, int64_t slot, qdp_interval rows, qdp_scratch *scratch, int64_t *good,
                              qdp_error *err) {
     qdp_labels *labels = arg;
-    return qdp_label_column_read(&labels->column, rows, scratch,
-                                 labels->slots + slot * label_bytes(labels), good, err);
+    return qdp_label_column_read(&labels->column, rows, scratch, labels->slots + slot * label_bytes(labels),
+                                 good, err);
 }
 
 static int64_t count_parts(const qdp_labels *labels) {
@@ -119,7 +119,8 @@ static qdp_status reserve_batch(qdp_labels *labels, int64_t rows, qdp_error *err
 }
 
 /* A column with a bad label is left to the windows, which find the batch that it belongs to. */
-static qdp_status try_whole(qdp_labels *labels, qdp_workers *workers, qdp_progress *progress, qdp_error *err) {
+static qdp_status try_whole(qdp_labels *labels, qdp_workers *workers, qdp_progress *progress,
+                            qdp_error *err) {
     qdp_error error;
     qdp_status rc = qdp_label_column_hold(&labels->column, workers, progress, &error);
     if (rc && rc != QDP_ERR_DATA) return qdp_source_explain(labels->source, qdp_fail_with(err, &error), err);
@@ -167,8 +168,7 @@ qdp_status qdp_labels_read(qdp_labels *labels, qdp_interval rows, void *values, 
         return qdp_fail(err, QDP_ERR_DATA,
                         "the labels have the wrong length: %" PRId64 " labels for a stream of more rows",
                         view->rows);
-    qdp_view_gather(view, all.data, rows.first * view->width, rows.count * view->width, view->dtype,
-                    values);
+    qdp_view_gather(view, all.data, rows.first * view->width, rows.count * view->width, view->dtype, values);
     return QDP_OK;
 }
 

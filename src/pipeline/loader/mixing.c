@@ -12,12 +12,15 @@ enum { FAIR_STRATA = 16 };
 
 static double count_windows(const qdp_order *order) {
     double per_reader = 1;
-    if (order->kind == QDP_ORDER_BLOCKS) per_reader = (double)qdp_ceil_div(order->reader_rows, order->window_limit);
-    if (order->kind == QDP_ORDER_SOURCE) per_reader = (double)qdp_ceil_div(order->reader_rows, order->label_rows);
+    if (order->kind == QDP_ORDER_BLOCKS)
+        per_reader = (double)qdp_ceil_div(order->reader_rows, order->window_limit);
+    if (order->kind == QDP_ORDER_SOURCE)
+        per_reader = (double)qdp_ceil_div(order->reader_rows, order->label_rows);
     return per_reader * (double)order->readers;
 }
 
-/* The jumps if each of so many windows reads its blocks alone. A deal that starts at random wraps around once. */
+/* The jumps if each of so many windows reads its blocks alone. A deal that starts at random wraps around
+ * once. */
 static double count_jumps(const qdp_order *order, double windows) {
     return (double)order->stratum_count * (windows + qdp_order_starts_at_random(order)) - 1;
 }
@@ -41,7 +44,8 @@ static double bytes_shared(const qdp_order *order, const qdp_cost *cost) {
 
 bool qdp_mixing_reads_alone(const qdp_order *order, const qdp_cost *features) {
     double shared = bytes_shared(order, features);
-    return shared + features->survey > MOST_PASSES * features->stored && bytes_alone(order, features) < shared;
+    return shared + features->survey > MOST_PASSES * features->stored &&
+           bytes_alone(order, features) < shared;
 }
 
 static double feature_bytes(const qdp_order *order, const qdp_cost *cost) {
@@ -101,12 +105,12 @@ void qdp_mixing_fit(qdp_order *order, const qdp_cost *features, const qdp_label_
 void qdp_mixing_warn(const qdp_order *order, const qdp_cost *features, char text[QDP_MIXING_WARNING_BYTES]) {
     text[0] = '\0';
     if (order->stratum_count >= qdp_min(FAIR_STRATA, order->most_strata)) return;
-    (void)snprintf(text, QDP_MIXING_WARNING_BYTES,
-                   "if the rows are sorted, the shuffle leaves them poorly mixed: they are stored in parts of "
-                   "about %" PRId64 " rows that are read whole, so it draws on only %" PRId64
-                   " place%s in the input at a time. Save it with smaller row groups, batches or chunks%s; rows "
-                   "that were saved in a random order need neither",
-                   qdp_cost_jump_rows(features, order->rows), order->stratum_count,
-                   order->stratum_count == 1 ? "" : "s",
-                   order->kind == QDP_ORDER_BLOCKS ? ", or raise `shuffle_bytes`" : ", or use fewer ranks and workers");
+    (void)snprintf(
+        text, QDP_MIXING_WARNING_BYTES,
+        "if the rows are sorted, the shuffle leaves them poorly mixed: they are stored in parts of "
+        "about %" PRId64 " rows that are read whole, so it draws on only %" PRId64
+        " place%s in the input at a time. Save it with smaller row groups, batches or chunks%s; rows "
+        "that were saved in a random order need neither",
+        qdp_cost_jump_rows(features, order->rows), order->stratum_count, order->stratum_count == 1 ? "" : "s",
+        order->kind == QDP_ORDER_BLOCKS ? ", or raise `shuffle_bytes`" : ", or use fewer ranks and workers");
 }

@@ -1,5 +1,6 @@
 /* Pieces are of two kinds: one fills a part of a window, the other gathers rows from a window. Windows take
- * turns in the order's stages, and a piece waits for its stage, which only earlier pieces can be holding up. */
+ * turns in the order's stages, and a piece waits for its stage, which only earlier pieces can be holding up.
+ */
 #include "pipeline/loader/shuffle.h"
 
 #include "base/alloc.h"
@@ -102,7 +103,8 @@ static qdp_status begin(qdp_source *source, const qdp_scan_request *request, voi
  * them. Returns false if none is due. */
 static bool next_block(scan *s, const qdp_shuffle_window *current, qdp_piece *piece) {
     const qdp_order *order = &s->self->order;
-    if (!s->needs_filling || s->window >= current->index + order->stages || s->window == order->window_count) return false;
+    if (!s->needs_filling || s->window >= current->index + order->stages || s->window == order->window_count)
+        return false;
     qdp_shuffle_window window = qdp_order_window(order, s->window);
     int64_t parts = count_parts(s, &window);
     int64_t due = current->places.first + qdp_share(current->places.count / 2, parts, s->block).first;
@@ -184,7 +186,8 @@ static qdp_status report_flaw(shuffled *self, const qdp_fill *fill, qdp_error *e
 static stage *await_stage(scan *s, int64_t window, bool filled) {
     stage *st = &s->stages[window % s->self->order.stages];
     pthread_mutex_lock(&s->lock);
-    while (st->fill.window.index != window || (filled && st->blocks_left) || (!filled && s->is_swept && s->swept != window))
+    while (st->fill.window.index != window || (filled && st->blocks_left) ||
+           (!filled && s->is_swept && s->swept != window))
         pthread_cond_wait(&s->changed, &s->lock);
     pthread_mutex_unlock(&s->lock);
     return st;
@@ -246,7 +249,8 @@ static qdp_origin locate(const qdp_source *source, int64_t row) {
 
 static const qdp_source_ops ops = {begin, next, read_piece, end, destroy, .locate = locate};
 
-qdp_status qdp_open_shuffled(const qdp_blocks *blocks, qdp_interval places, qdp_source **out, qdp_error *err) {
+qdp_status qdp_open_shuffled(const qdp_blocks *blocks, qdp_interval places, qdp_source **out,
+                             qdp_error *err) {
     qdp_source *source = blocks->source;
     QDP_TRY(qdp_source_create(&ops, sizeof(shuffled), source->format, source->name, out, err));
     shuffled *self = (shuffled *)*out;

@@ -16,8 +16,9 @@ void qdp_sweep_end(qdp_sweep *sweep);
 /* The rows that can still be taken. */
 qdp_interval qdp_sweep_left(const qdp_sweep *sweep);
 
-/* Copies some of those to `values`. Any failure but QDP_ERR_INTERRUPTED may be about a row that is not wanted:
- * read the rows alone to learn the cause. After a failure, end the sweep before `values` is used. */
-qdp_status qdp_sweep_take(qdp_sweep *sweep, qdp_interval rows, qdp_progress *progress, void *values, qdp_error *err);
+/* Copies some of those to `values`. Any failure but QDP_ERR_INTERRUPTED may be about a row that is not
+ * wanted: read the rows alone to learn the cause. After a failure, end the sweep before `values` is used. */
+qdp_status qdp_sweep_take(qdp_sweep *sweep, qdp_interval rows, qdp_progress *progress, void *values,
+                          qdp_error *err);
 
 #endif

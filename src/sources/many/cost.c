@@ -5,14 +5,15 @@ enum { SAMPLES = 8 };
 
 qdp_status qdp_parts_estimate(qdp_source *source, qdp_cost_subject subject, qdp_cost *cost, qdp_error *err) {
     const qdp_parts *parts = (const qdp_parts *)source;
-    const qdp_part *known = NULL;
+    size_t known = SIZE_MAX;
     qdp_cost own = {0};
     for (int i = 0; i < SAMPLES; i++) {
         int64_t row = (int64_t)qdp_cost_sample((double)source->rows, i, SAMPLES);
-        const qdp_part *part = &parts->parts[qdp_parts_find(parts, row)];
-        if (part != known) {
+        size_t index = qdp_parts_find(parts, row);
+        const qdp_part *part = &parts->parts[index];
+        if (index != known) {
             QDP_TRY(qdp_part_failed(part, qdp_source_estimate(part->source, subject, &own, err), err));
-            known = part;
+            known = index;
         }
         double parts_like_it = (double)source->rows / SAMPLES / (double)part->source->rows;
         cost->stored += own.stored * parts_like_it;

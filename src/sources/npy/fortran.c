@@ -30,7 +30,8 @@ static int64_t read_cost_of(const qdp_file *file) {
 }
 
 bool qdp_npy_reads_across_columns(const qdp_npy_header *header, const qdp_file *file) {
-    return header->fortran && header->shape[0] * (int64_t)qdp_dtype_size(header->dtype) <= 2 * read_cost_of(file);
+    return header->fortran &&
+           header->shape[0] * (int64_t)qdp_dtype_size(header->dtype) <= 2 * read_cost_of(file);
 }
 
 /* Some bytes of the file, so that values that lie close together share one read. */

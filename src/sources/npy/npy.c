@@ -85,7 +85,8 @@ static const qdp_source_ops ops = {.scan_begin = qdp_runs_begin,
                                    .destroy = destroy,
                                    .as_column = as_column};
 
-static qdp_status estimate_whole(qdp_source *source, qdp_cost_subject subject, qdp_cost *cost, qdp_error *err) {
+static qdp_status estimate_whole(qdp_source *source, qdp_cost_subject subject, qdp_cost *cost,
+                                 qdp_error *err) {
     (void)subject, (void)err;
     const npy_source *npy = (npy_source *)source;
     int64_t values = source->rows * source->width;
@@ -95,8 +96,13 @@ static qdp_status estimate_whole(qdp_source *source, qdp_cost_subject subject, q
     return QDP_OK;
 }
 
-static const qdp_source_ops short_column_ops = {qdp_runs_begin, scan_next, scan_read, qdp_runs_end, destroy,
- .as_column = as_column, .estimate = estimate_whole};
+static const qdp_source_ops short_column_ops = {qdp_runs_begin,
+                                                scan_next,
+                                                scan_read,
+                                                qdp_runs_end,
+                                                destroy,
+                                                .as_column = as_column,
+                                                .estimate = estimate_whole};
 
 static qdp_status create(qdp_file *file, const qdp_npy_header *header, qdp_source **out, qdp_error *err) {
     const qdp_source_ops *chosen = qdp_npy_reads_across_columns(header, file) ? &short_column_ops : &ops;

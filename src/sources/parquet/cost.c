@@ -1,5 +1,5 @@
-/* What a jump costs in a Parquet file, judged by the headers of the pages that hold a few bytes spread over the
- * wanted chunks. */
+/* What a jump costs in a Parquet file, judged by the headers of the pages that hold a few bytes spread over
+ * the wanted chunks. */
 #include <math.h>
 
 #include "sources/parquet/header.h"
@@ -53,12 +53,14 @@ static qdp_cost estimate_page(const qdp_pq_field *field, const qdp_pq_chunk *chu
     }
     if (marks > 0) { /* each start from one, by a jump or by another thread, reads the page's levels again */
         cost.jump += STEPPING_WASTE;
-        cost.sharing += (is_literal ? STEPPING_WASTE : 2 * DECODING_WASTE) * marks * (double)chunk->bytes / fmax(bytes, 1);
+        cost.sharing += (is_literal ? STEPPING_WASTE : 2 * DECODING_WASTE) * marks * (double)chunk->bytes /
+                        fmax(bytes, 1);
     }
     if (page->has_crc && marks == 0) cost.jump += bytes;
     if (page->encoding == QDP_PQ_DICTIONARY) cost.jump += found->dictionary.stored_bytes;
     if (!qdp_pq_entries_are_positions(field, chunk) && bytes < (double)chunk->bytes / 2) {
-        cost.survey = cost.jump * (double)chunk->bytes / fmax(bytes, 1); /* each page's levels are read first */
+        cost.survey =
+            cost.jump * (double)chunk->bytes / fmax(bytes, 1); /* each page's levels are read first */
         cost.first_jump = cost.survey / 2;
     }
     return cost;
@@ -121,7 +123,8 @@ qdp_status qdp_pq_estimate(qdp_source *base, qdp_cost_subject subject, qdp_cost 
             double share = (qdp_cost_sample(cost->pass, taken, samples) - before) / bytes;
             QDP_TRY(estimate_chunk(field_of(&w, i), chunk, share, &own, err));
             /* A sample stands for so many such chunks, and a jump lands in each by its share of the rows. */
-            double chunks = cost->pass / samples / bytes, hits = chunks * (double)chunk->rows / (double)base->rows;
+            double chunks = cost->pass / samples / bytes,
+                   hits = chunks * (double)chunk->rows / (double)base->rows;
             cost->sharing += own.sharing * chunks;
             cost->survey += own.survey * chunks;
             cost->jump += own.jump * hits;
