@@ -10,12 +10,22 @@ qdp_py_array *qdp_py_array_create(int ndim) {
     return self;
 }
 
+static bool lend_states(qdp_states *states, qdp_array *lent) {
+    qdp_error err;
+    *lent = (qdp_array){.struct_size = sizeof *lent};
+    if (qdp_states_lend(states, lent, &err) == QDP_OK) return true;
+    qdp_py_raise(&err);
+    return false;
+}
+
 bool qdp_py_array_lend(PyObject *array, qdp_array *lent) {
     if (Py_TYPE(array) != qdp_py_types.array) {
         PyErr_SetString(PyExc_TypeError, "expected a qdp._native.Array");
         return false;
     }
-    *lent = ((qdp_py_array *)array)->memory;
+    const qdp_py_array *self = (qdp_py_array *)array;
+    if (self->states) return lend_states(self->states, lent);
+    *lent = self->memory;
     lent->release = qdp_py_return_loan;
     lent->owner = qdp_py_lend(array);
     return lent->owner != NULL;

@@ -21,7 +21,7 @@ PyThreadState *qdp_py_engine_pause_lending(qdp_py_engine *engine, PyObject *cons
     while (done < count && (arrays[done] == Py_None || qdp_py_array_lend(arrays[done], &lent[done]))) done++;
     PyThreadState *paused = done == count ? qdp_py_engine_pause(engine) : NULL;
     while (!paused && done-- > 0)
-        if (arrays[done] != Py_None) qdp_py_return_loan(lent[done].owner);
+        if (arrays[done] != Py_None) lent[done].release(lent[done].owner);
     return paused;
 }
 

@@ -93,7 +93,8 @@ typedef struct {
     qdp_array memory; /* its release runs with the GIL, when this object goes */
     void *stream;     /* work on this stream sees the values; NULL if there is none to follow */
     bool writable;
-    int64_t extents[]; /* the shape, then the strides */
+    qdp_states *states; /* if set, they describe themselves, and `memory` says only where they lie */
+    int64_t extents[];  /* the shape, then the strides */
 } qdp_py_array;
 
 /* An array that describes nothing yet, but for its ndim. Zero dimensions become one, of one element. */

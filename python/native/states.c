@@ -87,16 +87,16 @@ static PyObject *states_export(states_object *self, PyObject *args) {
     return qdp_py_finish(paused, status, &err) ? qdp_py_capsule_create(tensor, versioned, copied) : NULL;
 }
 
-static PyObject *states_memory(states_object *self, PyObject *Py_UNUSED(args)) {
+static PyObject *states_memory(states_object *self, PyObject *args) {
+    void *stream;
+    if (!PyArg_ParseTuple(args, "O&", qdp_py_to_stream, &stream)) return NULL;
     qdp_py_array *array = qdp_py_array_create(2);
     if (!array) return NULL;
     qdp_states_info info = describe(self);
-    array->extents[0] = info.rows;
-    array->extents[1] = info.width;
-    array->memory.data = (void *)qdp_states_borrow_data(self->handle);
-    array->memory.dtype = info.dtype;
+    array->states = self->handle;
     array->memory.place = info.place;
-    array->memory.device = info.place == QDP_PLACE_CUDA ? info.device : 0;
+    array->memory.device = info.device;
+    array->stream = stream;
     array->writable = true;
     qdp_py_array_hold(array, (PyObject *)self);
     return (PyObject *)array;
@@ -119,7 +119,7 @@ static PyMethodDef methods[] = {
     {"read", (PyCFunction)states_read, METH_VARARGS, NULL},
     {"copy", (PyCFunction)states_copy, METH_VARARGS, NULL},
     {"export", (PyCFunction)states_export, METH_VARARGS, NULL},
-    {"memory", (PyCFunction)states_memory, METH_NOARGS, NULL},
+    {"memory", (PyCFunction)states_memory, METH_VARARGS, NULL},
     {0},
 };
 

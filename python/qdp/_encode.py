@@ -21,7 +21,7 @@ _Result = TypeVar("_Result", bound=Result[Any])
 def _borrow_out(out: Any, device: object, stream: object) -> _native.Array:
     engine = None if device is None else engine_for(device)
     if isinstance(out, Result):
-        target = out._as_target()
+        target = out._handle.memory(None)
     else:
         target = _arrays.borrow_target(out, engine, None if stream is None else stream_handle(stream))
     if engine and engine.device != target.device:
@@ -189,7 +189,6 @@ def _run(
         weights=weights,
     )
     if isinstance(out, kind):
-        out._order_before(settings.stream)
         result, out._handle = out, engine.encode(source, settings, target)
     else:
         result = kind(engine.encode(source, settings, target))

@@ -11,6 +11,19 @@ from ._errors import ArgumentError
 from ._sources.nulls import open_with_nulls
 from ._sources.selection import DEFAULT, select
 from ._stages import Stages, borrow_weights
+from ._states import Result
+
+
+def _borrow(data: Any, engine: _native.Engine | None, stream: int | None, nulls: str) -> _native.Array:
+    """qdp's own results are lent as they are, finished or not: DLPack would wait, or lose their bad rows."""
+    if isinstance(data, Result):
+        device = data._handle.device
+        if device == HOST:
+            return data._handle.memory(None)
+        engine = engine or engine_at(device)
+        if engine.device == device:
+            return data._handle.memory(stream or engine.stream())
+    return _arrays.borrow(data, engine, stream, nulls)
 
 
 def prepare(
@@ -48,7 +61,7 @@ def prepare(
         if opener is None:
             if selection is not DEFAULT:
                 selection.refuse_names("an array")
-            array = _arrays.borrow(data, engine, handle, selection.nulls)
+            array = _borrow(data, engine, handle, selection.nulls)
             engine = engine or (engine_for(None) if array.device == HOST else engine_at(array.device))
             handle = handle or array.stream
             source = _native.source_from_array(array)

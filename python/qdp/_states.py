@@ -1,15 +1,14 @@
 """The results of an encoding: states, or the values measured of them."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _host, _native
-from ._devices import DEFAULT_STREAM, HOST, name_of, stream_handle
+from ._devices import HOST, name_of, stream_handle
 from ._dlpack import CPU, CUDA
-from ._errors import ArgumentError, DataError, ExportError, require
+from ._errors import ArgumentError, ExportError, require
 
 if TYPE_CHECKING:
     import torch
@@ -21,11 +20,10 @@ _Element = TypeVar("_Element", bound=np.generic)
 class Result(Generic[_Element]):
     """A matrix with a row for each row of the input, on the CPU or a GPU."""
 
-    __slots__ = ("__weakref__", "_handle", "_memory")
+    __slots__ = ("__weakref__", "_handle")
 
     def __init__(self, handle: _native.States) -> None:
         self._handle = handle
-        self._memory: _native.Array | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -103,19 +101,6 @@ class Result(Generic[_Element]):
         elif handle.device == HOST:
             handle.wait()  # as the export would, but open to Ctrl-C
         return handle.export(stream, max_version is not None and max_version[0] >= 1, copies)
-
-    def _as_target(self) -> _native.Array:
-        """The memory, for `out`. It is taken once, lest each result hold on to the one before."""
-        if self._memory is None:
-            self._memory = self._handle.memory()
-        return self._memory
-
-    def _order_before(self, stream: int | None) -> None:
-        """Lets work on the stream overwrite these states."""
-        with suppress(DataError):  # the work has finished, then, and its result no longer matters
-            if self._handle.device == HOST:
-                self._handle.wait()  # as the export would, but open to Ctrl-C
-            self._handle.export(stream or DEFAULT_STREAM, True, False)
 
 
 class States(Result[np.complexfloating[Any, Any]]):

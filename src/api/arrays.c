@@ -1,5 +1,5 @@
 /* The caller's arrays: checks their descriptions, lends them to the runtime, and releases those refused. */
-#include "api/core.h"
+#include "api/chain.h"
 #include "base/dtype.h"
 #include "pipeline/lend.h"
 
@@ -35,6 +35,7 @@ qdp_status qdp_array_read(const qdp_array *given, const char *role, qdp_array *f
     if (!given) return qdp_fail(err, QDP_ERR_ARGUMENT, "%s is NULL", role);
     qdp_status rc = qdp_struct_read(given, full, sizeof *full, "qdp_array", err);
     if (!rc) rc = describe_memory(full, memory, err);
+    if (!rc) rc = qdp_states_await(qdp_lent_states(full), QDP_WRITE, NULL, err);
     if (rc) qdp_error_prefix(err, "%s: ", role);
     return rc;
 }

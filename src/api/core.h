@@ -47,10 +47,15 @@ void qdp_core_release_quietly(qdp_core *core);
 /* The core was made before a fork, so its threads and locks are gone: touch nothing, and free nothing. */
 bool qdp_core_is_inherited(const qdp_core *core);
 
+/* ---- states.c, with uses.c before it and chain.c after; each has a header of its own ---- */
+
+/* Moves *result into new states, or clears it on failure. */
+qdp_status qdp_states_adopt(qdp_core *core, qdp_result *result, qdp_states **out, qdp_error *err);
+
 /* ---- arrays.c ---- */
 
 /* Checks the caller's array and describes its memory. Fills *full in every case, so that its release can be
- * called. `role` names it in messages. */
+ * called. `role` names it in messages. Lent states are waited for. */
 qdp_status qdp_array_read(const qdp_array *given, const char *role, qdp_array *full, qdp_memory *memory,
                           qdp_error *err);
 void qdp_array_release(const qdp_array *full);
@@ -91,10 +96,11 @@ typedef struct {
 } qdp_job;
 
 enum {
-    QDP_JOB_COUNTED = 1,   /* drain a one-shot source; others are counted in any case ... */
-    QDP_JOB_UNCOUNTED = 2, /* ... but for this */
-    QDP_JOB_NO_STATES = 4, /* allow any number of qubits */
-    QDP_JOB_NO_WEIGHTS = 8 /* leave the weights alone; otherwise they are taken over, also on failure */
+    QDP_JOB_COUNTED = 1,    /* drain a one-shot source; others are counted in any case ... */
+    QDP_JOB_UNCOUNTED = 2,  /* ... but for this */
+    QDP_JOB_NO_STATES = 4,  /* allow any number of qubits */
+    QDP_JOB_NO_WEIGHTS = 8, /* leave the weights alone; otherwise they are taken over, also on failure */
+    QDP_JOB_NO_WAIT = 16    /* do not wait for an input that is lent states */
 };
 
 /* Errors are explained, and an input without rows is one. On failure there is nothing to clear. */
@@ -106,10 +112,5 @@ void qdp_job_clear(qdp_job *job);
 
 /* Waits for the result of a call that is about to return. On failure it is cleared. */
 qdp_status qdp_result_settle(qdp_core *core, qdp_result *result, qdp_progress *progress, qdp_error *err);
-
-/* ---- states.c ---- */
-
-/* Moves *result into new states, or clears it on failure. */
-qdp_status qdp_states_adopt(qdp_core *core, qdp_result *result, qdp_states **out, qdp_error *err);
 
 #endif

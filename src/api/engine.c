@@ -98,7 +98,7 @@ static qdp_runtime_options runtime_options(const qdp_engine_options *opt, const 
     return (qdp_runtime_options){
         .commit_commands = opt->commit_commands,
         .commit_bytes = as_signed(opt->commit_bytes),
-        .flight_batches = 256,
+        .flight_bundles = 256,
         .flight_bytes = share / 2,
         .memory_limit = {[QDP_MEM_DEVICE] = limit, [QDP_MEM_PINNED] = INT64_MAX, [QDP_MEM_HOST] = INT64_MAX},
         .cache_limit = {[QDP_MEM_DEVICE] = cache, [QDP_MEM_HOST] = qdp_min(cache, host_cache / 4)}};

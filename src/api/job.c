@@ -1,6 +1,7 @@
 /* From the caller's source and options to something that can be fed. */
 #include <math.h>
 
+#include "api/chain.h"
 #include "api/gates.h"
 #include "api/readouts.h"
 #include "base/bulk.h"
@@ -96,6 +97,7 @@ static qdp_status prepare(qdp_core *core, qdp_source *source, unsigned flags, qd
     QDP_TRY(qdp_require(source, "the source", err));
     QDP_TRY(qdp_job_check_circuits(job, flags, err));
     QDP_TRY(qdp_encoding_check(&job->options, &takes_indices, err));
+    if (!(flags & QDP_JOB_NO_WAIT)) QDP_TRY(qdp_states_await(source->states, QDP_READ, &job->progress, err));
     if (takes_indices && source->is_vector && source->ops->as_column)
         QDP_TRY(source->ops->as_column(source, &job->source, err));
     else

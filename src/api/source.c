@@ -1,5 +1,5 @@
 /* The public ways to make, describe and read a source. */
-#include "api/core.h"
+#include "api/chain.h"
 #include "base/bulk.h"
 #include "pipeline/download.h"
 #include "pipeline/lend.h"
@@ -54,12 +54,17 @@ qdp_status qdp_source_from_files(const qdp_file_list *list, const qdp_source_opt
 }
 
 qdp_status qdp_source_from_array(const qdp_array *array, qdp_source **out, qdp_error *err) {
-    qdp_array full;
+    qdp_array full, claimed;
     qdp_memory memory;
+    qdp_states *states = qdp_claim_lent_states(&array, &claimed);
     qdp_status unusable = clear_out(out, err), rc = qdp_array_read(array, "the input", &full, &memory, err);
-    if (!rc && !unusable) return qdp_open_memory(&memory, full.ndim < 2, full.release, full.owner, out, err);
-    qdp_array_release(&full);
-    return rc ? rc : unusable;
+    if (rc || unusable) {
+        qdp_array_release(&full);
+        return rc ? rc : unusable;
+    }
+    QDP_TRY(qdp_open_memory(&memory, full.ndim < 2, full.release, full.owner, out, err));
+    (*out)->states = states;
+    return QDP_OK;
 }
 
 qdp_status qdp_source_from_arrow(struct ArrowArrayStream *stream, const qdp_source_options *opt,
@@ -128,6 +133,7 @@ qdp_status qdp_source_from_parts(qdp_source *const *parts, size_t part_count, qd
         QDP_TRY(qdp_require(parts ? parts[i] : NULL, "a part", err));
         if (is_on_gpu(parts[i]))
             return qdp_fail(err, QDP_ERR_ARGUMENT, "part %zu is on a GPU; encode such arrays one by one", i);
+        QDP_TRY(qdp_states_await(parts[i]->states, QDP_READ, NULL, err));
     }
     return qdp_open_parts(parts, part_count, out, err);
 }
@@ -136,7 +142,9 @@ qdp_status qdp_source_from_slice(qdp_source *whole, int64_t first_row, int64_t r
                                  qdp_error *err) {
     QDP_TRY(clear_out(out, err));
     QDP_TRY(qdp_require(whole, "the source", err));
-    return qdp_open_slice(whole, first_row, rows, out, err);
+    QDP_TRY(qdp_open_slice(whole, first_row, rows, out, err));
+    (*out)->states = whole->states;
+    return QDP_OK;
 }
 
 void qdp_source_describe(const qdp_source *source, qdp_source_info *info) {
@@ -166,6 +174,8 @@ qdp_status qdp_source_describe_column(const qdp_source *source, size_t index, qd
 
 qdp_status qdp_source_on_host(qdp_core *core, qdp_source *source, void *stream, qdp_progress *progress,
                               qdp_source **out, qdp_error *err) {
+    *out = NULL;
+    QDP_TRY(qdp_states_await(source->states, QDP_READ, progress, err));
     *out = is_on_gpu(source) ? NULL : qdp_source_retain(source);
     if (*out) return QDP_OK;
     qdp_range range;

@@ -1,17 +1,12 @@
-#include "api/core.h"
-#include "api/dlpack.h"
-#include "base/alloc.h"
-#include "base/dtype.h"
-#include "pipeline/download.h"
-#include "pipeline/lend.h"
-#include "runtime/queue.h"
+/* States: their life, their verdict with those of their producers, and reading them back. */
+#include "api/states.h"
 
-struct qdp_states {
-    qdp_core *core;
-    qdp_result result;
-    int device;              /* -1 in host memory, which a GPU engine's copies may be in */
-    atomic_bool is_finished; /* known to be, without asking the runtime */
-};
+#include "base/alloc.h"
+#include "base/assert.h"
+#include "pipeline/download.h"
+#include "pipeline/verdict.h"
+
+/* ---- Life ---- */
 
 qdp_status qdp_states_adopt(qdp_core *core, qdp_result *result, qdp_states **out, qdp_error *err) {
     qdp_states *states = *out = qdp_malloc(sizeof *states);
@@ -21,25 +16,98 @@ qdp_status qdp_states_adopt(qdp_core *core, qdp_result *result, qdp_states **out
         qdp_result_clear(result);
         return qdp_fail_alloc(err, sizeof *states);
     }
-    *states = (qdp_states){qdp_core_retain(core), *result, core->device, result->verdict == NULL};
+    *states = (qdp_states){.core = qdp_core_retain(core),
+                           .result = *result,
+                           .shape = {result->rows, result->width},
+                           .device = core->device,
+                           .is_finished = result->verdict == NULL,
+                           .holders = 1,
+                           .references = 1};
     *result = (qdp_result){0};
     return QDP_OK;
 }
 
-void qdp_states_destroy(qdp_states *states) {
-    if (!states) return;
-    qdp_core *core = states->core;
-    if (!qdp_core_is_inherited(core)) {
-        /* On the CPU an export waits, so nobody can read pooled states that are unfinished. */
-        if (core->device < 0 && !states->is_finished && qdp_buffer_is_pooled(states->result.values))
-            qdp_result_abandon(&states->result);
-        qdp_result_clear(&states->result);
-        /* Python destroys states whenever it likes, so this must not disturb a graph's capture. */
-        qdp_runtime_collect_quietly(core->pipeline.runtime, true);
-        qdp_core_release(core);
-    }
+static void drop_reference(qdp_states *states) {
+    if (--states->references > 0) return;
+    QDP_ASSERT(states->holders == 0);
+    qdp_result_clear(&states->result);
+    qdp_core_release_quietly(states->core);
     free(states);
 }
+
+/* Python destroys states whenever it likes, so this must not disturb a graph's capture. */
+static void let_go(qdp_states *states, bool may_free) {
+    QDP_ASSERT(states->holders > 0);
+    if (--states->holders > 0) return;
+    if (qdp_core_is_inherited(states->core)) {
+        if (--states->references == 0) free(states);
+        return;
+    }
+    qdp_core *core = qdp_core_retain(states->core);
+    /* On the CPU an export waits, so nobody can read pooled states that are unfinished. */
+    if (core->device < 0 && !states->is_finished && qdp_buffer_is_pooled(states->result.values))
+        qdp_result_abandon(&states->result);
+    qdp_buffer_release(states->result.values);
+    states->result.values = NULL;
+    qdp_producers_clear(&states->producers);
+    qdp_uses_release(states->uses);
+    drop_reference(states);
+    qdp_runtime_collect_quietly(core->pipeline.runtime, may_free);
+    if (may_free)
+        qdp_core_release(core);
+    else
+        qdp_core_release_quietly(core);
+}
+
+void qdp_states_let_go(qdp_states *states) { let_go(states, false); }
+
+void qdp_states_destroy(qdp_states *states) {
+    if (states) let_go(states, true);
+}
+
+/* ---- Producers ---- */
+
+static bool has_finished(const qdp_states *producer) {
+    return producer->is_finished || qdp_buffer_is_ready(producer->result.verdict->host, QDP_READ);
+}
+
+static qdp_status report_producer(const qdp_states *producer, qdp_error *err) {
+    if (!producer->is_finished)
+        QDP_TRY(qdp_backend_check(qdp_runtime_backend(producer->core->pipeline.runtime), err));
+    return qdp_result_report(&producer->result, err);
+}
+
+qdp_status qdp_producers_find(qdp_states *input, qdp_producers *producers, qdp_error *err) {
+    /* They finish in their order. Leaving out those that have keeps a long chain's lists short. */
+    const qdp_producers *older = &input->producers;
+    size_t first = 0;
+    for (; first < older->count && has_finished(older->items[first]); first++)
+        QDP_TRY(report_producer(older->items[first], err));
+    if (first == older->count && has_finished(input)) return report_producer(input, err);
+
+    size_t count = older->count - first + 1;
+    qdp_states **items = qdp_calloc(count, sizeof *items);
+    if (!items) return qdp_fail_alloc(err, count * sizeof *items);
+    for (size_t i = 0; i < count; i++) {
+        items[i] = i + 1 < count ? older->items[first + i] : input;
+        items[i]->references++;
+    }
+    *producers = (qdp_producers){items, count};
+    return QDP_OK;
+}
+
+qdp_status qdp_producers_report(const qdp_producers *producers, qdp_error *err) {
+    for (size_t i = 0; i < producers->count; i++) QDP_TRY(report_producer(producers->items[i], err));
+    return QDP_OK;
+}
+
+void qdp_producers_clear(qdp_producers *producers) {
+    for (size_t i = 0; i < producers->count; i++) drop_reference(producers->items[i]);
+    free(producers->items);
+    *producers = (qdp_producers){0};
+}
+
+/* ---- Reading ---- */
 
 static int64_t row_bytes(const qdp_states *states) { return qdp_result_row_bytes(&states->result); }
 
@@ -62,7 +130,7 @@ const void *qdp_states_borrow_data(const qdp_states *states) {
     return qdp_buffer_data(states->result.values);
 }
 
-static qdp_status check_usable(const qdp_states *states, qdp_error *err) {
+qdp_status qdp_states_check(const qdp_states *states, qdp_error *err) {
     QDP_TRY(qdp_require(states, "the states", err));
     if (!qdp_core_is_inherited(states->core)) return QDP_OK;
     if (states->device >= 0)
@@ -73,21 +141,26 @@ static qdp_status check_usable(const qdp_states *states, qdp_error *err) {
                                           "these states were not waited for before the process forked");
 }
 
-static qdp_status finish(qdp_states *states, qdp_progress *progress, qdp_error *err) {
-    QDP_TRY(check_usable(states, err));
+qdp_status qdp_states_report(const qdp_states *states, qdp_error *err) {
+    QDP_TRY(qdp_producers_report(&states->producers, err));
+    return qdp_result_report(&states->result, err);
+}
+
+qdp_status qdp_states_finish(qdp_states *states, qdp_progress *progress, qdp_error *err) {
+    QDP_TRY(qdp_states_check(states, err));
     if (!states->is_finished) {
         qdp_status rc = qdp_buffer_wait(states->result.values, QDP_READ, progress, err);
         qdp_runtime_collect(states->core->pipeline.runtime);
         if (rc) return rc;
         states->is_finished = true;
     }
-    return qdp_result_report(&states->result, err);
+    return qdp_states_report(states, err);
 }
 
 qdp_status qdp_states_wait(qdp_states *states, const qdp_read_options *opt, qdp_error *err) {
     qdp_progress progress;
     QDP_TRY(qdp_read_options_read(opt, &progress, NULL, err));
-    return finish(states, &progress, err);
+    return qdp_states_finish(states, &progress, err);
 }
 
 static qdp_status read_rows(qdp_states *states, int64_t first_row, int64_t rows, qdp_progress *progress,
@@ -104,7 +177,7 @@ qdp_status qdp_states_read(qdp_states *states, int64_t first_row, int64_t rows, 
                            void *values, size_t bytes, qdp_error *err) {
     qdp_progress progress;
     QDP_TRY(qdp_read_options_read(opt, &progress, NULL, err));
-    QDP_TRY(finish(states, &progress, err));
+    QDP_TRY(qdp_states_finish(states, &progress, err));
     if (first_row < 0 || rows < 0 || first_row > states->result.rows - rows)
         return qdp_fail(err, QDP_ERR_ARGUMENT,
                         "%" PRId64 " rows from row %" PRId64 " do not lie within the %" PRId64 " states",
@@ -148,7 +221,7 @@ qdp_status qdp_states_copy(qdp_states *states, qdp_place place, const qdp_read_o
     QDP_TRY(qdp_require(out, "out", err));
     *out = NULL;
     QDP_TRY(qdp_read_options_read(opt, &progress, NULL, err));
-    QDP_TRY(finish(states, &progress, err));
+    QDP_TRY(qdp_states_finish(states, &progress, err));
     bool to_host = place == QDP_PLACE_HOST;
     if (!to_host && states->device < 0)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "states in host memory can be copied only to host memory");
@@ -168,57 +241,4 @@ qdp_status qdp_states_copy(qdp_states *states, qdp_place place, const qdp_read_o
     qdp_result_clear(&copy);
     qdp_core_release(core);
     return rc;
-}
-
-typedef struct {
-    qdp_dl_tensor tensor;
-    qdp_core *core;
-    qdp_buffer *buffer;
-    int64_t shape[2], strides[2];
-} exported;
-
-static void delete_export(qdp_dl_tensor *tensor) {
-    exported *self = tensor->manager;
-    if (!qdp_core_is_inherited(self->core)) {
-        qdp_buffer_release(self->buffer);
-        qdp_runtime_collect_quietly(self->core->pipeline.runtime, false);
-        qdp_core_release_quietly(self->core);
-    }
-    free(self);
-}
-
-static qdp_status hand_to_stream(qdp_states *states, void *stream, qdp_error *err) {
-    if (states->is_finished || qdp_buffer_is_ready(states->result.values, QDP_READ))
-        QDP_TRY(qdp_result_report(&states->result, err));
-    return qdp_buffer_export(states->result.values, qdp_stream_or_default(stream), err);
-}
-
-qdp_status qdp_states_export(qdp_states *states, void *stream, struct DLManagedTensorVersioned **out,
-                             qdp_error *err) {
-    QDP_TRY(qdp_require(out, "out", err));
-    *out = NULL;
-    QDP_TRY(check_usable(states, err));
-    bool is_on_gpu = states->device >= 0;
-    QDP_TRY(is_on_gpu ? hand_to_stream(states, stream, err) : finish(states, NULL, err));
-    exported *self = qdp_malloc(sizeof *self);
-    if (!self) return qdp_fail_alloc(err, sizeof *self);
-    const qdp_result *result = &states->result;
-    *self = (exported){.tensor = {.major = 1,
-                                  .manager = self,
-                                  .deleter = delete_export,
-                                  .data = qdp_buffer_data(result->values),
-                                  .device_type = is_on_gpu ? QDP_DL_CUDA : QDP_DL_CPU,
-                                  .device_id = is_on_gpu ? states->device : 0,
-                                  .ndim = 2,
-                                  .code = qdp_dtype_is_complex(result->dtype) ? QDP_DL_COMPLEX : QDP_DL_FLOAT,
-                                  .bits = (uint8_t)(8 * qdp_dtype_size(result->dtype)),
-                                  .lanes = 1,
-                                  .shape = self->shape,
-                                  .strides = self->strides},
-                       .core = qdp_core_retain(states->core),
-                       .buffer = qdp_buffer_retain(result->values),
-                       .shape = {result->rows, result->width},
-                       .strides = {result->width, 1}};
-    *out = (struct DLManagedTensorVersioned *)&self->tensor;
-    return QDP_OK;
 }

@@ -39,6 +39,7 @@ static qdp_status set_up(qdp_feed *feed, qdp_pipeline *pipeline, qdp_source *sou
         QDP_TRY(qdp_queue_acquire_any(pipeline->runtime, stream, &feed->route.queue, err));
     else
         QDP_TRY(qdp_queue_acquire(pipeline->runtime, stream, &feed->route.queue, err));
+    if (opt->order) QDP_TRY(opt->order(opt->arg, feed->route.queue, err));
 
     if (feed->has_ended) return QDP_OK;
     bool in_place = is_on_gpu || (memory && !pipeline->slots);
@@ -60,6 +61,8 @@ static void wind_up(qdp_feed *feed) {
         qdp_queue_release(feed->route.queue);
     for (qdp_feed_batch *batch; (batch = feed->first); qdp_feed_batch_destroy(batch))
         feed->first = batch->next;
+    if (feed->options.input_read && feed->input.buffer)
+        qdp_event_record(feed->input.buffer, feed->options.input_read);
     qdp_buffer_release(feed->input.buffer);
     qdp_buffer_release(feed->route.row_temporaries);
     qdp_plan_release(feed->route.plan);

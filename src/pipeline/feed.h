@@ -4,6 +4,7 @@
 #define QDP_PIPELINE_FEED_H
 
 #include "pipeline/result.h"
+#include "runtime/queue.h"
 
 typedef struct qdp_feed qdp_feed;
 
@@ -11,7 +12,10 @@ typedef struct {
     /* The rows of batch number `step`, above 0; the source's end cuts the last one short. Called on the
      * consumer's thread, with rising steps. NULL: one batch, of a counted source. */
     int64_t (*batch_rows)(void *arg, int64_t step);
-    void *arg;
+    /* Optional: puts the feed's queue behind other work, before it gets any command. */
+    qdp_status (*order)(void *arg, qdp_queue *queue, qdp_error *err);
+    void *arg;             /* for both */
+    qdp_event *input_read; /* optional: set at the close, if kernels read the source where it lies */
     int prefetch;          /* batches to encode ahead of the one that was taken last */
     qdp_buffer *out;       /* for the one batch; NULL: the pool */
     void *stream;          /* as in qdp_encode_options */

@@ -34,6 +34,7 @@ typedef struct {
     qdp_status (*lane_create)(qdp_backend *, void **lane, qdp_error *);
     void (*lane_destroy)(qdp_backend *, void *lane);
     void (*lane_drain)(qdp_backend *, void *lane);
+    /* The fence may be another back end's on this device, which may be destroyed before the wait is over. */
     qdp_status (*lane_wait)(qdp_backend *, void *lane, void *fence, qdp_error *);
     /* Optional: checks a caller's stream, which then serves as a lane. *id is never used for another. */
     qdp_status (*stream_identify)(qdp_backend *, void *stream, uint64_t *id, qdp_error *);
@@ -65,7 +66,7 @@ struct qdp_backend {
     const qdp_backend_ops *ops;
     int device;          /* the GPU's index, or -1: the device's memory is the host's */
     int64_t total_bytes; /* of device memory */
-    int64_t timed_bytes; /* batches that move less are not worth timing */
+    int64_t timed_bytes; /* bundles that move less are not worth timing */
     /* Set for good when the device faults, to a text that says how. */
     _Atomic(const char *) fault;
 };

@@ -1,5 +1,12 @@
+/* Buffers as their users see them: making and releasing one, and handing it to the host or to a stream. */
+#include "runtime/buffer.h"
+
 #include "base/alloc.h"
-#include "runtime/internal.h"
+#include "runtime/bundle.h"
+#include "runtime/hazard.h"
+#include "runtime/lane.h"
+#include "runtime/pool.h"
+#include "runtime/retire.h"
 
 qdp_status qdp_buffer_create(qdp_runtime *runtime, qdp_mem kind, int64_t bytes, qdp_buffer **out,
                              qdp_error *err) {
@@ -33,27 +40,11 @@ qdp_buffer *qdp_buffer_retain(qdp_buffer *buffer) {
     return buffer;
 }
 
-static void dispose(qdp_buffer *buffer) {
-    qdp_runtime *runtime = buffer->runtime;
-    if (buffer->capacity) {
-        qdp_pool_put(runtime, buffer);
-    } else if (buffer->memory.release) {
-        buffer->next = runtime->due;
-        runtime->due = buffer;
-    } else {
-        free(buffer);
-    }
-}
-
-void qdp_buffer_release_locked(qdp_buffer *buffer) {
-    if (buffer && --buffer->references == 0) dispose(buffer);
-}
-
 void qdp_buffer_release(qdp_buffer *buffer) {
     if (!buffer || --buffer->references > 0) return;
     qdp_runtime *runtime = buffer->runtime;
     qdp_mutex_lock(&runtime->lock);
-    dispose(buffer);
+    qdp_buffer_retire(buffer);
     pthread_mutex_unlock(&runtime->lock);
 }
 
@@ -62,14 +53,14 @@ bool qdp_buffer_is_pooled(const qdp_buffer *buffer) { return buffer->capacity > 
 
 qdp_range qdp_buffer_whole(qdp_buffer *buffer) { return (qdp_range){buffer, 0, buffer->memory.bytes}; }
 
-/* Leaves in *mark what stands in the way, unless that is a command held on the host. */
+/* Leaves in *mark what stands in the way. */
 static bool is_ready(qdp_buffer *buffer, qdp_role role, qdp_mark *mark) {
-    if (buffer->open_queue) qdp_batch_commit(buffer->open_queue);
+    if (buffer->open_queue) qdp_bundle_commit(buffer->open_queue);
     while ((*mark = qdp_hazards_first(buffer, role)).lane) {
         qdp_lane_poll(buffer->runtime, mark->lane);
         if (qdp_mark_is_pending(*mark)) return false;
     }
-    return buffer->unissued == 0;
+    return true;
 }
 
 bool qdp_buffer_is_ready(qdp_buffer *buffer, qdp_role role) {
@@ -87,7 +78,7 @@ qdp_status qdp_buffer_wait(qdp_buffer *buffer, qdp_role role, qdp_progress *prog
     qdp_mutex_lock(&runtime->lock);
     for (bool counted = false; !rc && !is_ready(buffer, role, &mark); counted = true) {
         runtime->stats.host_waits += !counted;
-        rc = qdp_runtime_await(runtime, mark, role == QDP_READ, progress, err);
+        rc = qdp_mark_await(runtime, mark, role == QDP_READ, progress, err);
     }
     pthread_mutex_unlock(&runtime->lock);
     return rc ? rc : qdp_backend_check(runtime->backend, err);
@@ -98,7 +89,7 @@ qdp_status qdp_buffer_export(qdp_buffer *buffer, void *stream, qdp_error *err) {
     qdp_lane *lane;
     qdp_mutex_lock(&runtime->lock);
     buffer->is_exported = true;
-    if (buffer->open_queue) qdp_batch_commit(buffer->open_queue);
+    if (buffer->open_queue) qdp_bundle_commit(buffer->open_queue);
     qdp_status rc = qdp_backend_check(runtime->backend, err);
     if (!rc && stream != QDP_STREAM_NONE && qdp_hazards_first(buffer, QDP_READ).lane &&
         !(rc = qdp_lane_acquire(runtime, stream, &lane, err))) {

@@ -5,27 +5,9 @@
 #include "base/progress.h"
 #include "runtime/runtime.h"
 
-typedef enum { QDP_READ = 1, QDP_WRITE = 2, QDP_READ_WRITE = 3 } qdp_role;
-
-/* A view of some of a buffer's bytes. It holds no reference, and shares the buffer's hazards. */
-typedef struct {
-    qdp_buffer *buffer;
-    int64_t offset, bytes;
-} qdp_range;
-
 /* From the pool; the contents are undefined. An empty buffer has no storage. */
 qdp_status qdp_buffer_create(qdp_runtime *runtime, qdp_mem kind, int64_t bytes, qdp_buffer **out,
                              qdp_error *err);
-
-typedef struct {
-    void *data;
-    int64_t bytes;
-    /* Foreign memory is the caller's: any use counts as both a read and a write, and is ordered against
-     * every other foreign buffer that overlaps it. Otherwise this buffer is the only way to these bytes. */
-    bool foreign;
-    void (*release)(void *owner); /* optional: see qdp_runtime_collect; on failure it is called at once */
-    void *owner;
-} qdp_loan;
 
 qdp_status qdp_buffer_wrap(qdp_runtime *runtime, const qdp_loan *loan, qdp_buffer **out, qdp_error *err);
 

@@ -1,83 +1,59 @@
-#include "base/alloc.h"
-#include "runtime/internal.h"
+/* An event is a copy of marks, which lapse by themselves, so nothing ever signals or frees one. */
+#include "runtime/event.h"
 
-qdp_status qdp_event_create(qdp_runtime *runtime, qdp_event **out, qdp_error *err) {
-    qdp_event *event = *out = qdp_calloc(1, sizeof *event);
-    if (!event) return qdp_fail_alloc(err, sizeof *event);
-    event->runtime = runtime;
-    event->references = 1;
-    return QDP_OK;
-}
+#include "runtime/bundle.h"
+#include "runtime/lane.h"
 
-void qdp_event_release_locked(qdp_event *event) {
-    if (--event->references) return;
-    free(event->signals);
-    free(event);
-}
-
-void qdp_event_release(qdp_event *event) {
-    if (!event) return;
-    qdp_runtime *runtime = event->runtime;
-    qdp_mutex_lock(&runtime->lock);
-    qdp_event_release_locked(event);
-    pthread_mutex_unlock(&runtime->lock);
-}
-
-void qdp_event_fail(qdp_event *event, const qdp_error *failure) {
-    if (!event->failure.status) event->failure = *failure;
-    event->runtime->must_resume = true;
-}
-
-static void forget_reached(qdp_event *event) {
-    size_t kept = 0;
-    for (size_t i = 0; i < event->signal_count; i++)
-        if (!qdp_mark_is_pending(event->signals[i].mark) && event->signals[i].value > event->reached)
-            event->reached = event->signals[i].value;
-    for (size_t i = 0; i < event->signal_count; i++)
-        if (event->signals[i].value > event->reached) event->signals[kept++] = event->signals[i];
-    event->signal_count = kept;
-}
-
-qdp_status qdp_event_add_signal(qdp_event *event, uint64_t value, qdp_mark mark, qdp_error *err) {
-    forget_reached(event);
-    uint64_t highest = event->signal_count ? event->signals[event->signal_count - 1].value : event->reached;
-    if (event->failure.status || value <= highest) return QDP_OK;
-    if (!qdp_grow(&event->signals, &event->signal_capacity, event->signal_count + 1, sizeof *event->signals))
-        return qdp_fail_alloc(err, sizeof *event->signals);
-    event->signals[event->signal_count++] = (qdp_signal){value, mark};
-    event->runtime->must_resume = true;
-    return QDP_OK;
-}
-
-bool qdp_event_find(qdp_event *event, uint64_t value, qdp_mark *mark) {
-    forget_reached(event);
-    *mark = (qdp_mark){0};
-    for (size_t i = 0; i < event->signal_count && value > event->reached && !mark->lane; i++)
-        if (event->signals[i].value >= value) *mark = event->signals[i].mark;
-    return value <= event->reached || mark->lane;
-}
-
-void qdp_event_signal(qdp_event *event, uint64_t value) {
-    qdp_runtime *runtime = event->runtime;
-    qdp_mutex_lock(&runtime->lock);
-    if (!event->failure.status && value > event->reached) event->reached = value;
-    runtime->must_resume = true;
-    qdp_batches_resume(runtime);
-    pthread_mutex_unlock(&runtime->lock);
-}
-
-qdp_status qdp_event_wait(qdp_event *event, uint64_t value, qdp_error *err) {
-    qdp_runtime *runtime = event->runtime;
-    qdp_status rc;
-    qdp_mutex_lock(&runtime->lock);
-    for (bool counted = false; !(rc = qdp_backend_check(runtime->backend, err)); counted = true) {
-        qdp_mark mark;
-        bool is_issued = qdp_event_find(event, value, &mark);
-        if (!is_issued && event->failure.status) rc = qdp_fail_with(err, &event->failure);
-        if (rc || (is_issued && !mark.lane)) break;
-        runtime->stats.host_waits += !counted;
-        (void)qdp_runtime_await(runtime, mark, true, NULL, NULL);
+void qdp_event_record(qdp_buffer *buffer, qdp_event *event) {
+    const qdp_history *history = &buffer->history;
+    event->runtime = buffer->runtime;
+    event->count = 0;
+    qdp_mutex_lock(&buffer->runtime->lock);
+    if (buffer->open_queue) qdp_bundle_commit(buffer->open_queue);
+    for (int i = 0; i < history->count; i++) {
+        qdp_mark mark = history->entries[i].mark;
+        if (qdp_mark_is_pending(mark)) event->marks[event->count++] = mark;
     }
+    pthread_mutex_unlock(&buffer->runtime->lock);
+}
+
+/* One of its marks that is still pending, or NULL. */
+static const qdp_mark *first_pending(const qdp_event *event) {
+    for (const qdp_mark *mark = event->marks; mark < event->marks + event->count; mark++) {
+        if (qdp_mark_is_pending(*mark)) qdp_lane_poll(event->runtime, mark->lane);
+        if (qdp_mark_is_pending(*mark)) return mark;
+    }
+    return NULL;
+}
+
+bool qdp_event_is_reached(const qdp_event *event) {
+    if (event->count == 0) return true;
+    qdp_mutex_lock(&event->runtime->lock);
+    bool is_reached = first_pending(event) == NULL;
+    pthread_mutex_unlock(&event->runtime->lock);
+    return is_reached;
+}
+
+static bool implies_mark(const qdp_event *event, qdp_mark mark) {
+    for (int i = 0; i < event->count; i++)
+        if (event->marks[i].lane == mark.lane && event->marks[i].number >= mark.number) return true;
+    return false;
+}
+
+bool qdp_event_implies(const qdp_event *later, const qdp_event *earlier) {
+    for (int i = 0; i < earlier->count; i++)
+        if (!implies_mark(later, earlier->marks[i])) return false;
+    return true;
+}
+
+qdp_status qdp_event_wait(const qdp_event *event, qdp_progress *progress, qdp_error *err) {
+    if (event->count == 0) return QDP_OK;
+    qdp_runtime *runtime = event->runtime;
+    qdp_status rc = QDP_OK;
+    qdp_mutex_lock(&runtime->lock);
+    const qdp_mark *mark = first_pending(event);
+    if (mark) runtime->stats.host_waits++;
+    for (; mark && !rc; mark = first_pending(event)) rc = qdp_mark_await(runtime, *mark, true, progress, err);
     pthread_mutex_unlock(&runtime->lock);
-    return rc;
+    return rc ? rc : qdp_backend_check(runtime->backend, err);
 }

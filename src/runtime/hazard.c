@@ -1,6 +1,9 @@
 /* A buffer's history holds marks, and a mark stops being pending by itself when its lane passes it. So no
  * completion ever edits a history, and a finished writer cannot erase a newer one. */
-#include "runtime/internal.h"
+#include "runtime/hazard.h"
+
+#include "base/assert.h"
+#include "runtime/lane.h"
 
 static unsigned hazard_between(qdp_access earlier, qdp_role role) {
     if (earlier == QDP_WAS_READ) return role & QDP_WRITE ? QDP_WRITE_AFTER_READ : 0;
@@ -50,6 +53,7 @@ void qdp_hazards_find(qdp_runtime *runtime, const qdp_binding *binding) {
 
 void qdp_hazards_note(qdp_runtime *runtime, const qdp_binding *binding, qdp_mark mark) {
     qdp_history *history = &binding->range.buffer->history;
+    QDP_ASSERT(qdp_mark_is_pending(mark) && history->count <= QDP_HISTORY);
     qdp_scope scope = scope_of(binding);
     qdp_access access = scope                          ? QDP_WAS_WRITTEN_IN_SCOPE
                         : role_of(binding) & QDP_WRITE ? QDP_WAS_WRITTEN

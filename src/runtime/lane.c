@@ -1,5 +1,12 @@
+/* A lane's spans finish in the order in which they were opened, so two counts tell which marks are pending.
+ * Nothing watches the fences: whoever polls or waits retires the spans that it finds finished. */
+#include "runtime/lane.h"
+
 #include "base/alloc.h"
-#include "runtime/internal.h"
+#include "base/assert.h"
+#include "base/trace.h"
+#include "runtime/retire.h"
+#include "runtime/timing.h"
 
 qdp_mark qdp_lane_last_mark(qdp_lane *lane) { return (qdp_mark){lane, lane->last, lane->opened}; }
 
@@ -32,6 +39,16 @@ qdp_status qdp_lane_acquire(qdp_runtime *runtime, void *stream, qdp_lane **out, 
     lane->stream_id = stream_id;
     lane->users++;
     *out = lane;
+    return QDP_OK;
+}
+
+qdp_status qdp_lane_of_queue(qdp_queue *queue, qdp_lane_id id, qdp_lane **out, qdp_error *err) {
+    if (id == QDP_LANE_COMPUTE && queue->stream_lane) {
+        *out = queue->stream_lane;
+        return QDP_OK;
+    }
+    if (!queue->own_lanes[id]) QDP_TRY(qdp_lane_acquire(queue->runtime, NULL, &queue->own_lanes[id], err));
+    *out = queue->own_lanes[id];
     return QDP_OK;
 }
 
@@ -100,14 +117,17 @@ static void span_release(qdp_runtime *runtime, qdp_span *span) {
     runtime->spare_spans[span->is_timed] = span;
 }
 
-qdp_status qdp_lane_open_span(qdp_runtime *runtime, qdp_lane *lane, qdp_batch *batch, qdp_error *err) {
-    if (lane->last && lane->last->is_open) return QDP_OK;
+qdp_status qdp_lane_open_span(qdp_runtime *runtime, qdp_lane *lane, qdp_bundle *bundle, qdp_error *err) {
+    if (lane->last && lane->last->is_open) {
+        QDP_ASSERT(lane->last->bundle == bundle);
+        return QDP_OK;
+    }
     qdp_span *span;
-    QDP_TRY(span_take(runtime, batch->bytes >= runtime->backend->timed_bytes, &span, err));
+    QDP_TRY(span_take(runtime, bundle->bytes >= runtime->backend->timed_bytes, &span, err));
     span->number = ++lane->opened;
-    span->batch = batch;
+    span->bundle = bundle;
     span->is_open = true;
-    batch->holds++;
+    bundle->holds++;
     if (lane->last) {
         lane->last->next = span;
     } else {
@@ -131,7 +151,7 @@ void qdp_lane_flush(qdp_runtime *runtime, qdp_lane *lane) {
                                                   : backend->ops->copy(backend, lane->handle, lane->gathered,
                                                                        lane->gathered_count, &err);
     lane->gathered_count = 0;
-    if (rc) qdp_queue_fail(lane->last->batch->queue, &err);
+    if (rc) qdp_queue_fail(lane->last->bundle->queue, &err);
 }
 
 void qdp_lane_close_span(qdp_runtime *runtime, qdp_lane *lane) {
@@ -145,16 +165,17 @@ void qdp_lane_close_span(qdp_runtime *runtime, qdp_lane *lane) {
     /* Nothing could tell us when these commands end, and their memory must outlive them. */
     backend->ops->lane_drain(backend, lane->handle);
     span->is_drained = true;
-    qdp_queue_fail(span->batch->queue, &err);
+    qdp_queue_fail(span->bundle->queue, &err);
 }
 
 static void retire_up_to(qdp_runtime *runtime, qdp_lane *lane, uint64_t number) {
     if (lane->finished >= number) return;
     while (lane->finished < number) {
         qdp_span *span = lane->first;
+        QDP_ASSERT(!span->is_open && span->number == lane->finished + 1);
         lane->first = span->next;
         lane->finished++;
-        qdp_batch_drop_hold(span->batch);
+        qdp_bundle_drop_hold(span->bundle);
         span_release(runtime, span);
     }
     if (lane->first) return;
@@ -178,24 +199,46 @@ void qdp_lanes_poll(qdp_runtime *runtime) {
     }
 }
 
+void *qdp_mark_pin(qdp_runtime *runtime, qdp_mark mark) {
+    QDP_ASSERT(qdp_mark_is_pending(mark) && !mark.span->is_open);
+    mark.span->users++;
+    runtime->pinned_marks++;
+    return mark.span->is_drained ? NULL : mark.span->fence;
+}
+
+void qdp_mark_unpin(qdp_runtime *runtime, qdp_mark mark) {
+    runtime->pinned_marks--;
+    span_release(runtime, mark.span);
+}
+
 void qdp_mark_wait(qdp_runtime *runtime, qdp_mark mark, int64_t deadline, bool eager) {
-    qdp_span *span = mark.span;
-    bool reached = span->is_drained;
-    span->users++;
-    if (!reached) {
-        runtime->fence_waiters++;
+    void *fence = qdp_mark_pin(runtime, mark);
+    bool reached = true;
+    if (fence) {
         pthread_mutex_unlock(&runtime->lock);
-        reached = runtime->backend->ops->fence_wait(runtime->backend, span->fence, deadline, eager);
+        reached = runtime->backend->ops->fence_wait(runtime->backend, fence, deadline, eager);
         qdp_mutex_lock(&runtime->lock);
-        runtime->fence_waiters--;
     }
     if (reached) retire_up_to(runtime, mark.lane, mark.number);
-    span_release(runtime, span);
+    qdp_mark_unpin(runtime, mark);
+}
+
+qdp_status qdp_mark_await(qdp_runtime *runtime, qdp_mark mark, bool eager, qdp_progress *progress,
+                          qdp_error *err) {
+    int64_t deadline = qdp_progress_deadline(progress);
+    qdp_trace_begin("qdp wait");
+    qdp_mark_wait(runtime, mark, deadline, eager);
+    qdp_trace_end();
+    if (deadline == INT64_MAX || qdp_now() < deadline) return QDP_OK;
+    pthread_mutex_unlock(&runtime->lock);
+    qdp_status rc = qdp_progress_poll(progress, err);
+    qdp_mutex_lock(&runtime->lock);
+    return rc;
 }
 
 void qdp_lanes_trim(qdp_runtime *runtime, bool all) {
     qdp_backend *backend = runtime->backend;
-    if (runtime->busy_lanes || runtime->fence_waiters) return; /* a wait may refer to any lane */
+    if (runtime->busy_lanes || runtime->pinned_marks) return; /* a wait may refer to any lane */
     for (qdp_lane *lane = runtime->lanes; lane; lane = lane->next) {
         if (lane->is_foreign || lane->users || !lane->handle) continue;
         backend->ops->lane_destroy(backend, lane->handle);

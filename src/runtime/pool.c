@@ -1,8 +1,12 @@
-/* Caching pools of device, pinned and host memory. */
+/* Caching pools of device, pinned and host memory. Memory that was exported waits in the cache behind a gate,
+ * since its consumer may have queued work on it that no mark stands for. */
+#include "runtime/pool.h"
+
 #include "base/alloc.h"
+#include "base/assert.h"
 #include "base/bulk.h"
 #include "base/size.h"
-#include "runtime/internal.h"
+#include "runtime/lane.h"
 
 /* Less than a fresh allocation would take. */
 #define GATE_PATIENCE (100 * QDP_MICROSECOND)
@@ -88,10 +92,6 @@ static int64_t room_under_limit(const qdp_runtime *runtime, qdp_mem kind) {
     return runtime->options.memory_limit[kind] - (int64_t)(stats->active_bytes + stats->cached_bytes);
 }
 
-static bool is_on_host(const qdp_runtime *runtime, qdp_mem kind) {
-    return kind == QDP_MEM_HOST || runtime->backend->device < 0;
-}
-
 static int64_t free_bytes(qdp_runtime *runtime, qdp_mem kind) {
     int64_t available, total;
     if (kind == QDP_MEM_DEVICE) return runtime->backend->ops->free_bytes(runtime->backend);
@@ -107,7 +107,8 @@ static qdp_status allocate(qdp_runtime *runtime, qdp_mem kind, int64_t capacity,
     stats->active_bytes += (uint64_t)capacity;
     pthread_mutex_unlock(&runtime->lock);
     /* Linux grants more than it has, and kills the process later. */
-    if (!is_on_host(runtime, kind) || capacity < 64 * QDP_MIB || capacity <= free_bytes(runtime, kind)) {
+    if (!qdp_mem_is_on_host(runtime, kind) || capacity < 64 * QDP_MIB ||
+        capacity <= free_bytes(runtime, kind)) {
         if (kind != QDP_MEM_HOST)
             rc = runtime->backend->ops->alloc(runtime->backend, kind, (size_t)capacity, data, err);
         else if ((*data = qdp_bulk_alloc((size_t)capacity)))
@@ -126,7 +127,7 @@ static qdp_status fail_no_room(qdp_runtime *runtime, qdp_mem kind, int64_t bytes
     return qdp_fail(err, QDP_ERR_MEMORY,
                     "out of %s memory: %" PRId64 " bytes (%.2f GiB) are needed and %" PRId64
                     " bytes (%.2f GiB) are free%s",
-                    kind_names[is_on_host(runtime, kind) ? QDP_MEM_HOST : kind], bytes,
+                    kind_names[qdp_mem_is_on_host(runtime, kind) ? QDP_MEM_HOST : kind], bytes,
                     (double)bytes / QDP_GIB, qdp_min(available, allowed),
                     (double)qdp_min(available, allowed) / QDP_GIB,
                     allowed < available ? " under the engine's memory limit" : "");
@@ -138,7 +139,7 @@ static qdp_status take_new(qdp_runtime *runtime, qdp_mem kind, int64_t bytes, qd
     void *data = NULL;
     qdp_status rc = allocate(runtime, kind, capacity, &data, err);
     if (rc == QDP_ERR_MEMORY) {
-        /* Batches in flight may hold the last reference to memory that would make room. */
+        /* Bundles in flight may hold the last reference to memory that would make room. */
         while (runtime->busy_lanes)
             qdp_mark_wait(runtime, qdp_lane_last_mark(runtime->busy_lanes), INT64_MAX, false);
         qdp_pool_shrink(runtime, kind, 0, QDP_AWAIT_GATES);
@@ -153,7 +154,7 @@ static qdp_status take_new(qdp_runtime *runtime, qdp_mem kind, int64_t bytes, qd
 
 qdp_status qdp_pool_take(qdp_runtime *runtime, qdp_mem kind, int64_t bytes, qdp_buffer **out,
                          qdp_error *err) {
-    if (bytes > (is_on_host(runtime, kind) ? INT64_MAX / 2 : runtime->backend->total_bytes))
+    if (bytes > (qdp_mem_is_on_host(runtime, kind) ? INT64_MAX / 2 : runtime->backend->total_bytes))
         return fail_no_room(runtime, kind, bytes, err);
     if (kind == QDP_MEM_DEVICE) record_gate(runtime);
     qdp_buffer *buffer = reuse(runtime, kind, bytes);
@@ -166,22 +167,10 @@ qdp_status qdp_pool_take(qdp_runtime *runtime, qdp_mem kind, int64_t bytes, qdp_
         }
     }
     qdp_pool_stats *stats = &runtime->stats.pools[kind];
+    QDP_ASSERT(buffer->capacity >= bytes && buffer->history.count == 0);
     if (stats->peak_bytes < stats->active_bytes) stats->peak_bytes = stats->active_bytes;
     *out = buffer;
     return QDP_OK;
-}
-
-void qdp_pool_put(qdp_runtime *runtime, qdp_buffer *buffer) {
-    qdp_pools *pools = &runtime->pools;
-    bool is_gated = buffer->is_exported && !is_on_host(runtime, buffer->kind);
-    pools->needs_gate |= is_gated;
-    buffer->gate = is_gated ? pools->gates_recorded + 1 : 0;
-    buffer->is_exported = false;
-    buffer->history.count = 0;
-    buffer->next = pools->cache[buffer->kind];
-    pools->cache[buffer->kind] = buffer;
-    runtime->stats.pools[buffer->kind].active_bytes -= (uint64_t)buffer->capacity;
-    runtime->stats.pools[buffer->kind].cached_bytes += (uint64_t)buffer->capacity;
 }
 
 void qdp_pool_shrink(qdp_runtime *runtime, qdp_mem kind, int64_t keep, qdp_gate_policy gates) {

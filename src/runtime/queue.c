@@ -1,19 +1,19 @@
+/* Checks commands, gathers them in a queue's open bundle, and decides when that is committed. */
+#include "runtime/queue.h"
+
 #include "base/alloc.h"
-#include "runtime/internal.h"
+#include "base/assert.h"
+#include "runtime/bundle.h"
+#include "runtime/lane.h"
+#include "runtime/retire.h"
 
 qdp_scope qdp_scope_open(qdp_runtime *runtime) {
     return atomic_fetch_add_explicit(&runtime->scopes, 1, memory_order_relaxed) + 1;
 }
 
-void qdp_queue_fail(qdp_queue *queue, const qdp_error *failure) {
-    if (queue->failure.status) return;
-    queue->failure = *failure;
-    queue->runtime->must_resume = true; /* to drop what it holds */
-}
-
 static qdp_queue *find_idle(qdp_runtime *runtime, bool may_be_busy) {
     qdp_queue **link = &runtime->queues;
-    while (*link && (!(*link)->is_idle || ((*link)->flying_batches && !may_be_busy))) link = &(*link)->next;
+    while (*link && (!(*link)->is_idle || ((*link)->flying_bundles && !may_be_busy))) link = &(*link)->next;
     if (!*link && (*link = qdp_calloc(1, sizeof **link))) {
         (*link)->runtime = runtime;
         (*link)->is_idle = true;
@@ -29,8 +29,8 @@ static qdp_status acquire(qdp_runtime *runtime, void *stream, bool may_be_busy, 
     qdp_status rc = queue ? qdp_backend_check(runtime->backend, err) : qdp_fail_alloc(err, sizeof *queue);
     if (!rc && stream) rc = qdp_lane_acquire(runtime, stream, &queue->stream_lane, err);
     if (!rc) {
+        QDP_ASSERT(!queue->open && !queue->failure.status);
         queue->is_idle = false;
-        queue->barrier = (qdp_mark){0};
         *out = queue;
     }
     pthread_mutex_unlock(&runtime->lock);
@@ -45,31 +45,24 @@ qdp_status qdp_queue_acquire_any(qdp_runtime *runtime, void *stream, qdp_queue *
     return acquire(runtime, stream, true, out, err);
 }
 
-/* The oldest of the queue's spans that is still running, or a zeroed mark. */
+/* The oldest of the queue's spans that is still running. Each flying bundle has one. */
 static qdp_mark oldest_work(qdp_queue *queue) {
     for (qdp_lane *lane = queue->runtime->busy_lanes; lane; lane = lane->next_busy)
         for (qdp_span *span = lane->first; span; span = span->next)
-            if (span->batch->queue == queue) return (qdp_mark){lane, span, span->number};
+            if (span->bundle->queue == queue) return (qdp_mark){lane, span, span->number};
     return (qdp_mark){0};
 }
 
 static void await_all(qdp_queue *queue) {
-    queue->runtime->stats.host_waits += queue->flying_batches > 0;
-    while (queue->flying_batches)
-        (void)qdp_runtime_await(queue->runtime, oldest_work(queue), true, NULL, NULL);
+    queue->runtime->stats.host_waits += queue->flying_bundles > 0;
+    while (queue->flying_bundles) (void)qdp_mark_await(queue->runtime, oldest_work(queue), true, NULL, NULL);
 }
 
 static void give_back(qdp_queue *queue, bool drain) {
     if (!queue) return;
     qdp_runtime *runtime = queue->runtime;
     qdp_mutex_lock(&runtime->lock);
-    qdp_batch_commit(queue);
-    if (queue->first_held) {
-        qdp_error err;
-        (void)qdp_fail(&err, QDP_ERR_INTERRUPTED, "a queue was closed while it waited for an event");
-        qdp_queue_fail(queue, &err);
-        qdp_batches_resume(runtime);
-    }
+    qdp_bundle_commit(queue);
     if (drain) await_all(queue);
     if (queue->stream_lane) queue->stream_lane->users--;
     qdp_buffer_release_locked(queue->scratch);
@@ -105,9 +98,6 @@ static qdp_status validate(const qdp_queue *queue, const qdp_command *command, q
         break;
     case QDP_COMMAND_FILL: is_whole &= writes_first; break;
     case QDP_COMMAND_KERNEL: is_whole &= command->kernel != NULL; break;
-    case QDP_COMMAND_BARRIER: break;
-    case QDP_COMMAND_SIGNAL:
-    case QDP_COMMAND_WAIT: is_whole &= command->event != NULL; break;
     }
     return is_whole ? QDP_OK : qdp_fail(err, QDP_ERR_ARGUMENT, "a command lacks a buffer, role or argument");
 }
@@ -130,46 +120,47 @@ static qdp_status fit_scratch(qdp_queue *queue, const qdp_command *command, qdp_
     return QDP_OK;
 }
 
-/* Returns whether the batch should be committed as soon as the operation ends. */
-static bool bind(qdp_queue *queue, const qdp_command *command) {
-    bool is_urgent = command->kind == QDP_COMMAND_SIGNAL;
+static void bind(qdp_entry *entry, int number, qdp_binding binding) {
+    qdp_buffer *buffer = qdp_buffer_retain(binding.range.buffer);
+    entry->bindings[entry->binding_count++] = binding;
+    if (buffer->memory.data) entry->memory[number] = (char *)buffer->memory.data + binding.range.offset;
+}
+
+/* Sets *is_urgent if the bundle should be committed as soon as the operation ends. */
+static qdp_status record(qdp_queue *queue, const qdp_command *command, bool *is_urgent, qdp_error *err) {
+    if (!queue->open) queue->open = qdp_calloc(1, sizeof *queue->open);
+    qdp_bundle *bundle = queue->open;
+    if (!bundle) return qdp_fail_alloc(err, sizeof *bundle);
+    bundle->queue = queue;
+    qdp_entry *entry = qdp_malloc(sizeof *entry + command->kernel_bytes);
+    if (!entry) return qdp_fail_alloc(err, sizeof *entry + command->kernel_bytes);
+    *entry = (qdp_entry){.kind = command->kind, .lane = command->lane, .value = command->value};
     for (int i = 0; i < QDP_MAX_BINDINGS; i++) {
         qdp_buffer *buffer = command->bindings[i].range.buffer;
         if (!buffer) continue;
-        qdp_buffer_retain(buffer);
+        QDP_ASSERT(!buffer->open_queue || buffer->open_queue == queue);
+        bind(entry, i, command->bindings[i]);
         buffer->open_queue = queue;
-        buffer->unissued++;
-        queue->open->bytes += command->bindings[i].range.bytes;
-        is_urgent |= buffer->memory.foreign; /* another queue may reach it through another buffer */
+        bundle->bytes += command->bindings[i].range.bytes;
+        *is_urgent |= buffer->memory.foreign; /* another queue may reach it through another buffer */
     }
-    if (command->event) command->event->references++;
-    return is_urgent;
-}
-
-static qdp_status record(qdp_queue *queue, const qdp_command *command, bool *is_urgent, qdp_error *err) {
-    if (!queue->open && !(queue->open = qdp_calloc(1, sizeof *queue->open)))
-        return qdp_fail_alloc(err, sizeof *queue->open);
-    qdp_batch *batch = queue->open;
-    batch->queue = queue;
-    qdp_entry *entry = qdp_malloc(sizeof *entry + command->kernel_bytes);
-    if (!entry) return qdp_fail_alloc(err, sizeof *entry + command->kernel_bytes);
-    *entry = (qdp_entry){.command = *command};
     if (command->kind == QDP_COMMAND_KERNEL) {
         memcpy(entry->kernel, command->kernel, command->kernel_bytes);
-        if (queue->scratch) entry->scratch = qdp_buffer_retain(queue->scratch);
+        if (queue->scratch)
+            bind(entry, QDP_MAX_BINDINGS, (qdp_binding){qdp_buffer_whole(queue->scratch), QDP_READ_WRITE, 0});
     }
-    *is_urgent |= bind(queue, command);
-    *(batch->first ? &batch->last->next : &batch->first) = entry;
-    batch->last = entry;
-    batch->commands++;
+    *(bundle->first ? &bundle->last->next : &bundle->first) = entry;
+    bundle->last = entry;
+    bundle->commands++;
     return QDP_OK;
 }
 
-/* Another queue's open batch came first, so it must reach the lanes first. */
+/* Another queue's open bundle came first, so it must reach the lanes first. */
 static void commit_earlier_users(qdp_queue *queue, const qdp_command *command) {
     for (int i = 0; i < QDP_MAX_BINDINGS; i++) {
         const qdp_buffer *buffer = command->bindings[i].range.buffer;
-        if (buffer && buffer->open_queue && buffer->open_queue != queue) qdp_batch_commit(buffer->open_queue);
+        if (buffer && buffer->open_queue && buffer->open_queue != queue)
+            qdp_bundle_commit(buffer->open_queue);
     }
 }
 
@@ -182,24 +173,21 @@ qdp_status qdp_queue_append(qdp_queue *queue, const qdp_command *commands, size_
     qdp_mutex_lock(&runtime->lock);
     for (size_t i = 0; i < count && !rc; i++) rc = fit_scratch(queue, &commands[i], &failure);
     for (size_t i = 0; i < count; i++) commit_earlier_users(queue, &commands[i]);
-    for (size_t i = 0; i < count; i++) {
-        if (!rc && !queue->failure.status) rc = record(queue, &commands[i], &is_urgent, &failure);
-        if (rc) qdp_queue_fail(queue, &failure);
-        if (queue->failure.status && commands[i].kind == QDP_COMMAND_SIGNAL)
-            qdp_event_fail(commands[i].event, &queue->failure);
-    }
-    const qdp_batch *batch = queue->open;
+    for (size_t i = 0; i < count && !rc && !queue->failure.status; i++)
+        rc = record(queue, &commands[i], &is_urgent, &failure);
+    if (rc) qdp_queue_fail(queue, &failure);
+    const qdp_bundle *bundle = queue->open;
     if (is_urgent || queue->failure.status ||
-        (batch && (batch->commands >= runtime->options.commit_commands ||
-                   batch->bytes >= runtime->options.commit_bytes)))
-        qdp_batch_commit(queue);
+        (bundle && (bundle->commands >= runtime->options.commit_commands ||
+                    bundle->bytes >= runtime->options.commit_bytes)))
+        qdp_bundle_commit(queue);
     pthread_mutex_unlock(&runtime->lock);
     return QDP_OK;
 }
 
 static bool is_full(const qdp_queue *queue) {
     const qdp_runtime_options *opt = &queue->runtime->options;
-    return queue->flying_batches >= opt->flight_batches || queue->flying_bytes >= opt->flight_bytes;
+    return queue->flying_bundles >= opt->flight_bundles || queue->flying_bytes >= opt->flight_bytes;
 }
 
 qdp_status qdp_queue_await_room(qdp_queue *queue, qdp_progress *progress, qdp_error *err) {
@@ -208,7 +196,7 @@ qdp_status qdp_queue_await_room(qdp_queue *queue, qdp_progress *progress, qdp_er
     qdp_mutex_lock(&runtime->lock);
     if (is_full(queue)) qdp_lanes_poll(runtime);
     runtime->stats.host_waits += is_full(queue);
-    while (!rc && is_full(queue)) rc = qdp_runtime_await(runtime, oldest_work(queue), false, progress, err);
+    while (!rc && is_full(queue)) rc = qdp_mark_await(runtime, oldest_work(queue), false, progress, err);
     pthread_mutex_unlock(&runtime->lock);
     return rc;
 }
@@ -219,9 +207,58 @@ qdp_status qdp_queue_submit(qdp_queue *queue, const qdp_command *commands, size_
     return qdp_queue_append(queue, commands, count, err);
 }
 
+static qdp_status follow_own(qdp_queue *queue, const qdp_event *event, qdp_error *err) {
+    qdp_runtime *runtime = queue->runtime;
+    qdp_lane *lane;
+    qdp_mutex_lock(&runtime->lock);
+    qdp_status rc = qdp_lane_of_queue(queue, QDP_LANE_COMPUTE, &lane, err);
+    if (!rc) {
+        for (int i = 0; i < event->count; i++) qdp_lane_need(runtime, event->marks[i]);
+        rc = qdp_lane_settle(runtime, lane, err);
+    }
+    pthread_mutex_unlock(&runtime->lock);
+    return rc;
+}
+
+static qdp_status follow_fence(qdp_queue *queue, void *fence, qdp_error *err) {
+    qdp_runtime *runtime = queue->runtime;
+    qdp_lane *lane;
+    qdp_mutex_lock(&runtime->lock);
+    qdp_status rc = qdp_lane_of_queue(queue, QDP_LANE_COMPUTE, &lane, err);
+    if (!rc) rc = runtime->backend->ops->lane_wait(runtime->backend, lane->handle, fence, err);
+    if (!rc) runtime->stats.lane_waits++;
+    pthread_mutex_unlock(&runtime->lock);
+    return rc;
+}
+
+/* It never holds both locks, since two runtimes may follow each other at once. */
+static qdp_status follow_other(qdp_queue *queue, const qdp_event *event, qdp_error *err) {
+    qdp_runtime *other = event->runtime;
+    qdp_status rc = QDP_OK;
+    qdp_mutex_lock(&other->lock);
+    for (int i = 0; i < event->count && !rc; i++) {
+        qdp_mark mark = event->marks[i];
+        if (!qdp_mark_is_pending(mark)) continue;
+        void *fence = qdp_mark_pin(other, mark);
+        pthread_mutex_unlock(&other->lock);
+        if (fence) rc = follow_fence(queue, fence, err);
+        qdp_mutex_lock(&other->lock);
+        qdp_mark_unpin(other, mark);
+    }
+    pthread_mutex_unlock(&other->lock);
+    return rc;
+}
+
+qdp_status qdp_queue_follow(qdp_queue *queue, const qdp_event *event, qdp_error *err) {
+    if (event->count == 0) return QDP_OK;
+    QDP_ASSERT(event->runtime->backend->device == queue->runtime->backend->device);
+    QDP_TRY(qdp_backend_check(event->runtime->backend, err));
+    return event->runtime == queue->runtime ? follow_own(queue, event, err) : follow_other(queue, event, err);
+}
+
 static qdp_status commit_and_report(qdp_queue *queue, bool drain, qdp_error *err) {
     qdp_mutex_lock(&queue->runtime->lock);
-    qdp_batch_commit(queue);
+    qdp_bundle_commit(queue);
     if (drain) await_all(queue);
     qdp_status rc = queue->failure.status ? qdp_fail_with(err, &queue->failure)
                                           : qdp_backend_check(queue->runtime->backend, err);
@@ -238,6 +275,6 @@ void qdp_queue_keep_busy(qdp_queue *queue) {
     int64_t enough = 2 * runtime->options.commit_bytes;
     qdp_mutex_lock(&runtime->lock);
     if (queue->open && queue->flying_bytes >= enough) qdp_lanes_poll(runtime);
-    if (queue->flying_bytes < enough) qdp_batch_commit(queue);
+    if (queue->flying_bytes < enough) qdp_bundle_commit(queue);
     pthread_mutex_unlock(&runtime->lock);
 }

@@ -1,50 +1,16 @@
 /* A command queue. Commands say what they touch, and the queue orders them by that alone: read after write,
  * write after write and write after read, across lanes and across queues, in the order of submission.
  *
- * Commands gather in an open batch and reach the lanes when it is committed. If one cannot be queued, the
- * queue has failed: it drops the commands that follow and fails the events that it should signal, until
- * qdp_queue_commit or qdp_queue_finish reports the failure, once. */
+ * Commands gather in an open bundle and reach the lanes when it is committed. If one cannot be queued, the
+ * queue has failed: it drops the commands that follow, until qdp_queue_commit or qdp_queue_finish reports
+ * the failure, once. */
 #ifndef QDP_RUNTIME_QUEUE_H
 #define QDP_RUNTIME_QUEUE_H
 
 #include "runtime/buffer.h"
+#include "runtime/event.h"
 
-typedef struct qdp_queue qdp_queue;
-typedef struct qdp_event qdp_event;
-
-/* Uploads are fastest on one lane. Downloads take the other, since the link carries both ways at once. */
-typedef enum { QDP_LANE_COMPUTE, QDP_LANE_COPY, QDP_LANE_DOWNLOAD, QDP_LANES } qdp_lane_id;
-
-/* Writes that name the same scope promise to be disjoint, and are not ordered among themselves. */
-typedef uint64_t qdp_scope;
 qdp_scope qdp_scope_open(qdp_runtime *runtime);
-
-typedef struct {
-    qdp_range range; /* with no buffer, the binding is unused */
-    qdp_role role;
-    qdp_scope scope; /* or 0 */
-} qdp_binding;
-
-typedef enum {
-    QDP_COMMAND_COPY, /* an upload, a download or a copy on the device */
-    QDP_COMMAND_FILL,
-    QDP_COMMAND_KERNEL,
-    QDP_COMMAND_BARRIER, /* all before it on this queue precedes all after it */
-    QDP_COMMAND_SIGNAL,  /* raises the event to `value`, once all before it on this queue is done */
-    /* All after it on this queue follows the event's reaching `value`. Until that signal is submitted they
-     * are held on the host, and they take their place in the order of submission only then. */
-    QDP_COMMAND_WAIT
-} qdp_command_kind;
-
-typedef struct {
-    qdp_command_kind kind;
-    qdp_lane_id lane;
-    qdp_binding bindings[QDP_MAX_BINDINGS];
-    const void *kernel; /* copied at submission */
-    size_t kernel_bytes;
-    qdp_event *event;
-    uint64_t value; /* of the event, or the byte to fill with */
-} qdp_command;
 
 static inline qdp_command qdp_copy_command(qdp_lane_id lane, qdp_range to, qdp_range from) {
     return (qdp_command){QDP_COMMAND_COPY, lane, .bindings = {{to, QDP_WRITE, 0}, {from, QDP_READ, 0}}};
@@ -60,8 +26,7 @@ static inline qdp_command qdp_fill_command(qdp_lane_id lane, qdp_range to, uint8
 qdp_status qdp_queue_acquire(qdp_runtime *runtime, void *stream, qdp_queue **out, qdp_error *err);
 /* For calls that do not wait. They follow each other on one queue, whose limits then hold them back. */
 qdp_status qdp_queue_acquire_any(qdp_runtime *runtime, void *stream, qdp_queue **out, qdp_error *err);
-/* Commits, and gives the queue back without waiting. Commands that are still held are dropped, as by a
- * failure. Accepts NULL. */
+/* Commits, and gives the queue back without waiting. Accepts NULL. */
 void qdp_queue_release(qdp_queue *queue);
 /* The same, after waiting for its work. */
 void qdp_queue_destroy(qdp_queue *queue);
@@ -74,17 +39,14 @@ qdp_status qdp_queue_submit(qdp_queue *queue, const qdp_command *commands, size_
 qdp_status qdp_queue_await_room(qdp_queue *queue, qdp_progress *progress, qdp_error *err);
 qdp_status qdp_queue_append(qdp_queue *queue, const qdp_command *commands, size_t count, qdp_error *err);
 
+/* All that the queue's compute lane runs from here on follows the event, which may be that of another
+ * runtime on the same device. The host does not wait. It fails if that runtime's device has faulted. */
+qdp_status qdp_queue_follow(qdp_queue *queue, const qdp_event *event, qdp_error *err);
+
 qdp_status qdp_queue_commit(qdp_queue *queue, qdp_error *err);
 /* Commits early if the lanes would otherwise run dry. */
 void qdp_queue_keep_busy(qdp_queue *queue);
 /* Commits, and waits for all of the queue's work. */
 qdp_status qdp_queue_finish(qdp_queue *queue, qdp_error *err);
-
-/* A value that starts at 0 and only rises. */
-qdp_status qdp_event_create(qdp_runtime *runtime, qdp_event **out, qdp_error *err);
-void qdp_event_release(qdp_event *event);
-void qdp_event_signal(qdp_event *event, uint64_t value);
-/* Fails if the queue that should signal this value has failed. */
-qdp_status qdp_event_wait(qdp_event *event, uint64_t value, qdp_error *err);
 
 #endif

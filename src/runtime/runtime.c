@@ -1,7 +1,10 @@
+/* A runtime's life, and the housekeeping that its users ask for between their calls. */
+#include "runtime/runtime.h"
+
 #include "base/alloc.h"
-#include "base/size.h"
-#include "base/trace.h"
-#include "runtime/internal.h"
+#include "base/assert.h"
+#include "runtime/lane.h"
+#include "runtime/pool.h"
 
 qdp_status qdp_runtime_create(qdp_backend *backend, const qdp_runtime_options *opt, qdp_runtime **out,
                               qdp_error *err) {
@@ -13,35 +16,10 @@ qdp_status qdp_runtime_create(qdp_backend *backend, const qdp_runtime_options *o
     runtime->backend = backend;
     runtime->options = *opt;
     qdp_mutex_init(&runtime->lock);
-    qdp_cond_init(&runtime->changed);
     return QDP_OK;
 }
 
 qdp_backend *qdp_runtime_backend(const qdp_runtime *runtime) { return runtime->backend; }
-
-qdp_status qdp_runtime_await(qdp_runtime *runtime, qdp_mark mark, bool eager, qdp_progress *progress,
-                             qdp_error *err) {
-    /* A fault calls nobody, so a wait for held commands has to look for one. */
-    const int64_t fault_poll = 100 * QDP_MILLISECOND;
-    int64_t deadline = qdp_progress_deadline(progress);
-    qdp_trace_begin("qdp wait");
-    if (qdp_mark_is_pending(mark)) {
-        qdp_mark_wait(runtime, mark, deadline, eager);
-    } else {
-        qdp_cond_wait_until(&runtime->changed, &runtime->lock, qdp_min(deadline, qdp_now() + fault_poll));
-        qdp_lanes_poll(runtime);
-    }
-    qdp_trace_end();
-    if (runtime->backend->fault) {
-        runtime->must_resume = true;
-        qdp_batches_resume(runtime);
-    }
-    if (deadline == INT64_MAX || qdp_now() < deadline) return QDP_OK;
-    pthread_mutex_unlock(&runtime->lock);
-    qdp_status rc = qdp_progress_poll(progress, err);
-    qdp_mutex_lock(&runtime->lock);
-    return rc;
-}
 
 void qdp_runtime_drain(qdp_runtime *runtime) {
     qdp_mutex_lock(&runtime->lock);
@@ -99,13 +77,13 @@ void qdp_runtime_destroy(qdp_runtime *runtime) {
     qdp_runtime_drain(runtime);
     qdp_runtime_collect(runtime);
     qdp_mutex_lock(&runtime->lock);
+    QDP_ASSERT(!runtime->busy_lanes && !runtime->pinned_marks && !runtime->foreign);
     qdp_pools_clear(runtime);
     release_idle_lanes(runtime);
     qdp_lanes_trim(runtime, true);
     for (qdp_queue *queue; (queue = runtime->queues); free(queue)) runtime->queues = queue->next;
     pthread_mutex_unlock(&runtime->lock);
     runtime->backend->ops->destroy(runtime->backend);
-    pthread_cond_destroy(&runtime->changed);
     pthread_mutex_destroy(&runtime->lock);
     free(runtime);
 }

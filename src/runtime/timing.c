@@ -1,5 +1,7 @@
+/* Counts how long copies and kernels ran, and how long together, from the fences around timed spans. */
+#include "runtime/timing.h"
+
 #include "base/size.h"
-#include "runtime/internal.h"
 
 /* The part of [from, to) that is not yet counted for its kind. Spans are retired nearly in order, so
  * cutting from either end is enough. */
@@ -37,7 +39,7 @@ void qdp_timing_add(qdp_runtime *runtime, qdp_span *span) {
     for (int i = 0; i < QDP_TIMING_MEMORY; i++)
         runtime->stats.overlap_time += qdp_max(0, qdp_min(to, timing->recent[!kind][i].to) -
                                                       qdp_max(from, timing->recent[!kind][i].from));
-    unsigned slot = timing->count[kind]++ % QDP_TIMING_MEMORY;
-    timing->recent[kind][slot].from = from;
-    timing->recent[kind][slot].to = to;
+    unsigned oldest = timing->count[kind]++ % QDP_TIMING_MEMORY;
+    timing->recent[kind][oldest].from = from;
+    timing->recent[kind][oldest].to = to;
 }

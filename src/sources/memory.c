@@ -33,7 +33,9 @@ static void destroy(qdp_source *source) {
 static qdp_status as_column(qdp_source *source, qdp_source **out, qdp_error *err) {
     qdp_memory column = *source->memory;
     column.view = qdp_view_as_column(&column.view);
-    return qdp_open_memory(&column, false, qdp_source_release_owner, qdp_source_retain(source), out, err);
+    QDP_TRY(qdp_open_memory(&column, false, qdp_source_release_owner, qdp_source_retain(source), out, err));
+    (*out)->states = source->states;
+    return QDP_OK;
 }
 
 static const qdp_source_ops ops = {qdp_runs_begin, qdp_runs_next, read_piece,

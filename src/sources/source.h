@@ -113,6 +113,7 @@ struct qdp_source {
     _Atomic bool one_shot;    /* can be scanned once only, from the start; cleared by counting */
     bool is_vector;           /* one row that came from an array of one dimension */
     const qdp_memory *memory; /* set by an array, which kernels may read in place */
+    qdp_states *states;       /* if that memory is lent states, which src/api must follow or wait for */
     const struct qdp_classes *indexed_classes; /* if the values are labels, and those were text */
     qdp_columns columns;                       /* empty for a plain matrix */
     char **notes;

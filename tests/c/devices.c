@@ -103,6 +103,28 @@ void delay_lane(qdp_runtime *runtime, qdp_queue *queue, qdp_lane_id lane, int mi
     qdp_buffer_release(ballast);
 }
 
+static const qdp_backend_ops *real_ops;
+static qdp_backend_ops held_ops;
+
+static bool never_reached(qdp_backend *backend, void *fence, int64_t deadline, bool eager) {
+    (void)backend, (void)fence, (void)eager;
+    if (deadline == INT64_MAX) fail_msg("the host waited for a fence that is held");
+    return false;
+}
+
+void hold_fences(qdp_runtime *runtime) {
+    qdp_backend *backend = qdp_runtime_backend(runtime);
+    real_ops = backend->ops;
+    held_ops = *real_ops;
+    held_ops.fence_wait = never_reached;
+    backend->ops = &held_ops;
+}
+
+void release_fences(qdp_runtime *runtime) {
+    qdp_backend *backend = qdp_runtime_backend(runtime);
+    if (backend->ops == &held_ops) backend->ops = real_ops;
+}
+
 qdp_source *matrix_source(const void *values, qdp_dtype dtype, int64_t rows, int64_t width) {
     qdp_error err;
     qdp_source *source;

@@ -37,6 +37,11 @@ void submit_one(qdp_queue *queue, qdp_command command);
 /* Keeps a lane busy for about that long, with fills that touch nothing else. */
 void delay_lane(qdp_runtime *runtime, qdp_queue *queue, qdp_lane_id lane, int microseconds);
 
+/* Until they are released, the runtime finds none of its fences reached, although its lanes run on. A wait
+ * without a progress callback fails the test meanwhile. For one kind of device at a time. */
+void hold_fences(qdp_runtime *runtime);
+void release_fences(qdp_runtime *runtime);
+
 /* Packed host memory, as a source. */
 qdp_source *matrix_source(const void *values, qdp_dtype dtype, int64_t rows, int64_t width);
 /* The same values through a callback, so that the CPU cannot read them in place. */

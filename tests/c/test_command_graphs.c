@@ -15,8 +15,6 @@ typedef struct {
     qdp_buffer *probes[STEPS + BUFFERS];
     uint8_t expected[STEPS + BUFFERS][BYTES];
     int probe_count;
-    qdp_event *event;
-    uint64_t signals;
 } graph;
 
 static int pick(graph *g, int bound) { return (int)random_below(&g->random, bound); }
@@ -43,11 +41,19 @@ static void probe(graph *g, int from) {
     memcpy(g->expected[g->probe_count++], g->model[from], BYTES);
 }
 
+/* A needless wait must change nothing. */
+static void follow(graph *g, int buffer) {
+    qdp_error err;
+    qdp_event event;
+    qdp_event_record(g->buffers[buffer], &event);
+    assert_ok(qdp_queue_follow(g->queues[pick(g, QUEUES)], &event, &err));
+}
+
 static void step(graph *g) {
     int to = pick(g, BUFFERS), from = (to + 1 + pick(g, BUFFERS - 1)) % BUFFERS;
     int bytes = 1 + pick(g, BYTES), offset = pick(g, BYTES - bytes + 1);
     qdp_scope scope = qdp_scope_open(g->runtime);
-    switch (pick(g, 10)) {
+    switch (pick(g, 9)) {
     case 0:
     case 1: fill(g, to, offset, bytes, 0); break;
     case 2:
@@ -59,11 +65,7 @@ static void step(graph *g) {
     case 4:
         for (int part = 0; part < 4; part++) fill(g, to, part * BYTES / 4, BYTES / 4, scope);
         break;
-    case 5: submit_somewhere(g, (qdp_command){.kind = QDP_COMMAND_BARRIER}); break;
-    case 6:
-        submit_somewhere(g, (qdp_command){QDP_COMMAND_SIGNAL, .event = g->event, .value = ++g->signals});
-        submit_somewhere(g, (qdp_command){QDP_COMMAND_WAIT, .event = g->event, .value = g->signals});
-        break;
+    case 5: follow(g, from); break;
     default: probe(g, from); break;
     }
 }
@@ -72,7 +74,6 @@ static bool matches_serial_execution(qdp_runtime *runtime, uint64_t seed) {
     static graph g;
     qdp_error err;
     g = (graph){.random = seed, .runtime = runtime};
-    assert_ok(qdp_event_create(runtime, &g.event, &err));
     for (int i = 0; i < QUEUES; i++) g.queues[i] = new_queue(runtime);
     for (int i = 0; i < STEPS + BUFFERS; i++) g.probes[i] = new_buffer(runtime, QDP_MEM_PINNED, BYTES);
     for (int i = 0; i < BUFFERS; i++) {
@@ -90,7 +91,6 @@ static bool matches_serial_execution(qdp_runtime *runtime, uint64_t seed) {
     for (int i = 0; i < QUEUES; i++) qdp_queue_destroy(g.queues[i]);
     for (int i = 0; i < STEPS + BUFFERS; i++) qdp_buffer_release(g.probes[i]);
     for (int i = 0; i < BUFFERS; i++) qdp_buffer_release(g.buffers[i]);
-    qdp_event_release(g.event);
     return matches;
 }
 
@@ -101,7 +101,7 @@ static void test_graphs_match_serial_execution(void **state) {
         qdp_runtime *runtime = open_runtime(state, &opt);
         for (uint64_t seed = 0; seed < 12; seed++)
             if (!matches_serial_execution(runtime, seed * 100 + (uint64_t)commands))
-                fail_msg("seed %" PRIu64 ", %d commands a batch", seed, commands);
+                fail_msg("seed %" PRIu64 ", %d commands a bundle", seed, commands);
         qdp_runtime_stats stats = qdp_runtime_read_stats(runtime);
         assert_int_equal(stats.completions, stats.commits);
         assert_int_equal(stats.pools[QDP_MEM_DEVICE].active_bytes, 0);

@@ -93,23 +93,21 @@ static void test_a_slot_returns_when_its_copy_completes(void **state) {
     qdp_error err;
     qdp_runtime *runtime = open_runtime(state, NULL);
     qdp_slots *slots;
-    qdp_event *event;
     qdp_buffer *slot, *other, *window = new_buffer(runtime, QDP_MEM_DEVICE, 8);
     qdp_queue *queue = new_queue(runtime);
     assert_fails(qdp_slots_create(runtime, 0, &slots, &err), QDP_ERR_ARGUMENT, "empty");
     assert_ok(qdp_slots_create(runtime, 1, &slots, &err));
-    assert_ok(qdp_event_create(runtime, &event, &err));
 
     assert_ok(qdp_slots_acquire(slots, false, &slot, &err));
     assert_non_null(slot);
     assert_ok(qdp_slots_acquire(slots, false, &other, &err));
     assert_null(other);
-    submit_one(queue, (qdp_command){QDP_COMMAND_WAIT, .event = event, .value = 1});
+    hold_fences(runtime);
     submit_one(queue, qdp_copy_command(QDP_LANE_COPY, qdp_buffer_whole(window), (qdp_range){slot, 0, 8}));
     qdp_slots_release(slots, slot, true);
     assert_ok(qdp_slots_acquire(slots, false, &other, &err));
     assert_null(other);
-    qdp_event_signal(event, 1);
+    release_fences(runtime);
     assert_ok(qdp_slots_acquire(slots, true, &other, &err));
     assert_ptr_equal(other, slot);
     assert_true(qdp_buffer_is_ready(window, QDP_READ));
@@ -117,7 +115,6 @@ static void test_a_slot_returns_when_its_copy_completes(void **state) {
     qdp_slots_release(slots, other, false);
     qdp_slots_destroy(slots);
     qdp_queue_destroy(queue);
-    qdp_event_release(event);
     qdp_buffer_release(window);
     qdp_runtime_destroy(runtime);
 }

@@ -2,9 +2,7 @@
 #include <string.h>
 
 #include "base/fault.h"
-#include "base/system.h"
 #include "devices.h"
-#include "runtime/internal.h"
 
 enum { BYTES = 64 };
 
@@ -12,18 +10,15 @@ typedef struct {
     qdp_runtime *runtime;
     qdp_queue *p, *q;
     qdp_range a, b, host;
-    qdp_event *event;
 } bench;
 
 static bench open_bench(void **state, const qdp_runtime_options *opt) {
-    qdp_error err;
     bench t = {.runtime = open_runtime(state, opt)};
     t.p = new_queue(t.runtime);
     t.q = new_queue(t.runtime);
     t.a = qdp_buffer_whole(new_buffer(t.runtime, QDP_MEM_DEVICE, BYTES));
     t.b = qdp_buffer_whole(new_buffer(t.runtime, QDP_MEM_DEVICE, BYTES));
     t.host = qdp_buffer_whole(new_buffer(t.runtime, QDP_MEM_PINNED, BYTES));
-    assert_ok(qdp_event_create(t.runtime, &t.event, &err));
     return t;
 }
 
@@ -33,7 +28,6 @@ static void close_bench(bench *t) {
     qdp_buffer_release(t->a.buffer);
     qdp_buffer_release(t->b.buffer);
     qdp_buffer_release(t->host.buffer);
-    qdp_event_release(t->event);
     qdp_runtime_stats stats = qdp_runtime_read_stats(t->runtime);
     assert_int_equal(stats.completions, stats.commits);
     assert_int_equal(stats.pools[QDP_MEM_DEVICE].active_bytes, 0);
@@ -49,7 +43,7 @@ static int last_byte(bench *t, qdp_range range) {
     return ((uint8_t *)qdp_buffer_data(t->host.buffer))[BYTES - 1];
 }
 
-/* Nothing is retired while one batch is being issued, so its count of waits does not depend on timing. */
+/* Nothing is retired while one bundle is being issued, so its count of waits does not depend on timing. */
 static uint64_t waits_for(bench *t, const qdp_command *commands, size_t count) {
     qdp_error err;
     uint64_t before = qdp_runtime_read_stats(t->runtime).lane_waits;
@@ -68,14 +62,6 @@ static qdp_command in_scope(qdp_command command, qdp_scope scope) {
     return command;
 }
 
-static qdp_command signal_of(bench *t, uint64_t value) {
-    return (qdp_command){QDP_COMMAND_SIGNAL, .event = t->event, .value = value};
-}
-
-static qdp_command wait_for(bench *t, uint64_t value) {
-    return (qdp_command){QDP_COMMAND_WAIT, .event = t->event, .value = value};
-}
-
 static void test_one_wait_per_producer(void **state) {
     bench t = open_bench(state, NULL);
     qdp_range low = {t.a.buffer, 0, BYTES / 2}, high = {t.a.buffer, BYTES / 2, BYTES / 2};
@@ -91,7 +77,6 @@ static void test_one_wait_per_producer(void **state) {
     assert_int_equal(
         WAITS(&t, in_scope(FILL(1, low), scope), in_scope(FILL(2, high), scope), COPY(0, t.b, t.a)), 2);
     assert_int_equal(WAITS(&t, in_scope(FILL(1, low), scope), in_scope(FILL(2, low), later)), 1);
-    assert_int_equal(WAITS(&t, FILL(1, t.a), {.kind = QDP_COMMAND_BARRIER}, FILL(2, t.b)), 2);
     close_bench(&t);
 }
 
@@ -219,19 +204,19 @@ static void test_commits_by_count_and_bytes_between_operations(void **state) {
     close_bench(&t);
 }
 
-static void test_a_batch_keeps_its_buffers(void **state) {
+static void test_a_bundle_keeps_its_buffers(void **state) {
     qdp_error err;
     bench t = open_bench(state, NULL);
     int releases = 0;
     qdp_buffer *lent;
     qdp_loan loan = {qdp_buffer_data(t.a.buffer), BYTES, true, count_release, &releases};
     assert_ok(qdp_buffer_wrap(t.runtime, &loan, &lent, &err));
-    submit_one(t.p, wait_for(&t, 1));
+    hold_fences(t.runtime);
     submit_one(t.p, FILL(0, qdp_buffer_whole(lent)));
     qdp_buffer_release(lent);
     qdp_runtime_collect(t.runtime);
     assert_int_equal(releases, 0);
-    qdp_event_signal(t.event, 1);
+    release_fences(t.runtime);
     assert_ok(qdp_queue_finish(t.p, &err));
     qdp_runtime_collect(t.runtime);
     qdp_runtime_collect(t.runtime);
@@ -239,9 +224,9 @@ static void test_a_batch_keeps_its_buffers(void **state) {
     close_bench(&t);
 }
 
-static int signal_when_polled(void *arg, int64_t done, int64_t total) {
+static int release_when_polled(void *arg, int64_t done, int64_t total) {
     (void)done, (void)total;
-    qdp_event_signal(((bench *)arg)->event, 1);
+    release_fences(((bench *)arg)->runtime);
     return 0;
 }
 
@@ -255,111 +240,90 @@ static void test_too_much_in_flight_blocks_the_submitter(void **state) {
         qdp_error err;
         qdp_runtime_options opt = roomy_runtime_options();
         opt.commit_commands = 1;
-        opt.flight_batches = by_bytes ? 1000 : 3;
+        opt.flight_bundles = by_bytes ? 1000 : 2;
         opt.flight_bytes = by_bytes ? 2 * BYTES : INT64_MAX;
         bench t = open_bench(state, &opt);
         qdp_command fill = FILL(0, t.a);
-        submit_one(t.p, wait_for(&t, 1));
+        hold_fences(t.runtime);
         submit_one(t.p, fill);
         submit_one(t.p, fill);
         assert_fails(qdp_queue_submit(t.p, &fill, 1, &(qdp_progress){.fn = stop_when_polled}, &err),
                      QDP_ERR_INTERRUPTED, "");
-        assert_ok(qdp_queue_submit(t.p, &fill, 1, &(qdp_progress){signal_when_polled, .arg = &t}, &err));
+        assert_ok(qdp_queue_submit(t.p, &fill, 1, &(qdp_progress){release_when_polled, .arg = &t}, &err));
         assert_int_equal(qdp_runtime_read_stats(t.runtime).commands, 3);
         close_bench(&t);
     }
 }
 
-static void test_a_wait_before_its_signal_is_held_on_the_host(void **state) {
-    qdp_error err;
-    bench t = open_bench(state, NULL);
-    submit_one(t.q, wait_for(&t, 2));
-    submit_one(t.q, COPY(QDP_LANE_COPY, t.b, t.a));
-    assert_ok(qdp_queue_commit(t.q, &err));
-    submit_one(t.p, qdp_fill_command(0, t.a, 1));
-    submit_one(t.p, signal_of(&t, 1));
-    assert_ok(qdp_event_wait(t.event, 1, &err));
-    assert_int_equal(qdp_runtime_read_stats(t.runtime).commands, 1);
-    assert_false(qdp_buffer_is_ready(t.b.buffer, QDP_READ));
-    submit_one(t.p, qdp_fill_command(0, t.a, 2));
-    submit_one(t.p, signal_of(&t, 5));
-    assert_int_equal(last_byte(&t, t.b), 2);
-    assert_ok(qdp_event_wait(t.event, 4, &err));
-    close_bench(&t);
-}
-
-/* The two buffers hide from the runtime that they are the same memory, so only the order asked for holds. */
-static void test_barriers_and_events_order_what_hazards_do_not(void **state) {
-    for (int by_event = 0; by_event < 2; by_event++) {
+/* The two buffers hide from the runtimes that they are the same memory, so only the event orders them. */
+static void test_an_event_orders_what_hazards_do_not(void **state) {
+    for (int is_other = 0; is_other < 2; is_other++) {
         qdp_error err;
-        bench t = open_bench(state, NULL);
+        qdp_event event;
         qdp_buffer *alias;
-        assert_ok(qdp_buffer_wrap(t.runtime, &(qdp_loan){qdp_buffer_data(t.a.buffer), .bytes = BYTES}, &alias,
-                                  &err));
+        bench t = open_bench(state, NULL), other = open_bench(state, NULL);
+        bench *reader = is_other ? &other : &t;
+        assert_ok(qdp_buffer_wrap(reader->runtime, &(qdp_loan){qdp_buffer_data(t.a.buffer), .bytes = BYTES},
+                                  &alias, &err));
+        WAITS(&t, FILL(0, t.a));
         delay_lane(t.runtime, t.p, QDP_LANE_COPY, 5000);
         submit_one(t.p, qdp_fill_command(QDP_LANE_COPY, t.a, 7));
-        submit_one(t.p, by_event ? signal_of(&t, 1) : (qdp_command){.kind = QDP_COMMAND_BARRIER});
-        if (by_event) submit_one(t.q, wait_for(&t, 1));
-        submit_one(by_event ? t.q : t.p, COPY(QDP_LANE_DOWNLOAD, t.b, qdp_buffer_whole(alias)));
-        assert_int_equal(last_byte(&t, t.b), 7);
+        qdp_event_record(t.a.buffer, &event);
+        assert_ok(qdp_queue_follow(reader->q, &event, &err));
+        submit_one(reader->q, COPY(QDP_LANE_COMPUTE, reader->b, qdp_buffer_whole(alias)));
+        assert_int_equal(last_byte(reader, reader->b), 7);
+        assert_true(qdp_event_is_reached(&event));
         qdp_buffer_release(alias);
+        close_bench(&other);
         close_bench(&t);
     }
 }
 
-typedef struct {
-    pthread_t thread;
-    qdp_event *event;
+static void test_an_event_stands_for_the_work_before_it(void **state) {
     qdp_error err;
-} waiter;
-
-static void *await_event(void *arg) {
-    waiter *w = arg;
-    (void)qdp_event_wait(w->event, 1, &w->err);
-    return NULL;
+    qdp_event idle, first, second;
+    bench t = open_bench(state, NULL);
+    hold_fences(t.runtime);
+    qdp_event_record(t.a.buffer, &idle);
+    submit_one(t.p, FILL(0, t.a));
+    qdp_event_record(t.a.buffer, &first);
+    submit_one(t.p, FILL(0, t.a));
+    qdp_event_record(t.a.buffer, &second);
+    assert_true(qdp_event_is_reached(&idle));
+    assert_false(qdp_event_is_reached(&first));
+    assert_true(qdp_event_implies(&second, &first));
+    assert_false(qdp_event_implies(&first, &second));
+    assert_fails(qdp_event_wait(&second, &(qdp_progress){.fn = stop_when_polled}, &err), QDP_ERR_INTERRUPTED,
+                 "");
+    release_fences(t.runtime);
+    assert_ok(qdp_event_wait(&second, NULL, &err));
+    assert_true(qdp_event_is_reached(&first));
+    close_bench(&t);
 }
 
-static void test_a_failure_travels_along_events(void **state) {
+static void test_a_failed_queue_drops_commands_until_it_reports(void **state) {
     qdp_error err;
     bench t = open_bench(state, NULL);
-    qdp_event *onward;
-    assert_ok(qdp_event_create(t.runtime, &onward, &err));
-    waiter waiters[] = {{.event = t.event}, {.event = onward}, {.event = onward}};
-    for (size_t i = 0; i < QDP_COUNTOF(waiters); i++)
-        assert_int_equal(pthread_create(&waiters[i].thread, NULL, await_event, &waiters[i]), 0);
-    submit_one(t.q, wait_for(&t, 1));
-    submit_one(t.q, FILL(0, t.b));
-    submit_one(t.q, (qdp_command){QDP_COMMAND_SIGNAL, .event = onward, .value = 1});
-
+    WAITS(&t, FILL(0, t.b));
     qdp_fault_arm(QDP_FAULT_COPY, 0);
     submit_one(t.p, COPY(QDP_LANE_COPY, t.a, t.host));
-    submit_one(t.p, signal_of(&t, 1));
-    for (size_t i = 0; i < QDP_COUNTOF(waiters); i++) {
-        assert_int_equal(pthread_join(waiters[i].thread, NULL), 0);
-        assert_string_equal(waiters[i].err.message, "cannot queue a copy");
-    }
-    for (int i = 0; i < 2; i++) {
-        assert_fails(qdp_queue_finish(i ? t.q : t.p, &err), QDP_ERR_DEVICE, "cannot queue a copy");
-        assert_ok(qdp_queue_finish(i ? t.q : t.p, &err));
-    }
-    submit_one(t.q, qdp_fill_command(0, t.b, 3));
+    submit_one(t.p, qdp_fill_command(QDP_LANE_COPY, t.b, 2));
+    assert_fails(qdp_queue_finish(t.p, &err), QDP_ERR_DEVICE, "cannot queue a copy");
+    assert_ok(qdp_queue_finish(t.p, &err));
+    assert_int_equal(last_byte(&t, t.b), 1);
+    submit_one(t.p, qdp_fill_command(0, t.b, 3));
     assert_int_equal(last_byte(&t, t.b), 3);
-    qdp_event_release(onward);
     close_bench(&t);
 }
 
 static void test_destroying_a_queue_drains_it(void **state) {
-    qdp_error err;
     bench t = open_bench(state, NULL);
     submit_one(t.p, qdp_fill_command(0, t.a, 9));
     delay_lane(t.runtime, t.p, 0, 5000);
     submit_one(t.p, COPY(0, t.host, t.a));
-    submit_one(t.p, wait_for(&t, 1));
-    submit_one(t.p, signal_of(&t, 2));
     qdp_queue_destroy(t.p);
     t.p = NULL;
     assert_int_equal(*(uint8_t *)qdp_buffer_data(t.host.buffer), 9);
-    assert_fails(qdp_event_wait(t.event, 2, &err), QDP_ERR_INTERRUPTED, "closed while it waited");
     close_bench(&t);
 }
 
@@ -373,11 +337,11 @@ int main(void) {
         ON_BOTH(test_a_finished_writer_leaves_the_newer_record),
         ON_BOTH(test_many_readers_all_precede_a_writer),
         ON_BOTH(test_commits_by_count_and_bytes_between_operations),
-        ON_BOTH(test_a_batch_keeps_its_buffers),
+        ON_BOTH(test_a_bundle_keeps_its_buffers),
         ON_BOTH(test_too_much_in_flight_blocks_the_submitter),
-        ON_BOTH(test_a_wait_before_its_signal_is_held_on_the_host),
-        ON_BOTH(test_barriers_and_events_order_what_hazards_do_not),
-        ON_BOTH(test_a_failure_travels_along_events),
+        ON_BOTH(test_an_event_stands_for_the_work_before_it),
+        ON_BOTH(test_an_event_orders_what_hazards_do_not),
+        ON_BOTH(test_a_failed_queue_drops_commands_until_it_reports),
         ON_BOTH(test_destroying_a_queue_drains_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

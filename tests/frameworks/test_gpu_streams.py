@@ -94,6 +94,27 @@ def test_states_as_out_are_written_after_their_own_kernels(run):
 
 
 @twice
+def test_another_engine_reads_and_overwrites_unfinished_states(run):
+    slow, fast, third = torch.cuda.Stream(), torch.cuda.Stream(), torch.cuda.Stream()
+    values, negated = on_gpu(VALUES), on_gpu(-VALUES)
+    with qdp.Engine("cuda") as producer, qdp.Engine("cuda") as consumer:
+        states = producer.encode(negated)
+        consumer.encode(states)
+        pause(slow)
+        producer.encode(values, out=states, stream=slow, wait=False)
+        pause(fast, 2 * PAUSE_CYCLES)
+        read = consumer.encode(states, stream=fast, wait=False)
+        producer.encode(negated, out=states, stream=third, wait=False)
+        assert not slow.query()
+        assert_amplitudes(read, VALUES)
+        assert_amplitudes(states, -VALUES)
+
+        pause(slow)
+        producer.encode(values, out=states, stream=slow, wait=False)
+        assert_amplitudes(consumer.encode(states, stream=fast, wait=False), VALUES)
+
+
+@twice
 def test_input_for_the_cpu_waits_for_its_producer(run):
     producer = torch.cuda.Stream()
     tensor = produce_slowly(on_gpu(-VALUES), producer)

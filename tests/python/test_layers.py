@@ -57,7 +57,9 @@ def module_graph(folder):
     return graph
 
 
-@pytest.mark.parametrize("folder", ["src/api", "src/encodings", "src/pipeline", "src/sources/parquet"])
+@pytest.mark.parametrize(
+    "folder", ["src/api", "src/encodings", "src/pipeline", "src/runtime", "src/sources/parquet"]
+)
 def test_no_cycles(folder):
     graph = module_graph(folder)
     assert any(graph.values())

@@ -58,7 +58,6 @@ static void lane_drain(qdp_backend *backend, void *lane) {
     qdp_cpu_point_wait(qdp_cpu_lane_end(lane), INT64_MAX, false);
 }
 
-static void run_wait(const qdp_cpu_task *task) { qdp_cpu_point_wait(task->point, INT64_MAX, false); }
 static void run_copy(const qdp_cpu_task *task) { memmove(task->to, task->from, task->bytes); }
 static void run_fill(const qdp_cpu_task *task) { memset(task->to, task->value, task->bytes); }
 static void run_stamp(const qdp_cpu_task *task) { ((cpu_fence *)task->to)->time = qdp_now(); }
@@ -73,7 +72,7 @@ static void run_kernel(const qdp_cpu_task *task) {
 
 static qdp_status lane_wait(qdp_backend *backend, void *lane, void *fence, qdp_error *err) {
     (void)backend;
-    return qdp_cpu_lane_push(lane, &(qdp_cpu_task){run_wait, .point = ((cpu_fence *)fence)->point}, err);
+    return qdp_cpu_lane_follow(lane, ((cpu_fence *)fence)->point, err);
 }
 
 /* Last first, so that copies that need their order go wrong without a GPU too. */

@@ -23,6 +23,7 @@ struct qdp_cpu_lane {
     node *first, *last;
     _Atomic uint64_t tasks_pushed, tasks_run;
     bool is_closing;
+    atomic_int references; /* its owner, and the tasks of other lanes that wait for it */
 };
 
 static void spin_until(const _Atomic uint64_t *counter, uint64_t value, int64_t deadline) {
@@ -49,7 +50,8 @@ static void *serve(void *arg) {
     }
 }
 
-static void lane_free(qdp_cpu_lane *lane) {
+static void lane_release(qdp_cpu_lane *lane) {
+    if (--lane->references > 0) return;
     pthread_cond_destroy(&lane->pushed);
     pthread_cond_destroy(&lane->ran);
     pthread_mutex_destroy(&lane->lock);
@@ -59,11 +61,12 @@ static void lane_free(qdp_cpu_lane *lane) {
 qdp_status qdp_cpu_lane_create(qdp_cpu_lane **out, qdp_error *err) {
     qdp_cpu_lane *lane = qdp_calloc(1, sizeof *lane);
     if (!lane) return qdp_fail_alloc(err, sizeof *lane);
+    atomic_init(&lane->references, 1);
     qdp_mutex_init(&lane->lock);
     qdp_cond_init(&lane->pushed);
     qdp_cond_init(&lane->ran);
     if (!qdp_thread_start(&lane->thread, "qdp-lane", serve, lane)) {
-        lane_free(lane);
+        lane_release(lane);
         return qdp_fail(err, QDP_ERR_MEMORY, "cannot start a thread");
     }
     *out = lane;
@@ -76,7 +79,7 @@ void qdp_cpu_lane_destroy(qdp_cpu_lane *lane) {
     pthread_cond_signal(&lane->pushed);
     pthread_mutex_unlock(&lane->lock);
     pthread_join(lane->thread, NULL);
-    lane_free(lane);
+    lane_release(lane);
 }
 
 qdp_status qdp_cpu_lane_push(qdp_cpu_lane *lane, const qdp_cpu_task *task, qdp_error *err) {
@@ -90,6 +93,18 @@ qdp_status qdp_cpu_lane_push(qdp_cpu_lane *lane, const qdp_cpu_task *task, qdp_e
     pthread_cond_signal(&lane->pushed);
     pthread_mutex_unlock(&lane->lock);
     return QDP_OK;
+}
+
+static void run_wait(const qdp_cpu_task *task) {
+    qdp_cpu_point_wait(task->point, INT64_MAX, false);
+    lane_release(task->point.lane);
+}
+
+qdp_status qdp_cpu_lane_follow(qdp_cpu_lane *lane, qdp_cpu_point point, qdp_error *err) {
+    point.lane->references++;
+    qdp_status rc = qdp_cpu_lane_push(lane, &(qdp_cpu_task){run_wait, .point = point}, err);
+    if (rc) lane_release(point.lane);
+    return rc;
 }
 
 qdp_cpu_point qdp_cpu_lane_end(qdp_cpu_lane *lane) { return (qdp_cpu_point){lane, lane->tasks_pushed}; }

@@ -28,6 +28,8 @@ qdp_status qdp_cpu_lane_create(qdp_cpu_lane **out, qdp_error *err);
 /* Runs what is left first. */
 void qdp_cpu_lane_destroy(qdp_cpu_lane *lane);
 qdp_status qdp_cpu_lane_push(qdp_cpu_lane *lane, const qdp_cpu_task *task, qdp_error *err);
+/* Pushes a wait for the point, whose lane may be destroyed meanwhile. */
+qdp_status qdp_cpu_lane_follow(qdp_cpu_lane *lane, qdp_cpu_point point, qdp_error *err);
 /* The point behind all the tasks so far. */
 qdp_cpu_point qdp_cpu_lane_end(qdp_cpu_lane *lane);
 /* As fence_wait in qdp_backend_ops. */
