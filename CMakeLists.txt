@@ -16,8 +16,6 @@ option(QDP_PYTHON "Build the Python extension" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-set(CMAKE_C_STANDARD 11)
-set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -26,6 +24,8 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
                     -fno-math-errno $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
                     $<$<BOOL:${QDP_WERROR}>:-Werror>)
+# Versions of CMake put CMAKE_C_STANDARD's flag in different places, and ccache would tell them apart.
+add_compile_options(-std=c11)
 if(QDP_SANITIZE)
   add_compile_options(-fsanitize=${QDP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${QDP_SANITIZE})
