@@ -2,6 +2,7 @@
 
 #include "api/gates.h"
 #include "base/alloc.h"
+#include "base/size.h"
 #include "circuits/measure/compile.h"
 #include "circuits/measure/items.h"
 #include "pipeline/stages.h"
@@ -62,11 +63,13 @@ static qdp_measure_settings settings_of(const qdp_job *job) {
     const qdp_encoder *encoder = &job->encoder;
     const qdp_readout *readout = job->options.readout;
     qdp_measure_settings settings = {.shots = job->options.shots, .seed = job->options.seed};
-    settings.outcome_bits = readout->is_probabilities ? (uint8_t)outcome_bits(job) : 0;
-    for (int k = 0; k < settings.outcome_bits; k++)
-        settings.positions[qdp_bit_of_qubit(settings.outcome_bits, encoder->reversed, k)] =
-            (uint8_t)qdp_bit_of_qubit(encoder->qubits, encoder->reversed,
-                                      readout->qubits ? readout->qubits[k] : k);
+    int bits = readout->is_probabilities ? (int)qdp_min(outcome_bits(job), QDP_MAX_QUBITS) : 0;
+    for (int bit = 0; bit < bits; bit++) {
+        int k = qdp_bit_of_qubit(bits, encoder->reversed, bit),
+            qubit = readout->qubits ? readout->qubits[k] : k;
+        settings.positions[bit] = (uint8_t)qdp_bit_of_qubit(encoder->qubits, encoder->reversed, qubit);
+    }
+    settings.outcome_bits = (uint8_t)bits;
     return settings;
 }
 
