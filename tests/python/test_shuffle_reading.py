@@ -53,6 +53,8 @@ WRITERS = {
         LISTS, path, data_page_size=2048, write_batch_size=256, **ZSTD
     ),
     "Arrow": lambda path: feather.write_feather(COLUMNS, path, compression="zstd", chunksize=10_000),
+    "Arrow, plain": lambda path: feather.write_feather(COLUMNS, path, compression="uncompressed"),
+    ".npy": lambda path: np.save(path, VALUES),
     "CSV": lambda path: pytest.importorskip("pyarrow.csv").write_csv(COLUMNS, path),
     "parts": write_parts,
     "HDF5": write_hdf5,
@@ -99,7 +101,7 @@ def read_epoch(path, world_size, **keywords):
 
 
 @pytest.mark.parametrize(("world_size", "share"), [(1, 0.7), (1, 0.3), (1, 0.05), (2, 1), (2, 0.1)])
-@pytest.mark.parametrize("kind", [kind for kind in WRITERS if kind != "HDF5"])
+@pytest.mark.parametrize("kind", [kind for kind in WRITERS if kind not in ("HDF5", ".npy")])
 def test_all_ranks_together_read_a_file_at_most_three_times(written, kind, world_size, share):
     rows, times = read_epoch(written(kind), world_size, labels="y", shuffle_bytes=int(DECODED * share))
     assert sorted(rows) == list(range(ROWS))
@@ -141,17 +143,18 @@ def test_hdf5_chunks_are_not_read_again_for_each_block(written, keywords):
         assert bytes_read() - before <= 2 * size_of(path)
 
 
-def test_short_reads_of_a_remote_file_share_what_they_fetch(monkeypatch):
+@pytest.mark.parametrize("share", [0.7, 0.05])
+@pytest.mark.parametrize("kind", [".npy", "Arrow, plain", "row groups"])
+def test_a_remote_file_is_fetched_at_most_three_times(monkeypatch, written, kind, share):
     system = pytest.importorskip("fsspec").filesystem("memory")
-    with system.open("/shuffled.npy", "wb") as file:
-        np.save(file, VALUES)
+    system.pipe("/shuffled", written(kind).read_bytes())
     fetched, fetch = [], RemoteFile._fetch
     monkeypatch.setattr(RemoteFile, "_fetch", lambda *args: fetched.append(args[2]) or fetch(*args))
-    assert sorted(order_of(loader_of("memory://shuffled.npy", shuffle_bytes=DECODED // 20))) == list(
-        range(ROWS)
-    )
-    system.rm("/shuffled.npy")
-    assert DECODED <= sum(fetched) <= 2 * DECODED
+    labels = None if kind == ".npy" else "y"
+    rows = order_of(loader_of("memory://shuffled", labels=labels, shuffle_bytes=int(DECODED * share)))
+    system.rm("/shuffled")
+    assert sorted(rows) == list(range(ROWS))
+    assert 0.9 <= sum(fetched) / size_of(written(kind)) <= 3
 
 
 def test_a_small_file_is_read_once_whatever_the_memory(tmp_path):
@@ -171,9 +174,8 @@ def test_a_small_file_is_read_once_whatever_the_memory(tmp_path):
         ("HDF5", {"shuffle_bytes": DECODED // 10}),  # which fits the cache of chunks
     ],
 )
-def test_the_order_is_that_of_any_other_file_where_it_reads_little(written, tmp_path, kind, keywords):
-    np.save(tmp_path / "plain.npy", VALUES)
-    expected = order_of(loader_of(tmp_path / "plain.npy", **keywords))
+def test_the_order_is_that_of_any_other_file_where_it_reads_little(written, kind, keywords):
+    expected = order_of(loader_of(written(".npy"), **keywords))
     labels = None if kind == "HDF5" else "y"
     assert order_of(loader_of(written(kind), labels=labels, **keywords)) == expected
 

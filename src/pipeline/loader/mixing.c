@@ -37,7 +37,7 @@ static double bytes_alone(const qdp_order *order, const qdp_cost *cost) {
 
 static double bytes_shared(const qdp_order *order, const qdp_cost *cost) {
     double others = (double)order->readers - 1, sweeps = count_sweeps(order);
-    double first_jumps = others * fmin(cost->pass, (double)order->stratum_count * cost->first_jump);
+    double first_jumps = fmin(others * cost->pass, count_jumps(order, others + 1) * cost->first_jump);
     double by_blocks = cost->pass + cost->sharing + count_jumps(order, sweeps) * cost->jump + first_jumps;
     return fmin(by_blocks, bytes_alone(order, cost) + sweeps * cost->sharing);
 }

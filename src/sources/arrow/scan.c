@@ -11,6 +11,8 @@ enum { MOST_AHEAD = 32 };
 #define AHEAD_BYTES (64 * QDP_MIB)
 #define MOST_TILE_BYTES (8 * QDP_MIB)
 #define GOOD_READ_BYTES (8 * QDP_KIB)
+#define REMOTE_TILE_BYTES (64 * QDP_MIB)
+#define REMOTE_TILE_ROWS (64 * QDP_KIB)
 
 typedef struct {
     qdp_arrow_table *table;
@@ -119,6 +121,18 @@ static void add_values(arrow_scan *scan, qdp_arrow_piece *piece, int64_t count) 
     memmove(scan->queue, scan->queue + 1, (size_t)--scan->queued * sizeof *scan->queue);
 }
 
+/* A short read of a remote file fetches a whole page, so tiles that take each column from there are larger.
+ */
+static int64_t count_first_values(const arrow_scan *scan) {
+    const qdp_arrow_table *table = scan->table;
+    if (!table->file || !qdp_file_is_remote(table->file) || scan->queue[0]->codec ||
+        !qdp_arrow_is_tiled(table))
+        return qdp_min(values_left(scan), scan->piece_values);
+    int64_t width = table->base.width, rows = values_left(scan) / width;
+    int64_t most_rows = qdp_min(REMOTE_TILE_ROWS, REMOTE_TILE_BYTES / (width * scan->value_bytes));
+    return qdp_ceil_div(rows, qdp_ceil_div(rows, most_rows)) * width;
+}
+
 static qdp_status next_values(arrow_scan *scan, qdp_piece *piece, qdp_error *err) {
     qdp_arrow_piece *values = piece->object = qdp_malloc(sizeof *values);
     if (!values) return qdp_fail_alloc(err, sizeof *values);
@@ -126,7 +140,7 @@ static qdp_status next_values(arrow_scan *scan, qdp_piece *piece, qdp_error *err
     values->count = 0;
     values->batch_count = 0;
     piece->words[BUFFER_COUNT] = 0;
-    add_values(scan, values, qdp_min(values_left(scan), scan->piece_values));
+    add_values(scan, values, count_first_values(scan));
     while (values->count < scan->piece_values / 2 && values->batch_count < QDP_ARROW_PIECE_BATCHES &&
            (scan->queued || try_fetch(scan)) && values->count + values_left(scan) <= scan->piece_values)
         add_values(scan, values, values_left(scan));
