@@ -162,7 +162,7 @@ static void test_resuming_skips_what_is_done(void **state) {
         assert_ok(qdp_loader_restore(loader, text, &err));
         table.rows_read = 0;
         assert_ok(trace_steps(loader, -1, &trace, &err));
-        assert_int_equal(table.rows_read, shuffle ? 200 : 150); /* whole windows of 100 */
+        assert_int_equal(table.rows_read, shuffle ? 200 : 150); /* whole tranches of 100 */
         qdp_loader_destroy(loader);
     }
 }

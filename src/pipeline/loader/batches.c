@@ -79,8 +79,7 @@ void qdp_batches_take_back(qdp_batches *batches) {
 void qdp_batches_adopt_order(qdp_batches *batches, const qdp_order *order, int version) {
     batches->order_version = version;
     batches->options.order_version = version == 1;
-    if (order->stratum_count == batches->order.stratum_count && order->stages == batches->order.stages)
-        return;
+    if (order->stratum_count == batches->order.stratum_count && order->trays == batches->order.trays) return;
     qdp_batches_pause(batches);
     batches->order = *order;
     settle_order(batches);

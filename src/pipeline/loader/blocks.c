@@ -32,7 +32,7 @@ bool qdp_blocks_are_swept(const qdp_blocks *blocks) {
     const qdp_order *order = blocks->order;
     if (is_one_block(order)) return false;
     if (qdp_blocks_reads_whole(blocks->source)) return true;
-    int64_t gap_rows = (order->rows - qdp_order_slots(order)) / order->stratum_count;
+    int64_t gap_rows = (order->rows - qdp_order_pockets(order)) / order->stratum_count;
     return order->stratum_count < qdp_min(QDP_LEAST_STRATA, order->most_strata) ||
            gap_rows < blocks->jump_rows;
 }
@@ -100,7 +100,7 @@ qdp_status qdp_blocks_read(qdp_blocks *blocks, qdp_interval rows, qdp_scratch *s
 /* A block, or either part of one that wraps around its stratum. */
 typedef struct {
     qdp_interval rows;
-    int64_t slot;
+    int64_t pocket;
 } run;
 
 static int compare_runs(const void *a, const void *b) {
@@ -113,7 +113,7 @@ static int64_t find_sweep_end(const qdp_blocks *blocks, const qdp_fill *fill, co
                               int count) {
     const qdp_order *order = blocks->order;
     if (order->stratum_count == 1) {
-        int64_t places = qdp_interval_end(order->places) - fill->window.places.first - runs[first].slot;
+        int64_t places = qdp_interval_end(order->places) - fill->tranche.places.first - runs[first].pocket;
         return qdp_min(order->rows, runs[first].rows.first + places);
     }
     int64_t end = qdp_interval_end(runs[first].rows);
@@ -124,16 +124,16 @@ static int64_t find_sweep_end(const qdp_blocks *blocks, const qdp_fill *fill, co
 
 void qdp_blocks_fill(qdp_blocks *blocks, qdp_fill *fill, int64_t part, qdp_scratch *scratch) {
     if (!qdp_blocks_are_swept(blocks)) {
-        qdp_fill_part(fill, part, fill->window.blocks, scratch);
+        qdp_fill_part(fill, part, fill->tranche.blocks, scratch);
         return;
     }
     run runs[2 * QDP_MAX_STRATA];
     int count = 0;
-    for (int64_t slot = 0; slot < fill->window.places.count; slot += runs[count++].rows.count)
-        runs[count] = (run){qdp_order_rows(fill->order, &fill->window, slot), slot};
+    for (int64_t pocket = 0; pocket < fill->tranche.places.count; pocket += runs[count++].rows.count)
+        runs[count] = (run){qdp_order_rows(fill->order, &fill->tranche, pocket), pocket};
     if (blocks->order->stratum_count > 1) qsort(runs, (size_t)count, sizeof *runs, compare_runs);
     for (int i = 0; i < count; i++) {
         blocks->sweep_end = find_sweep_end(blocks, fill, runs, i, count);
-        if (!qdp_fill_slots(fill, (qdp_interval){runs[i].slot, runs[i].rows.count}, scratch)) break;
+        if (!qdp_fill_pockets(fill, (qdp_interval){runs[i].pocket, runs[i].rows.count}, scratch)) break;
     }
 }

@@ -8,27 +8,27 @@
 #include "circuits/circuit.h"
 
 #define MAGIC "qdp-loader "
-/* Rises whenever the same text would stand for another order, or the marks change. */
+/* Rises whenever the same text would stand for another order, or the traits change. */
 enum { LAST_VERSION = 2 };
 
-enum { MOST_MARKS = 16, VALUE_BYTES = 48 };
+enum { MOST_TRAITS = 16, VALUE_BYTES = 48 };
 
 typedef struct {
     const char *name;
     const char *difference; /* where the values would tell a person nothing; else NULL */
     bool is_data;
     char value[VALUE_BYTES];
-} mark;
+} trait;
 
 typedef struct {
-    mark items[MOST_MARKS];
+    trait items[MOST_TRAITS];
     int count;
-} marks;
+} traits;
 
-static mark *add(marks *list, const char *name, const char *format, ...) QDP_PRINTF(3, 4);
-static mark *add(marks *list, const char *name, const char *format, ...) {
-    mark *m = &list->items[list->count++];
-    *m = (mark){.name = name};
+static trait *add(traits *list, const char *name, const char *format, ...) QDP_PRINTF(3, 4);
+static trait *add(traits *list, const char *name, const char *format, ...) {
+    trait *m = &list->items[list->count++];
+    *m = (trait){.name = name};
     va_list args;
     va_start(args, format);
     (void)vsnprintf(m->value, sizeof m->value, format, args);
@@ -36,21 +36,21 @@ static mark *add(marks *list, const char *name, const char *format, ...) {
     return m;
 }
 
-static void add_order(marks *list, const qdp_order *order) {
-    mark *m;
+static void add_order(traits *list, const qdp_order *order) {
+    trait *m;
     if (order->kind == QDP_ORDER_SOURCE)
         m = add(list, "order", "source");
-    else if (order->places.count == order->rows && order->window_count == 1 && order->stratum_count == 1)
+    else if (order->places.count == order->rows && order->tranche_count == 1 && order->stratum_count == 1)
         m = add(list, "order", "full");
     else
-        m = add(list, "order", "%" PRId64 "x%" PRId64, order->stratum_count, order->window_limit);
+        m = add(list, "order", "%" PRId64 "x%" PRId64, order->stratum_count, order->tranche_limit);
     m->difference = "the rows were shuffled in another way, which depends on shuffle_bytes and on whether "
                     "the data is an array in memory";
 }
 
 /* In the order in which differences are reported. */
-static void list_marks(const qdp_batches *batches, const qdp_order *order, const qdp_identity *identity,
-                       marks *list) {
+static void list_traits(const qdp_batches *batches, const qdp_order *order, const qdp_identity *identity,
+                        traits *list) {
     const qdp_loader_options *opt = &batches->options;
     list->count = 0;
     add(list, "rows", "%" PRId64, (int64_t)batches->source->rows);
@@ -89,12 +89,12 @@ uint64_t qdp_checkpoint_hash_options(const qdp_encode_options *opt) {
 
 qdp_status qdp_checkpoint_write(const qdp_batches *batches, const qdp_identity *identity, char *text,
                                 size_t bytes, qdp_error *err) {
-    marks list;
+    traits list;
     char coarsening[2 * VALUE_BYTES] = "";
-    list_marks(batches, &batches->order, identity, &list);
+    list_traits(batches, &batches->order, identity, &list);
     if (batches->order_version > 1)
         (void)snprintf(coarsening, sizeof coarsening, " strata=%" PRId64 " stages=%d",
-                       batches->order.stratum_count, batches->order.stages);
+                       batches->order.stratum_count, batches->order.trays);
     size_t used = (size_t)snprintf(text, bytes, MAGIC "%d%s epoch=%" PRId64 " step=%" PRId64,
                                    batches->order_version, coarsening, batches->epoch, batches->step);
     for (int i = 0; i < list.count && used < bytes; i++)
@@ -145,18 +145,18 @@ static qdp_status take_version(const char **text, int *number, qdp_error *err) {
 }
 
 static qdp_status take_order(const char **text, int version, qdp_order *order, qdp_error *err) {
-    int64_t strata = order->most_strata, stages = 2;
+    int64_t strata = order->most_strata, trays = 2;
     bool is_read = version == 1 || (!take_number(text, "strata", &strata, NULL) &&
-                                    !take_number(text, "stages", &stages, NULL));
-    if (!is_read || strata < 1 || stages < 1 || stages > 2)
+                                    !take_number(text, "stages", &trays, NULL));
+    if (!is_read || strata < 1 || trays < 1 || trays > 2)
         return qdp_fail(err, QDP_ERR_ARGUMENT,
                         "the checkpoint is damaged: it has version '%d', but no valid 'strata' and 'stages'",
                         version);
-    qdp_order_coarsen(order, strata, (int)stages);
+    qdp_order_coarsen(order, strata, (int)trays);
     return QDP_OK;
 }
 
-static qdp_status check_mark(const char **text, const mark *ours, qdp_error *err) {
+static qdp_status check_trait(const char **text, const trait *ours, qdp_error *err) {
     char theirs[VALUE_BYTES];
     QDP_TRY(take(text, ours->name, theirs, err));
     if (strcmp(theirs, ours->value) == 0) return QDP_OK;
@@ -171,15 +171,15 @@ static qdp_status check_mark(const char **text, const mark *ours, qdp_error *err
 qdp_status qdp_checkpoint_apply(qdp_batches *batches, const qdp_identity *identity, const char *text,
                                 qdp_error *err) {
     int64_t epoch, step;
-    marks list;
+    traits list;
     int version;
     qdp_order order = batches->order;
     QDP_TRY(take_version(&text, &version, err));
     QDP_TRY(take_order(&text, version, &order, err));
-    list_marks(batches, &order, identity, &list);
+    list_traits(batches, &order, identity, &list);
     QDP_TRY(take_number(&text, "epoch", &epoch, err));
     QDP_TRY(take_number(&text, "step", &step, err));
-    for (int i = 0; i < list.count; i++) QDP_TRY(check_mark(&text, &list.items[i], err));
+    for (int i = 0; i < list.count; i++) QDP_TRY(check_trait(&text, &list.items[i], err));
     if (text[strspn(text, " \r\n")])
         return qdp_fail(err, QDP_ERR_ARGUMENT, "the checkpoint is damaged: it goes on after its last field");
     if (step > batches->schedule.steps.count)

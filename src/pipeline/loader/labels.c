@@ -38,8 +38,8 @@ void qdp_labels_rewind(qdp_labels *labels) {
 }
 
 void qdp_labels_trim(qdp_labels *labels) {
-    free(labels->slots);
-    labels->slots = NULL;
+    free(labels->pockets);
+    labels->pockets = NULL;
     labels->is_held = false;
     qdp_scratch_trim(&labels->scratch, 0);
 }
@@ -50,16 +50,16 @@ void qdp_labels_close(qdp_labels *labels) {
     free(labels->batch);
 }
 
-static qdp_status read_slots(void *arg, int64_t slot, qdp_interval rows, qdp_scratch *scratch, int64_t *good,
-                             qdp_error *err) {
+static qdp_status read_pockets(void *arg, int64_t pocket, qdp_interval rows, qdp_scratch *scratch,
+                               int64_t *good, qdp_error *err) {
     qdp_labels *labels = arg;
-    return qdp_label_column_read(&labels->column, rows, scratch, labels->slots + slot * label_bytes(labels),
-                                 good, err);
+    return qdp_label_column_read(&labels->column, rows, scratch,
+                                 labels->pockets + pocket * label_bytes(labels), good, err);
 }
 
 static int64_t count_parts(const qdp_labels *labels) {
     int64_t part_rows = qdp_label_column_part_rows(&labels->column);
-    return qdp_max(labels->fill.window.blocks, labels->fill.window.places.count / part_rows);
+    return qdp_max(labels->fill.tranche.blocks, labels->fill.tranche.places.count / part_rows);
 }
 
 static void read_part(void *arg, int64_t part, int worker, qdp_scratch *scratch) {
@@ -68,15 +68,15 @@ static void read_part(void *arg, int64_t part, int worker, qdp_scratch *scratch)
     qdp_fill_part(&labels->fill, part, count_parts(labels), scratch);
 }
 
-static qdp_status hold_window(qdp_labels *labels, const qdp_order *order, int64_t window, int64_t from,
-                              qdp_workers *workers, qdp_progress *progress, qdp_error *err) {
-    if (labels->is_held && labels->fill.window.index == window && labels->deal_key == order->deal_key)
+static qdp_status hold_tranche(qdp_labels *labels, const qdp_order *order, int64_t tranche, int64_t from,
+                               qdp_workers *workers, qdp_progress *progress, qdp_error *err) {
+    if (labels->is_held && labels->fill.tranche.index == tranche && labels->deal_key == order->deal_key)
         return QDP_OK;
-    size_t bytes = (size_t)(qdp_order_slots(order) * label_bytes(labels));
-    if (!labels->slots && !(labels->slots = qdp_malloc(bytes))) return qdp_fail_alloc(err, bytes);
+    size_t bytes = (size_t)(qdp_order_pockets(order) * label_bytes(labels));
+    if (!labels->pockets && !(labels->pockets = qdp_malloc(bytes))) return qdp_fail_alloc(err, bytes);
     pthread_mutex_t lock;
     pthread_mutex_init(&lock, NULL);
-    qdp_fill_init(&labels->fill, order, window, from, read_slots, labels, &lock);
+    qdp_fill_init(&labels->fill, order, tranche, from, read_pockets, labels, &lock);
     qdp_status rc = qdp_workers_for_polling(workers, count_parts(labels), read_part, labels, progress, err);
     labels->fill.lock = NULL;
     pthread_mutex_destroy(&lock);
@@ -101,15 +101,15 @@ static void gather(const qdp_memory *memory, const int64_t *rows, int count, cha
 /* Gathers from the column at up to *count places, and says how many that was. */
 static qdp_status gather_column(qdp_labels *labels, const qdp_order *order, int64_t place, int *count,
                                 qdp_workers *workers, qdp_progress *progress, char *out, qdp_error *err) {
-    int64_t slots[GATHER_ROWS];
-    qdp_shuffle_window window = qdp_order_window_at(order, place);
-    *count = (int)qdp_min(*count, qdp_interval_end(window.places) - place);
-    QDP_TRY(hold_window(labels, order, window.index, place, workers, progress, err));
+    int64_t pockets[GATHER_ROWS];
+    qdp_shuffle_tranche tranche = qdp_order_tranche_at(order, place);
+    *count = (int)qdp_min(*count, qdp_interval_end(tranche.places) - place);
+    QDP_TRY(hold_tranche(labels, order, tranche.index, place, workers, progress, err));
     if (labels->fill.flaw < place + *count)
         return qdp_source_explain(labels->source, qdp_fail_with(err, &labels->fill.error), err);
-    qdp_permutation_list(&window.slots, place - window.places.first, *count, slots);
-    qdp_memory held = {labels->slots, qdp_view_packed(labels->dtype, window.places.count, 1), -1};
-    gather(&held, slots, *count, out);
+    qdp_permutation_list(&tranche.pockets, place - tranche.places.first, *count, pockets);
+    qdp_memory held = {labels->pockets, qdp_view_packed(labels->dtype, tranche.places.count, 1), -1};
+    gather(&held, pockets, *count, out);
     return QDP_OK;
 }
 
@@ -118,7 +118,7 @@ static qdp_status reserve_batch(qdp_labels *labels, int64_t rows, qdp_error *err
     return qdp_grow(&labels->batch, &labels->batch_capacity, bytes, 1) ? QDP_OK : qdp_fail_alloc(err, bytes);
 }
 
-/* A column with a bad label is left to the windows, which find the batch that it belongs to. */
+/* A column with a bad label is left to the tranches, which find the batch that it belongs to. */
 static qdp_status try_whole(qdp_labels *labels, qdp_workers *workers, qdp_progress *progress,
                             qdp_error *err) {
     qdp_error error;

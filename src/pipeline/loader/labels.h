@@ -1,5 +1,5 @@
-/* The labels of a loader's batches, from an array or from the source's column. A column is read one window at
- * a time, or whole where that saves reading. Errors are explained. */
+/* The labels of a loader's batches, from an array or from the source's column. A column is read one tranche
+ * at a time, or whole where that saves reading. Errors are explained. */
 #ifndef QDP_PIPELINE_LOADER_LABELS_H
 #define QDP_PIPELINE_LOADER_LABELS_H
 
@@ -18,8 +18,8 @@ typedef struct {
     qdp_label_column column;
     bool wants_whole; /* the owner sets it: read the whole column for the next batch */
 
-    /* A column's current window. */
-    char *slots;
+    /* A column's current tranche. */
+    char *pockets;
     bool is_held;
     uint64_t deal_key;
     qdp_fill fill;
@@ -34,7 +34,7 @@ void qdp_labels_close(qdp_labels *labels);
 
 /* Call this before places that do not follow the last ones, or that belong to another epoch. */
 void qdp_labels_rewind(qdp_labels *labels);
-/* Frees the window. */
+/* Frees the tranche. */
 void qdp_labels_trim(qdp_labels *labels);
 
 /* These two put the labels in labels->batch. */

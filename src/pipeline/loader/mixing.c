@@ -7,27 +7,27 @@
 #define MOST_PASSES 2.9
 /* What a shuffle may always add to the cost of reading in order, which can itself be near the bound. */
 #define LEAST_HEADROOM 1.25
-/* With fewer strata, a window of a file sorted into ten classes is far from even. */
+/* With fewer strata, a tranche of a file sorted into ten classes is far from even. */
 enum { FAIR_STRATA = 16 };
 
-static double count_windows(const qdp_order *order) {
+static double count_tranches(const qdp_order *order) {
     double per_reader = 1;
     if (order->kind == QDP_ORDER_BLOCKS)
-        per_reader = (double)qdp_ceil_div(order->reader_rows, order->window_limit);
+        per_reader = (double)qdp_ceil_div(order->reader_rows, order->tranche_limit);
     if (order->kind == QDP_ORDER_SOURCE)
         per_reader = (double)qdp_ceil_div(order->reader_rows, order->label_rows);
     return per_reader * (double)order->readers;
 }
 
-/* The jumps if each of so many windows reads its blocks alone. A deal that starts at random wraps around
+/* The jumps if each of so many tranches reads its blocks alone. A deal that starts at random wraps around
  * once. */
-static double count_jumps(const qdp_order *order, double windows) {
-    return (double)order->stratum_count * (windows + qdp_order_starts_at_random(order)) - 1;
+static double count_jumps(const qdp_order *order, double tranches) {
+    return (double)order->stratum_count * (tranches + qdp_order_starts_at_random(order)) - 1;
 }
 
-/* With one stratum, a reader goes on from one window to the next. */
+/* With one stratum, a reader goes on from one tranche to the next. */
 static double count_sweeps(const qdp_order *order) {
-    return order->stratum_count == 1 ? (double)order->readers : count_windows(order);
+    return order->stratum_count == 1 ? (double)order->readers : count_tranches(order);
 }
 
 /* If each sweep is one thread's pass through all rows. */
@@ -53,7 +53,7 @@ static double feature_bytes(const qdp_order *order, const qdp_cost *cost) {
 }
 
 static double windowed_label_bytes(const qdp_order *order, const qdp_label_column *labels) {
-    return labels->cost.pass + count_jumps(order, count_windows(order)) * labels->cost.jump;
+    return labels->cost.pass + count_jumps(order, count_tranches(order)) * labels->cost.jump;
 }
 
 bool qdp_mixing_holds_labels(const qdp_order *order, const qdp_label_column *labels) {
@@ -74,16 +74,16 @@ typedef struct {
 } budget;
 
 /* The most strata that stay within the bound, or 0. */
-static int64_t most_strata(const qdp_order *finest, int stages, const budget *b) {
+static int64_t most_strata(const qdp_order *finest, int trays, const budget *b) {
     qdp_order order = *finest;
     for (int64_t strata = finest->most_strata; strata > 0; strata--) {
-        qdp_order_coarsen(&order, strata, stages);
+        qdp_order_coarsen(&order, strata, trays);
         if (feature_bytes(&order, b->features) + label_bytes(&order, b->labels) <= b->bound) return strata;
     }
     return 0;
 }
 
-/* One window of twice the size needs half the jumps, but is not read while the one before goes out. */
+/* One tranche of twice the size needs half the jumps, but is not read while the one before goes out. */
 static bool try_fit(qdp_order *order, const budget *b) {
     int64_t with_two = most_strata(order, 2, b), with_one = most_strata(order, 1, b);
     if (with_two < QDP_LEAST_STRATA && with_one > with_two)

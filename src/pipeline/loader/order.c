@@ -5,16 +5,16 @@
 /* Blocks of this size cost little more to read than one pass does, since a page is about 1 MiB. Enough
  * strata to mix a sorted file come first, though. */
 #define BLOCK_BYTES (2 * QDP_MIB)
-/* A row counts as at least this, so that the labels of a window stay small beside the budget. */
+/* A row counts as at least this, so that the labels of a tranche stay small beside the budget. */
 enum { LEAST_ROW_BYTES = 16 };
 
 /* Without shuffling, labels are read for about 256 MiB of features at a time. */
-static int64_t label_window_rows(int64_t row_bytes) {
+static int64_t label_tranche_rows(int64_t row_bytes) {
     return qdp_clamp(256 * QDP_MIB / row_bytes, 4 * QDP_KIB, 256 * QDP_KIB);
 }
 
-static int64_t count_strata(int64_t rows, int64_t window_bytes) {
-    return qdp_min(rows, qdp_clamp(window_bytes / BLOCK_BYTES, QDP_LEAST_STRATA, QDP_MAX_STRATA));
+static int64_t count_strata(int64_t rows, int64_t tranche_bytes) {
+    return qdp_min(rows, qdp_clamp(tranche_bytes / BLOCK_BYTES, QDP_LEAST_STRATA, QDP_MAX_STRATA));
 }
 
 void qdp_order_init(qdp_order *order, const qdp_source *source, const qdp_schedule *schedule,
@@ -28,17 +28,17 @@ void qdp_order_init(qdp_order *order, const qdp_source *source, const qdp_schedu
     *order = (qdp_order){.seed = opt->seed,
                          .rows = rows,
                          .places = schedule->places,
-                         .window_count = 1,
+                         .tranche_count = 1,
                          .readers = (int64_t)opt->world_size * opt->worker_count,
                          .reader_rows = opt->worker_count == 1
                                             ? shard_rows
                                             : reader_steps * qdp_min(opt->batch_size, shard_rows),
                          .budget_rows = budget / opt->worker_count / row_bytes,
-                         .label_rows = label_window_rows(row_bytes),
+                         .label_rows = label_tranche_rows(row_bytes),
                          .most_strata = 1};
     if (!opt->shuffle) {
         order->kind = QDP_ORDER_SOURCE;
-        order->window_count = qdp_ceil_div(order->places.count, order->label_rows);
+        order->tranche_count = qdp_ceil_div(order->places.count, order->label_rows);
     } else if (source->memory) {
         order->kind = QDP_ORDER_IN_PLACE;
         order->places = (qdp_interval){0, rows};
@@ -52,12 +52,12 @@ void qdp_order_init(qdp_order *order, const qdp_source *source, const qdp_schedu
     qdp_order_coarsen(order, order->most_strata, 2);
 }
 
-void qdp_order_coarsen(qdp_order *order, int64_t strata, int stages) {
+void qdp_order_coarsen(qdp_order *order, int64_t strata, int trays) {
     order->stratum_count = qdp_min(strata, order->most_strata);
-    order->stages = order->kind == QDP_ORDER_BLOCKS ? stages : 2;
+    order->trays = order->kind == QDP_ORDER_BLOCKS ? trays : 2;
     if (order->kind != QDP_ORDER_BLOCKS) return;
-    order->window_limit = qdp_max(1, order->budget_rows / stages);
-    order->window_count = qdp_ceil_div(order->places.count, order->window_limit);
+    order->tranche_limit = qdp_max(1, order->budget_rows / trays);
+    order->tranche_count = qdp_ceil_div(order->places.count, order->tranche_limit);
 }
 
 void qdp_order_set_epoch(qdp_order *order, int64_t epoch) {
@@ -76,44 +76,45 @@ void qdp_order_set_epoch(qdp_order *order, int64_t epoch) {
     }
 }
 
-qdp_shuffle_window qdp_order_window(const qdp_order *order, int64_t index) {
-    qdp_shuffle_window window = {.index = index,
-                                 .places = qdp_share(order->places.count, order->window_count, index)};
-    window.places.first += order->places.first;
-    window.blocks = qdp_min(order->stratum_count, window.places.count);
+qdp_shuffle_tranche qdp_order_tranche(const qdp_order *order, int64_t index) {
+    qdp_shuffle_tranche tranche = {.index = index,
+                                   .places = qdp_share(order->places.count, order->tranche_count, index)};
+    tranche.places.first += order->places.first;
+    tranche.blocks = qdp_min(order->stratum_count, tranche.places.count);
     if (order->kind != QDP_ORDER_SOURCE)
-        window.slots = qdp_permutation_make(window.places.count,
-                                            qdp_hash_word(order->epoch_key, (uint64_t)window.places.first));
-    return window;
+        tranche.pockets = qdp_permutation_make(
+            tranche.places.count, qdp_hash_word(order->epoch_key, (uint64_t)tranche.places.first));
+    return tranche;
 }
 
-qdp_shuffle_window qdp_order_window_at(const qdp_order *order, int64_t place) {
-    return qdp_order_window(
-        order, qdp_share_of(order->places.count, order->window_count, place - order->places.first));
+qdp_shuffle_tranche qdp_order_tranche_at(const qdp_order *order, int64_t place) {
+    return qdp_order_tranche(
+        order, qdp_share_of(order->places.count, order->tranche_count, place - order->places.first));
 }
 
-int64_t qdp_order_slots(const qdp_order *order) {
-    return qdp_share(order->places.count, order->window_count, 0).count;
+int64_t qdp_order_pockets(const qdp_order *order) {
+    return qdp_share(order->places.count, order->tranche_count, 0).count;
 }
 
-qdp_interval qdp_order_rows(const qdp_order *order, const qdp_shuffle_window *window, int64_t slot) {
+qdp_interval qdp_order_rows(const qdp_order *order, const qdp_shuffle_tranche *tranche, int64_t pocket) {
     int64_t strata = order->stratum_count;
     if (!qdp_order_starts_at_random(order))
-        return (qdp_interval){window->places.first + slot, window->places.count - slot};
-    int64_t block = qdp_share_of(window->places.count, strata, slot);
-    qdp_interval slots = qdp_share(window->places.count, strata, block);
-    int64_t turn = (window->places.first + block) % strata;
-    int64_t dealt = (window->places.first + block) / strata + slot - slots.first;
+        return (qdp_interval){tranche->places.first + pocket, tranche->places.count - pocket};
+    int64_t block = qdp_share_of(tranche->places.count, strata, pocket);
+    qdp_interval pockets = qdp_share(tranche->places.count, strata, block);
+    int64_t turn = (tranche->places.first + block) % strata;
+    int64_t dealt = (tranche->places.first + block) / strata + pocket - pockets.first;
     qdp_interval rows = order->strata[turn].rows;
     int64_t offset = (order->strata[turn].start + dealt) % rows.count;
-    return (qdp_interval){rows.first + offset, qdp_min(qdp_interval_end(slots) - slot, rows.count - offset)};
+    return (qdp_interval){rows.first + offset,
+                          qdp_min(qdp_interval_end(pockets) - pocket, rows.count - offset)};
 }
 
 void qdp_order_list(const qdp_order *order, int64_t place, int count, int64_t *rows) {
     for (int done = 0; done < count;) {
-        qdp_shuffle_window window = qdp_order_window_at(order, place + done);
-        int run = (int)qdp_min(count - done, qdp_interval_end(window.places) - place - done);
-        qdp_permutation_list(&window.slots, place + done - window.places.first, run, rows + done);
-        for (; run > 0; run--, done++) rows[done] = qdp_order_rows(order, &window, rows[done]).first;
+        qdp_shuffle_tranche tranche = qdp_order_tranche_at(order, place + done);
+        int run = (int)qdp_min(count - done, qdp_interval_end(tranche.places) - place - done);
+        qdp_permutation_list(&tranche.pockets, place + done - tranche.places.first, run, rows + done);
+        for (; run > 0; run--, done++) rows[done] = qdp_order_rows(order, &tranche, rows[done]).first;
     }
 }

@@ -3,8 +3,8 @@
  *
  * The source is cut into equal strata, which are dealt to the places in turn, a row at a time, each from a
  * random start and wrapping around. Consecutive places thus get one block of rows from every stratum: few
- * reads, and a fair sample even of a sorted file. A reader's places are split into windows that fit in
- * memory. A window's rows are read into slots, block after block, and go out in a random order. */
+ * reads, and a fair sample even of a sorted file. A reader's places are split into tranches that fit in
+ * memory. A tranche's rows are read into pockets, block after block, and go out in a random order. */
 #ifndef QDP_PIPELINE_LOADER_ORDER_H
 #define QDP_PIPELINE_LOADER_ORDER_H
 
@@ -16,29 +16,29 @@
 enum { QDP_LEAST_STRATA = 32, QDP_MAX_STRATA = 256 };
 
 typedef enum {
-    QDP_ORDER_SOURCE,   /* not shuffled; only the labels use the windows */
-    QDP_ORDER_IN_PLACE, /* an array: one window for all readers, whose slots are the rows themselves */
-    QDP_ORDER_KEPT,     /* one window for each reader, with the same rows in every epoch */
-    QDP_ORDER_BLOCKS    /* one or two windows in memory at a time, and a new deal in each epoch */
+    QDP_ORDER_SOURCE,   /* not shuffled; only the labels use the tranches */
+    QDP_ORDER_IN_PLACE, /* an array: one tranche for all readers, whose pockets are the rows themselves */
+    QDP_ORDER_KEPT,     /* one tranche for each reader, with the same rows in every epoch */
+    QDP_ORDER_BLOCKS    /* one or two tranches in memory at a time, and a new deal in each epoch */
 } qdp_order_kind;
 
 typedef struct {
     qdp_order_kind kind;
     uint64_t seed;
     int64_t rows;
-    qdp_interval places; /* those that the windows cover */
-    int64_t window_count;
-    int64_t window_limit; /* the most rows that the settings allow in a window; 0 if they play no part */
+    qdp_interval places; /* those that the tranches cover */
+    int64_t tranche_count;
+    int64_t tranche_limit; /* the most rows that the settings allow in a tranche; 0 if they play no part */
     int64_t stratum_count;
-    int stages; /* the windows that share the memory */
+    int trays; /* the tranches that share the memory */
     /* What the above are worked out from. These are the same for every reader. */
     int64_t readers, reader_rows; /* ranks times workers, and the places of the one with most */
     int64_t budget_rows;          /* that fit in a reader's memory */
-    int64_t label_rows;           /* in a window, if the rows are not shuffled */
+    int64_t label_rows;           /* in a tranche, if the rows are not shuffled */
     int64_t most_strata;
     /* Set for each epoch. */
     uint64_t epoch_key;
-    uint64_t deal_key; /* while it stays the same, so do the rows in each window's slots */
+    uint64_t deal_key; /* while it stays the same, so do the rows in each tranche's pockets */
     struct {
         qdp_interval rows;
         int64_t start; /* of the deal, within those */
@@ -49,15 +49,15 @@ typedef struct {
     int64_t index;
     qdp_interval places;
     int64_t blocks;
-    qdp_permutation slots; /* of the places, counted from the first */
-} qdp_shuffle_window;
+    qdp_permutation pockets; /* of the places, counted from the first */
+} qdp_shuffle_tranche;
 
 /* For a counted source: the finest order, and the only one of checkpoint version 1. Call qdp_order_set_epoch
  * before use. */
 void qdp_order_init(qdp_order *order, const qdp_source *source, const qdp_schedule *schedule,
                     const qdp_loader_options *opt);
-/* Sets at most so many strata, and 1 or 2 stages. It may be called again. */
-void qdp_order_coarsen(qdp_order *order, int64_t strata, int stages);
+/* Sets at most so many strata, and 1 or 2 trays. It may be called again. */
+void qdp_order_coarsen(qdp_order *order, int64_t strata, int trays);
 void qdp_order_set_epoch(qdp_order *order, int64_t epoch);
 
 /* Whether the deal of each stratum does. If not, each reader's rows are one block. */
@@ -65,13 +65,13 @@ static inline bool qdp_order_starts_at_random(const qdp_order *order) {
     return order->stratum_count > 1 || order->kind == QDP_ORDER_BLOCKS;
 }
 
-qdp_shuffle_window qdp_order_window(const qdp_order *order, int64_t index);
-qdp_shuffle_window qdp_order_window_at(const qdp_order *order, int64_t place);
-/* The slots of the largest window. */
-int64_t qdp_order_slots(const qdp_order *order);
+qdp_shuffle_tranche qdp_order_tranche(const qdp_order *order, int64_t index);
+qdp_shuffle_tranche qdp_order_tranche_at(const qdp_order *order, int64_t place);
+/* The pockets of the largest tranche. */
+int64_t qdp_order_pockets(const qdp_order *order);
 
-/* The row in a slot, and how many of the rows after it lie in the slots after it, itself included. */
-qdp_interval qdp_order_rows(const qdp_order *order, const qdp_shuffle_window *window, int64_t slot);
+/* The row in a pocket, and how many of the rows after it lie in the pockets after it, itself included. */
+qdp_interval qdp_order_rows(const qdp_order *order, const qdp_shuffle_tranche *tranche, int64_t pocket);
 /* The rows at `count` consecutive places. */
 void qdp_order_list(const qdp_order *order, int64_t place, int count, int64_t *rows);
 

@@ -1,5 +1,6 @@
-/* Pieces are of two kinds: one fills a part of a window, the other gathers rows from a window. Windows take
- * turns in the order's stages, and a piece waits for its stage, which only earlier pieces can be holding up.
+/* Pieces are of two kinds: one fills a part of a tranche, the other gathers rows from a tranche. Tranches
+ * take turns in the order's trays, and a piece waits for its tray, which only earlier pieces can be holding
+ * up.
  */
 #include "pipeline/loader/shuffle.h"
 
@@ -7,8 +8,8 @@
 #include "base/bulk.h"
 #include "base/system.h"
 
-enum { MOST_STAGES = 2, GATHER_ROWS = 64 };
-enum { WINDOW, BLOCK, PLACE, ROWS }; /* a piece's words; ROWS is 0 for one that fills */
+enum { MOST_TRAYS = 2, GATHER_ROWS = 64 };
+enum { TRANCHE, BLOCK, PLACE, ROWS }; /* a piece's words; ROWS is 0 for one that fills */
 
 typedef struct {
     qdp_source base;
@@ -28,7 +29,7 @@ typedef struct {
     qdp_fill fill;
     char *values;
     int64_t blocks_left, rows_left; /* to fill, and to gather */
-} stage;
+} tray;
 
 typedef struct {
     shuffled *self;
@@ -36,42 +37,43 @@ typedef struct {
     bool needs_filling, is_swept;
     qdp_blocks blocks;
     /* What scan_next hands out next. */
-    int64_t place, window, block;
+    int64_t place, tranche, block;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    stage stages[MOST_STAGES];
-    int64_t swept; /* the window whose turn it is */
+    tray trays[MOST_TRAYS];
+    int64_t swept; /* the tranche whose turn it is */
 } scan;
 
-static qdp_status read_block(void *arg, int64_t slot, qdp_interval rows, qdp_scratch *scratch, int64_t *good,
-                             qdp_error *err) {
-    const stage *st = arg;
-    qdp_status rc = qdp_blocks_read(st->blocks, rows, scratch, st->values + slot * st->self->row_bytes, err);
+static qdp_status read_block(void *arg, int64_t pocket, qdp_interval rows, qdp_scratch *scratch,
+                             int64_t *good, qdp_error *err) {
+    const tray *st = arg;
+    qdp_status rc =
+        qdp_blocks_read(st->blocks, rows, scratch, st->values + pocket * st->self->row_bytes, err);
     if (rc) *good = qdp_clamp(err->row - rows.first, 0, rows.count - 1);
     return rc;
 }
 
-static int64_t count_parts(const scan *s, const qdp_shuffle_window *window) {
-    return s->is_swept ? 1 : window->blocks;
+static int64_t count_parts(const scan *s, const qdp_shuffle_tranche *tranche) {
+    return s->is_swept ? 1 : tranche->blocks;
 }
 
-static void stage_window(scan *s, int64_t window) {
+static void assign_tray(scan *s, int64_t tranche) {
     const shuffled *self = s->self;
-    int64_t turn = window % self->order.stages;
-    stage *st = &s->stages[turn];
-    if (window >= self->order.window_count) return;
-    qdp_fill_init(&st->fill, &self->order, window, s->from, read_block, st, &s->lock);
+    int64_t turn = tranche % self->order.trays;
+    tray *st = &s->trays[turn];
+    if (tranche >= self->order.tranche_count) return;
+    qdp_fill_init(&st->fill, &self->order, tranche, s->from, read_block, st, &s->lock);
     st->self = self;
     st->blocks = &s->blocks;
     if (self->buffer->values)
-        st->values = self->buffer->values + turn * qdp_order_slots(&self->order) * self->row_bytes;
-    st->blocks_left = s->needs_filling ? count_parts(s, &st->fill.window) : 0;
-    st->rows_left = qdp_interval_end(st->fill.window.places) - st->fill.from;
+        st->values = self->buffer->values + turn * qdp_order_pockets(&self->order) * self->row_bytes;
+    st->blocks_left = s->needs_filling ? count_parts(s, &st->fill.tranche) : 0;
+    st->rows_left = qdp_interval_end(st->fill.tranche.places) - st->fill.from;
 }
 
 static qdp_status allocate_buffer(const shuffled *self, qdp_error *err) {
-    int64_t rows = qdp_min(self->order.window_count, self->order.stages) * qdp_order_slots(&self->order);
+    int64_t rows = qdp_min(self->order.tranche_count, self->order.trays) * qdp_order_pockets(&self->order);
     size_t bytes = (size_t)(rows * self->row_bytes);
     if (!self->buffer->values) self->buffer->values = qdp_bulk_alloc(bytes);
     if (self->buffer->values) return QDP_OK;
@@ -92,28 +94,29 @@ static qdp_status begin(qdp_source *source, const qdp_scan_request *request, voi
     s->place = s->from = self->first_place + request->first_row;
     s->end = s->from + request->rows;
     s->piece_rows = qdp_max(1, request->piece_bytes / self->row_bytes);
-    s->swept = s->window = qdp_order_window_at(&self->order, s->from).index;
+    s->swept = s->tranche = qdp_order_tranche_at(&self->order, s->from).index;
     qdp_mutex_init(&s->lock);
     qdp_cond_init(&s->changed);
-    for (int i = 0; i < self->order.stages; i++) stage_window(s, s->window + i);
+    for (int i = 0; i < self->order.trays; i++) assign_tray(s, s->tranche + i);
     return QDP_OK;
 }
 
-/* A window's blocks are spread over the first half of the window before it, so that no batch waits for all of
- * them. Returns false if none is due. */
-static bool next_block(scan *s, const qdp_shuffle_window *current, qdp_piece *piece) {
+/* A tranche's blocks are spread over the first half of the tranche before it, so that no batch waits for all
+ * of them. Returns false if none is due. */
+static bool next_block(scan *s, const qdp_shuffle_tranche *current, qdp_piece *piece) {
     const qdp_order *order = &s->self->order;
-    if (!s->needs_filling || s->window >= current->index + order->stages || s->window == order->window_count)
+    if (!s->needs_filling || s->tranche >= current->index + order->trays ||
+        s->tranche == order->tranche_count)
         return false;
-    qdp_shuffle_window window = qdp_order_window(order, s->window);
-    int64_t parts = count_parts(s, &window);
+    qdp_shuffle_tranche tranche = qdp_order_tranche(order, s->tranche);
+    int64_t parts = count_parts(s, &tranche);
     int64_t due = current->places.first + qdp_share(current->places.count / 2, parts, s->block).first;
-    if (s->window > current->index && (s->place < due || window.places.first >= s->end)) return false;
-    piece->words[WINDOW] = s->window;
+    if (s->tranche > current->index && (s->place < due || tranche.places.first >= s->end)) return false;
+    piece->words[TRANCHE] = s->tranche;
     piece->words[BLOCK] = s->block;
     piece->words[ROWS] = 0;
     s->block = (s->block + 1) % parts;
-    s->window += s->block == 0;
+    s->tranche += s->block == 0;
     return true;
 }
 
@@ -122,32 +125,32 @@ static qdp_status next(void *arg, qdp_piece *piece, bool *done, qdp_error *err) 
     scan *s = arg;
     piece->position = (s->place - s->self->first_place) * s->self->base.width;
     if ((*done = s->place == s->end)) return QDP_OK;
-    qdp_shuffle_window window = qdp_order_window_at(&s->self->order, s->place);
-    if (next_block(s, &window, piece)) return QDP_OK;
-    piece->words[WINDOW] = window.index;
+    qdp_shuffle_tranche tranche = qdp_order_tranche_at(&s->self->order, s->place);
+    if (next_block(s, &tranche, piece)) return QDP_OK;
+    piece->words[TRANCHE] = tranche.index;
     piece->words[PLACE] = s->place;
-    piece->words[ROWS] = qdp_min(s->piece_rows, qdp_min(s->end, qdp_interval_end(window.places)) - s->place);
+    piece->words[ROWS] = qdp_min(s->piece_rows, qdp_min(s->end, qdp_interval_end(tranche.places)) - s->place);
     s->place += piece->words[ROWS];
     return QDP_OK;
 }
 
-/* Copies `count` values, from value number `offset` of the row at a place of the window on. */
-static void gather(const qdp_memory *memory, const qdp_shuffle_window *window, int64_t place, int64_t offset,
-                   int64_t count, char *out) {
+/* Copies `count` values, from value number `offset` of the row at a place of the tranche on. */
+static void gather(const qdp_memory *memory, const qdp_shuffle_tranche *tranche, int64_t place,
+                   int64_t offset, int64_t count, char *out) {
     const qdp_view *view = &memory->view;
     const char *data = memory->data;
-    int64_t size = (int64_t)qdp_dtype_size(view->dtype), slots[GATHER_ROWS];
+    int64_t size = (int64_t)qdp_dtype_size(view->dtype), pockets[GATHER_ROWS];
     bool packed = qdp_view_rows_are_packed(view);
     while (count > 0) {
         int rows = (int)qdp_min(GATHER_ROWS, qdp_ceil_div(offset + count, view->width));
-        qdp_permutation_list(&window->slots, place - window->places.first, rows, slots);
-        for (int i = 0; i < rows; i++) __builtin_prefetch(data + slots[i] * view->row_stride);
+        qdp_permutation_list(&tranche->pockets, place - tranche->places.first, rows, pockets);
+        for (int i = 0; i < rows; i++) __builtin_prefetch(data + pockets[i] * view->row_stride);
         for (int i = 0; i < rows; i++, offset = 0) {
             int64_t run = qdp_min(count, view->width - offset);
             if (packed)
-                memcpy(out, data + slots[i] * view->row_stride + offset * size, (size_t)(run * size));
+                memcpy(out, data + pockets[i] * view->row_stride + offset * size, (size_t)(run * size));
             else
-                qdp_view_gather(view, data, slots[i] * view->width + offset, run, view->dtype, out);
+                qdp_view_gather(view, data, pockets[i] * view->width + offset, run, view->dtype, out);
             out += run * size;
             count -= run;
         }
@@ -155,17 +158,17 @@ static void gather(const qdp_memory *memory, const qdp_shuffle_window *window, i
     }
 }
 
-static qdp_status write_rows(const stage *st, qdp_interval places, qdp_sink *sink, qdp_error *err) {
+static qdp_status write_rows(const tray *st, qdp_interval places, qdp_sink *sink, qdp_error *err) {
     const shuffled *self = st->self;
-    const qdp_shuffle_window *window = &st->fill.window;
+    const qdp_shuffle_tranche *tranche = &st->fill.tranche;
     int64_t width = self->base.width, position = (places.first - self->first_place) * width;
-    qdp_memory held = {st->values, qdp_view_packed(self->base.dtype, window->places.count, width), -1};
+    qdp_memory held = {st->values, qdp_view_packed(self->base.dtype, tranche->places.count, width), -1};
     const qdp_memory *memory = self->order.kind == QDP_ORDER_IN_PLACE ? self->source->memory : &held;
     for (int64_t done = 0, count; done < places.count * width; done += count) {
         void *block;
         count = qdp_min(places.count * width - done, qdp_sink_capacity(sink));
         QDP_TRY(qdp_sink_reserve(sink, position + done, count, &block, err));
-        gather(memory, window, places.first + done / width, done % width, count, block);
+        gather(memory, tranche, places.first + done / width, done % width, count, block);
         QDP_TRY(qdp_sink_commit(sink, block, count, err));
     }
     return QDP_OK;
@@ -183,18 +186,18 @@ static qdp_status report_flaw(shuffled *self, const qdp_fill *fill, qdp_error *e
     return rc;
 }
 
-static stage *await_stage(scan *s, int64_t window, bool filled) {
-    stage *st = &s->stages[window % s->self->order.stages];
+static tray *await_tray(scan *s, int64_t tranche, bool filled) {
+    tray *st = &s->trays[tranche % s->self->order.trays];
     pthread_mutex_lock(&s->lock);
-    while (st->fill.window.index != window || (filled && st->blocks_left) ||
-           (!filled && s->is_swept && s->swept != window))
+    while (st->fill.tranche.index != tranche || (filled && st->blocks_left) ||
+           (!filled && s->is_swept && s->swept != tranche))
         pthread_cond_wait(&s->changed, &s->lock);
     pthread_mutex_unlock(&s->lock);
     return st;
 }
 
 static void fill_piece(scan *s, const qdp_piece *piece, qdp_scratch *scratch) {
-    stage *st = await_stage(s, piece->words[WINDOW], false);
+    tray *st = await_tray(s, piece->words[TRANCHE], false);
     qdp_blocks_fill(&s->blocks, &st->fill, piece->words[BLOCK], scratch);
     pthread_mutex_lock(&s->lock);
     if (--st->blocks_left == 0) {
@@ -206,14 +209,14 @@ static void fill_piece(scan *s, const qdp_piece *piece, qdp_scratch *scratch) {
 }
 
 static qdp_status gather_piece(scan *s, const qdp_piece *piece, qdp_sink *sink, qdp_error *err) {
-    stage *st = await_stage(s, piece->words[WINDOW], true);
+    tray *st = await_tray(s, piece->words[TRANCHE], true);
     int64_t place = piece->words[PLACE], rows = piece->words[ROWS];
     int64_t good = qdp_clamp(st->fill.flaw - place, 0, rows);
     qdp_status rc = write_rows(st, (qdp_interval){place, good}, sink, err);
     pthread_mutex_lock(&s->lock);
     if (!rc && good < rows) rc = report_flaw(s->self, &st->fill, err);
     if ((st->rows_left -= rows) == 0) {
-        stage_window(s, piece->words[WINDOW] + s->self->order.stages);
+        assign_tray(s, piece->words[TRANCHE] + s->self->order.trays);
         pthread_cond_broadcast(&s->changed);
     }
     pthread_mutex_unlock(&s->lock);

@@ -1,4 +1,4 @@
-/* A source that holds the rows at some places of a shuffled epoch. Its scan reads each window into a buffer,
+/* A source that holds the rows at some places of a shuffled epoch. Its scan reads each tranche into a buffer,
  * the next one while this one goes out if there is room, and gathers rows from there. An array needs no
  * buffer. */
 #ifndef QDP_PIPELINE_LOADER_SHUFFLE_H

@@ -4,14 +4,14 @@
 #include "base/error.h"
 #include "sources/transpose.h"
 
-enum { SCRATCH_TILE, SCRATCH_WINDOW };
+enum { SCRATCH_TILE, SCRATCH_STRIP };
 
 #define LEAST_TILE_BYTES (512 * QDP_KIB)
 #define MOST_TILE_BYTES (16 * QDP_MIB)
-#define WINDOW_BYTES (256 * QDP_KIB)
+#define STRIP_BYTES (256 * QDP_KIB)
 /* A read costs about as much as copying this many bytes, from a local file or over a network. */
 #define LOCAL_READ_COST (4 * QDP_KIB)
-#define REMOTE_READ_COST WINDOW_BYTES
+#define REMOTE_READ_COST STRIP_BYTES
 
 qdp_npy_tile qdp_npy_tile_at(const qdp_npy_header *header, int64_t position, int64_t end) {
     int64_t size = (int64_t)qdp_dtype_size(header->dtype);
@@ -40,10 +40,10 @@ typedef struct {
     char *bytes;
     int64_t start, end;
     int64_t read_cost;
-} window;
+} strip;
 
 /* Packs `count` values that lie `stride` bytes apart. The next column starts `column_stride` bytes on. */
-static qdp_status read_column(window *w, qdp_dtype dtype, int64_t offset, int64_t stride, int64_t count,
+static qdp_status read_column(strip *w, qdp_dtype dtype, int64_t offset, int64_t stride, int64_t count,
                               int64_t column_stride, char *out, qdp_error *err) {
     int64_t size = (int64_t)qdp_dtype_size(dtype);
     bool read_ahead = column_stride - count * stride <= w->read_cost && stride <= w->read_cost;
@@ -52,7 +52,7 @@ static qdp_status read_column(window *w, qdp_dtype dtype, int64_t offset, int64_
     while (count > 0) {
         if (offset < w->start || offset + size > w->end) {
             int64_t bytes = stride > w->read_cost ? size : (count - 1) * stride + size;
-            bytes = qdp_min(read_ahead ? qdp_file_size(w->file) - offset : bytes, WINDOW_BYTES);
+            bytes = qdp_min(read_ahead ? qdp_file_size(w->file) - offset : bytes, STRIP_BYTES);
             QDP_TRY(qdp_file_read(w->file, offset, (size_t)bytes, w->bytes, err));
             w->start = offset;
             w->end = offset + bytes;
@@ -91,10 +91,10 @@ qdp_status qdp_npy_tile_load(qdp_npy_tile *tile, const qdp_npy_header *header, q
                              int64_t position, qdp_scratch *scratch, qdp_error *err) {
     int64_t size = (int64_t)qdp_dtype_size(header->dtype), stride = size;
     char *values = qdp_scratch_get(scratch, SCRATCH_TILE, (size_t)(tile->pitch * tile->width));
-    window w = {.file = file,
-                .bytes = qdp_scratch_get(scratch, SCRATCH_WINDOW, WINDOW_BYTES),
-                .read_cost = read_cost_of(file)};
-    if (!values || !w.bytes) return qdp_fail_alloc(err, tile->pitch * tile->width + WINDOW_BYTES);
+    strip w = {.file = file,
+               .bytes = qdp_scratch_get(scratch, SCRATCH_STRIP, STRIP_BYTES),
+               .read_cost = read_cost_of(file)};
+    if (!values || !w.bytes) return qdp_fail_alloc(err, tile->pitch * tile->width + STRIP_BYTES);
     tile->values = values;
 
     for (int d = 0; d < tile->axis; d++) stride *= header->shape[d];

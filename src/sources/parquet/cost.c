@@ -39,7 +39,7 @@ static qdp_status find_pages(const qdp_pq_field *field, const qdp_pq_chunk *chun
 /* As if the whole chunk were of such pages. It sets neither `stored` nor `pass`. */
 static qdp_cost estimate_page(const qdp_pq_field *field, const qdp_pq_chunk *chunk, const pages *found) {
     const qdp_pq_page *page = &found->data;
-    double bytes = page->stored_bytes, marks = (double)qdp_pq_count_marks(field, chunk, page);
+    double bytes = page->stored_bytes, waypoints = (double)qdp_pq_count_waypoints(field, chunk, page);
     bool is_literal = !page->is_compressed || page->stored_bytes > page->bytes - page->bytes / 32;
     qdp_cost cost = {0};
     if (!qdp_pq_stream_can_jump(chunk->codec, page) || !qdp_pq_values_can_jump(field->leaf, page)) {
@@ -47,16 +47,17 @@ static qdp_cost estimate_page(const qdp_pq_field *field, const qdp_pq_chunk *chu
     } else if (is_literal && page->encoding == QDP_PQ_PLAIN) {
         cost.jump = fmin(bytes, STEPPING_WASTE);
     } else {
-        cost.jump = fmin(bytes, bytes / (marks + 1) / 2 + DECODING_WASTE);
-        cost.sharing = marks > 0 ? (double)chunk->bytes : 0;
-        cost.first_jump = marks > 0 ? bytes / 2 : 0;
+        cost.jump = fmin(bytes, bytes / (waypoints + 1) / 2 + DECODING_WASTE);
+        cost.sharing = waypoints > 0 ? (double)chunk->bytes : 0;
+        cost.first_jump = waypoints > 0 ? bytes / 2 : 0;
     }
-    if (marks > 0) { /* each start from one, by a jump or by another thread, reads the page's levels again */
+    if (waypoints > 0) {
+        /* Each start from one, by a jump or by another thread, reads the page's levels again. */
         cost.jump += STEPPING_WASTE;
-        cost.sharing += (is_literal ? STEPPING_WASTE : 2 * DECODING_WASTE) * marks * (double)chunk->bytes /
-                        fmax(bytes, 1);
+        cost.sharing += (is_literal ? STEPPING_WASTE : 2 * DECODING_WASTE) * waypoints *
+                        (double)chunk->bytes / fmax(bytes, 1);
     }
-    if (page->has_crc && marks == 0) cost.jump += bytes;
+    if (page->has_crc && waypoints == 0) cost.jump += bytes;
     if (page->encoding == QDP_PQ_DICTIONARY) cost.jump += found->dictionary.stored_bytes;
     if (!qdp_pq_entries_are_positions(field, chunk) && bytes < (double)chunk->bytes / 2) {
         cost.survey =
@@ -93,13 +94,13 @@ static const qdp_pq_chunk *chunk_of(const wanted *w, size_t number) {
     return qdp_pq_chunk_of(w->source, number / w->fields, field_of(w, number));
 }
 
-/* A remote file is fetched in spans, of which it keeps only so many. */
-static void add_spans(const wanted *w, qdp_cost *cost) {
+/* A remote file is fetched in extents, of which it keeps only so many. */
+static void add_extents(const wanted *w, qdp_cost *cost) {
     const qdp_pq_input *input = &w->source->input;
-    if (!input->span_count || w->subject == QDP_COST_OF_LABELS) return;
+    if (!input->extent_count || w->subject == QDP_COST_OF_LABELS) return;
     double group_bytes = cost->pass / (double)w->source->group_count;
-    double span_bytes = cost->pass / (double)input->span_count;
-    double fetched = fmax(span_bytes, fmin(group_bytes, span_bytes * (double)w->fields));
+    double extent_bytes = cost->pass / (double)input->extent_count;
+    double fetched = fmax(extent_bytes, fmin(group_bytes, extent_bytes * (double)w->fields));
     if (cost->pass > (double)QDP_PQ_HELD_BYTES)
         cost->jump = fmax(cost->jump, fetched);
     else
@@ -132,6 +133,6 @@ qdp_status qdp_pq_estimate(qdp_source *base, qdp_cost_subject subject, qdp_cost 
         }
         before += bytes;
     }
-    add_spans(&w, cost);
+    add_extents(&w, cost);
     return QDP_OK;
 }

@@ -6,17 +6,17 @@
 #include "base/size.h"
 #include "base/system.h"
 
-#define LARGEST_SPAN (4 * QDP_MIB)
-#define SMALLEST_SPAN (64 * QDP_KIB)
-#define AHEAD_BYTES (8 * LARGEST_SPAN)
+#define LARGEST_EXTENT (4 * QDP_MIB)
+#define SMALLEST_EXTENT (64 * QDP_KIB)
+#define AHEAD_BYTES (8 * LARGEST_EXTENT)
 
-typedef struct qdp_pq_span {
+typedef struct qdp_pq_extent {
     int64_t offset, end;
     uint8_t *data;
     bool fetching;
     int users;
-    struct qdp_pq_span *older;
-} span;
+    struct qdp_pq_extent *older;
+} extent;
 
 void qdp_pq_input_init(qdp_pq_input *input, qdp_file *file) {
     *input = (qdp_pq_input){.file = qdp_file_retain(file)};
@@ -25,8 +25,8 @@ void qdp_pq_input_init(qdp_pq_input *input, qdp_file *file) {
 }
 
 void qdp_pq_input_clear(qdp_pq_input *input) {
-    for (span *s = input->held; s; s = s->older) qdp_bulk_free(s->data);
-    free(input->spans);
+    for (extent *s = input->held; s; s = s->older) qdp_bulk_free(s->data);
+    free(input->extents);
     pthread_mutex_destroy(&input->lock);
     pthread_cond_destroy(&input->fetched);
     qdp_file_release(input->file);
@@ -36,11 +36,12 @@ qdp_status qdp_pq_input_plan(qdp_pq_input *input, int64_t offset, int64_t bytes,
                              qdp_error *err) {
     if (!qdp_file_is_remote(input->file) || bytes == 0) return QDP_OK;
     int64_t end = offset + bytes, share = QDP_PQ_HELD_BYTES / 2 / (int64_t)columns;
-    /* Each column's current span must be held at once, unless the columns are so short that they share spans.
+    /* Each column's current extent must be held at once, unless the columns are so short that they share
+     * extents.
      */
-    int64_t limit = bytes <= share ? LARGEST_SPAN : qdp_clamp(share, SMALLEST_SPAN, LARGEST_SPAN);
-    if (input->span_count) {
-        span *last = &input->spans[input->span_count - 1];
+    int64_t limit = bytes <= share ? LARGEST_EXTENT : qdp_clamp(share, SMALLEST_EXTENT, LARGEST_EXTENT);
+    if (input->extent_count) {
+        extent *last = &input->extents[input->extent_count - 1];
         if (offset < last->end) return QDP_OK;
         /* Some writers put a chunk's metadata after it, and a small unwanted column is not worth a request.
          */
@@ -50,30 +51,31 @@ qdp_status qdp_pq_input_plan(qdp_pq_input *input, int64_t offset, int64_t bytes,
         }
     }
     for (int64_t step = qdp_ceil_div(bytes, qdp_ceil_div(bytes, limit)); offset < end; offset += step) {
-        if (!qdp_grow(&input->spans, &input->span_capacity, input->span_count + 1, sizeof(span)))
-            return qdp_fail_alloc(err, input->span_count * sizeof(span));
-        input->spans[input->span_count++] = (span){.offset = offset, .end = qdp_min(offset + step, end)};
+        if (!qdp_grow(&input->extents, &input->extent_capacity, input->extent_count + 1, sizeof(extent)))
+            return qdp_fail_alloc(err, input->extent_count * sizeof(extent));
+        input->extents[input->extent_count++] =
+            (extent){.offset = offset, .end = qdp_min(offset + step, end)};
     }
     return QDP_OK;
 }
 
-/* The first span that ends after `offset`, or NULL. */
-static span *find_span(const qdp_pq_input *input, int64_t offset) {
-    size_t low = 0, high = input->span_count;
+/* The first extent that ends after `offset`, or NULL. */
+static extent *find_extent(const qdp_pq_input *input, int64_t offset) {
+    size_t low = 0, high = input->extent_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (input->spans[middle].end <= offset)
+        if (input->extents[middle].end <= offset)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < input->span_count ? &input->spans[low] : NULL;
+    return low < input->extent_count ? &input->extents[low] : NULL;
 }
 
-static void drop_old_spans(qdp_pq_input *input) {
+static void drop_old_extents(qdp_pq_input *input) {
     int64_t newer_bytes = 0;
-    for (span **link = &input->held; *link;) {
-        span *s = *link;
+    for (extent **link = &input->held; *link;) {
+        extent *s = *link;
         if (newer_bytes + s->end - s->offset > QDP_PQ_HELD_BYTES && !s->users) {
             *link = s->older;
             qdp_bulk_free(s->data);
@@ -86,7 +88,7 @@ static void drop_old_spans(qdp_pq_input *input) {
 }
 
 /* Gives up the lock while it reads. */
-static qdp_status fetch(qdp_pq_input *input, span *s, qdp_error *err) {
+static qdp_status fetch(qdp_pq_input *input, extent *s, qdp_error *err) {
     size_t bytes = (size_t)(s->end - s->offset);
     s->fetching = true;
     pthread_mutex_unlock(&input->lock);
@@ -103,28 +105,28 @@ static qdp_status fetch(qdp_pq_input *input, span *s, qdp_error *err) {
     return rc;
 }
 
-static qdp_status hold(qdp_pq_input *input, span *s, qdp_error *err) {
+static qdp_status hold(qdp_pq_input *input, extent *s, qdp_error *err) {
     pthread_mutex_lock(&input->lock);
     while (s->fetching) pthread_cond_wait(&input->fetched, &input->lock);
     bool was_held = s->data;
     qdp_status rc = was_held ? QDP_OK : fetch(input, s, err);
     if (!rc) {
-        span **link = &input->held;
+        extent **link = &input->held;
         while (was_held && *link != s) link = &(*link)->older;
         if (was_held) *link = s->older;
         s->older = input->held;
         input->held = s;
         s->users++;
-        if (!was_held) drop_old_spans(input);
+        if (!was_held) drop_old_extents(input);
     }
     pthread_mutex_unlock(&input->lock);
     return rc;
 }
 
-static qdp_status read_span(qdp_pq_input *input, span *s, int64_t offset, int64_t bytes, void *out,
-                            qdp_error *err) {
+static qdp_status read_extent(qdp_pq_input *input, extent *s, int64_t offset, int64_t bytes, void *out,
+                              qdp_error *err) {
     QDP_TRY(hold(input, s, err));
-    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a span with a user is never dropped
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a extent with a user is never dropped
     memcpy(out, s->data + (offset - s->offset), (size_t)bytes);
     pthread_mutex_lock(&input->lock);
     s->users--;
@@ -135,17 +137,17 @@ static qdp_status read_span(qdp_pq_input *input, span *s, int64_t offset, int64_
 qdp_status qdp_pq_input_read(qdp_pq_input *input, int64_t offset, int64_t bytes, void *out, qdp_error *err) {
     for (int64_t done = 0, count; done < bytes; done += count) {
         int64_t at = offset + done;
-        span *s = find_span(input, at);
+        extent *s = find_extent(input, at);
         if (!s || s->offset > at)
             return qdp_file_read(input->file, at, (size_t)(bytes - done), (char *)out + done, err);
         count = qdp_min(bytes - done, s->end - at);
-        QDP_TRY(read_span(input, s, at, count, (char *)out + done, err));
+        QDP_TRY(read_extent(input, s, at, count, (char *)out + done, err));
     }
     return QDP_OK;
 }
 
 int64_t qdp_pq_input_ahead(const qdp_pq_input *input, int64_t offset, int64_t end, int64_t *asked) {
-    const span *s = find_span(input, qdp_max(offset, *asked));
+    const extent *s = find_extent(input, qdp_max(offset, *asked));
     if (!s || s->offset >= qdp_min(end, offset + AHEAD_BYTES)) return -1;
     *asked = s->end;
     return s->offset;

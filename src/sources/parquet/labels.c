@@ -2,7 +2,7 @@
 #include "sources/parquet/parquet.h"
 #include "sources/parquet/seek.h"
 
-enum { BATCH = 256 };
+enum { STEP = 256 };
 
 static qdp_label make_label(qdp_dtype dtype, const uint8_t *value) {
     if (!dtype) {
@@ -24,12 +24,12 @@ static qdp_label make_label(qdp_dtype dtype, const uint8_t *value) {
 static qdp_status read_some(qdp_pq_cursor *c, int64_t most, qdp_label *labels, int64_t *count,
                             qdp_error *err) {
     qdp_dtype dtype = c->field->dtype;
-    uint64_t values[BATCH];
+    uint64_t values[STEP];
     qdp_pq_entry entry;
     bool found;
     QDP_TRY(qdp_pq_cursor_peek(c, &entry, &found, err));
     if (!found) return qdp_pq_corrupt(err, "a row group has fewer rows than it states");
-    QDP_TRY(qdp_pq_cursor_take(c, entry, dtype ? qdp_min(most, BATCH) : 1, values, count, err));
+    QDP_TRY(qdp_pq_cursor_take(c, entry, dtype ? qdp_min(most, STEP) : 1, values, count, err));
     for (int64_t i = 0; i < *count; i++)
         labels[i] = entry.definition < c->field->leaf->max_definition
                         ? (qdp_label){.kind = QDP_LABEL_NULL}
@@ -48,7 +48,7 @@ qdp_status qdp_pq_read_labels(qdp_source *base, int64_t first_row, int64_t rows,
         QDP_TRY(qdp_pq_blame(field, chunk, qdp_pq_seek(&c, row - chunk->first_row, err), err));
         for (int64_t end = qdp_min(first_row + rows, chunk->first_row + chunk->rows); row < end;
              row += count) {
-            qdp_label labels[BATCH];
+            qdp_label labels[STEP];
             QDP_TRY(qdp_pq_blame(field, chunk, read_some(&c, end - row, labels, &count, err), err));
             for (int64_t i = 0; i < count; i++) QDP_TRY(put(arg, &labels[i], err));
         }

@@ -22,12 +22,12 @@ static inline bool qdp_pq_levels_ended(const qdp_pq_levels *l) { return !l->entr
 typedef struct {
     int64_t count;
     bool is_null; /* so they are zeros, and the page has no values for them */
-} qdp_pq_span;
+} qdp_pq_stretch;
 
-/* Takes the next values, at most `most`, from levels that have not ended. After a failure, the span is what
- * came before the fault. */
-qdp_status qdp_pq_levels_span(qdp_pq_levels *l, const qdp_pq_field *field, int64_t most, qdp_pq_span *span,
-                              qdp_error *err);
+/* Takes the next values, at most `most`, from levels that have not ended. After a failure, the stretch is
+ * what came before the fault. */
+qdp_status qdp_pq_levels_stretch(qdp_pq_levels *l, const qdp_pq_field *field, int64_t most,
+                                 qdp_pq_stretch *stretch, qdp_error *err);
 
 /* At the end of a row, fails if the page's next entry carries that row on. */
 qdp_status qdp_pq_levels_check_row_end(qdp_pq_levels *l, const qdp_pq_field *field, qdp_error *err);

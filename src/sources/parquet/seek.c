@@ -3,19 +3,20 @@
 #include "base/alloc.h"
 #include "sources/parquet/index.h"
 
-/* Each start from a mark reads the page's levels again, so marks lie far enough apart to make up for that. */
-#define MARK_STEP (INT64_C(1) << 21)
+/* Each start from a waypoint reads the page's levels again, so waypoints lie far enough apart to make up for
+ * that. */
+#define WAYPOINT_STEP (INT64_C(1) << 21)
 
 typedef struct {
     qdp_pq_levels levels; /* their bytes are given by how many are left */
     int64_t repetition_left, definition_left;
     qdp_pq_rle indices;
-    qdp_pq_stream_mark stream;
-} mark;
+    qdp_pq_stream_waypoint stream;
+} waypoint;
 
 typedef struct qdp_pq_survey {
     pthread_mutex_t lock;
-    mark *marks;
+    waypoint *waypoints;
     size_t count, capacity;
     struct surveyor {
         qdp_pq_cursor cursor;
@@ -23,35 +24,36 @@ typedef struct qdp_pq_survey {
     } * surveyor; /* while under way */
 } survey;
 
-/* Marks lie at the multiples of this, which start rows where they can. */
-static int64_t mark_step(const qdp_pq_field *field) {
-    return field->width > MARK_STEP ? MARK_STEP : MARK_STEP - MARK_STEP % field->width;
+/* Waypoints lie at the multiples of this, which start rows where they can. */
+static int64_t waypoint_step(const qdp_pq_field *field) {
+    return field->width > WAYPOINT_STEP ? WAYPOINT_STEP : WAYPOINT_STEP - WAYPOINT_STEP % field->width;
 }
 
-/* Null rows take no room, so a page of them could ask for marks without end. */
-static bool has_marks(const qdp_pq_field *field, const qdp_pq_chunk *chunk, const qdp_pq_place *place) {
+/* Null rows take no room, so a page of them could ask for waypoints without end. */
+static bool has_waypoints(const qdp_pq_field *field, const qdp_pq_chunk *chunk, const qdp_pq_place *place) {
     int64_t length = place->end - place->start;
-    return length > MARK_STEP && length / 2 <= place->page.entries &&
+    return length > WAYPOINT_STEP && length / 2 <= place->page.entries &&
            qdp_pq_stream_can_jump(chunk->codec, &place->page) &&
            qdp_pq_values_can_jump(field->leaf, &place->page);
 }
 
-int64_t qdp_pq_count_marks(const qdp_pq_field *field, const qdp_pq_chunk *chunk, const qdp_pq_page *page) {
+int64_t qdp_pq_count_waypoints(const qdp_pq_field *field, const qdp_pq_chunk *chunk,
+                               const qdp_pq_page *page) {
     const qdp_pq_place place = {.page = *page, .end = page->entries};
-    return has_marks(field, chunk, &place) ? page->entries / mark_step(field) : 0;
+    return has_waypoints(field, chunk, &place) ? page->entries / waypoint_step(field) : 0;
 }
 
-static mark take_mark(const qdp_pq_cursor *c) {
-    return (mark){c->levels, qdp_bytes_left(&c->levels.repetition.in),
-                  qdp_bytes_left(&c->levels.definition.in), c->values.indices,
-                  qdp_pq_stream_tell(&c->stream)};
+static waypoint take_waypoint(const qdp_pq_cursor *c) {
+    return (waypoint){c->levels, qdp_bytes_left(&c->levels.repetition.in),
+                      qdp_bytes_left(&c->levels.definition.in), c->values.indices,
+                      qdp_pq_stream_tell(&c->stream)};
 }
 
 static qdp_bytes last_bytes(qdp_bytes all, int64_t count) {
     return all.at ? (qdp_bytes){all.end - count, all.end} : all;
 }
 
-static qdp_status resume(qdp_pq_cursor *c, const qdp_pq_place *place, mark m, qdp_error *err) {
+static qdp_status resume(qdp_pq_cursor *c, const qdp_pq_place *place, waypoint m, qdp_error *err) {
     qdp_pq_page page = place->page;
     page.has_crc = false; /* the survey has verified it */
     QDP_TRY(qdp_pq_cursor_enter(c, place->number, &page, place->start, err));
@@ -77,23 +79,23 @@ static qdp_status start_surveyor(survey *s, const qdp_pq_cursor *asker, const qd
     if (!(s->surveyor = qdp_calloc(1, sizeof *s->surveyor))) return qdp_fail_alloc(err, sizeof *s->surveyor);
     qdp_pq_cursor *c = &s->surveyor->cursor;
     qdp_pq_cursor_start(c, asker->field, asker->chunk, &s->surveyor->scratch, asker->stream.work);
-    if (s->count) return resume(c, place, s->marks[s->count - 1], err);
+    if (s->count) return resume(c, place, s->waypoints[s->count - 1], err);
     return qdp_pq_cursor_enter(c, place->number, &place->page, place->start, err);
 }
 
 static qdp_status extend(survey *s, const qdp_pq_cursor *asker, const qdp_pq_place *place, size_t count,
                          qdp_error *err) {
-    if (!qdp_grow(&s->marks, &s->capacity, count, sizeof *s->marks))
-        return qdp_fail_alloc(err, count * sizeof *s->marks);
+    if (!qdp_grow(&s->waypoints, &s->capacity, count, sizeof *s->waypoints))
+        return qdp_fail_alloc(err, count * sizeof *s->waypoints);
     if (!s->surveyor) QDP_TRY(start_surveyor(s, asker, place, err));
     qdp_pq_cursor *c = &s->surveyor->cursor;
-    int64_t step = mark_step(c->field);
+    int64_t step = waypoint_step(c->field);
     qdp_pq_stream_attach(&c->stream, &s->surveyor->scratch, asker->stream.work);
     while (s->count < count) {
         QDP_TRY(qdp_pq_cursor_skip_to(c, c->levels.position - c->levels.position % step + step, err));
         if (c->next_page != place->number + 1)
             return qdp_pq_corrupt(err, "a page has fewer values than it states");
-        s->marks[s->count++] = take_mark(c);
+        s->waypoints[s->count++] = take_waypoint(c);
     }
     if (c->levels.position + step >= place->end) dismiss_surveyor(s);
     return QDP_OK;
@@ -108,9 +110,9 @@ static qdp_status find_survey(qdp_pq_index *index, size_t page, survey **out, qd
     return *out ? QDP_OK : qdp_fail_alloc(err, sizeof **out);
 }
 
-/* `number` counts the page's marks from 1. */
-static qdp_status find_mark(const qdp_pq_cursor *asker, const qdp_pq_place *place, size_t number, mark *out,
-                            qdp_error *err) {
+/* `number` counts the page's waypoints from 1. */
+static qdp_status find_waypoint(const qdp_pq_cursor *asker, const qdp_pq_place *place, size_t number,
+                                waypoint *out, qdp_error *err) {
     survey *s;
     QDP_TRY(find_survey(&asker->chunk->index, place->number, &s, err));
     pthread_mutex_lock(&s->lock);
@@ -118,7 +120,7 @@ static qdp_status find_mark(const qdp_pq_cursor *asker, const qdp_pq_place *plac
     if (rc)
         dismiss_surveyor(s);
     else
-        *out = s->marks[number - 1];
+        *out = s->waypoints[number - 1];
     pthread_mutex_unlock(&s->lock);
     return rc;
 }
@@ -127,10 +129,10 @@ qdp_status qdp_pq_seek(qdp_pq_cursor *c, int64_t position, qdp_error *err) {
     if (position == 0) return QDP_OK;
     qdp_pq_place place;
     QDP_TRY(qdp_pq_index_find(c->field, c->chunk, position, c->stream.work, &place, err));
-    int64_t step = mark_step(c->field), number = position / step - place.start / step;
-    if (number > 0 && has_marks(c->field, c->chunk, &place)) {
-        mark m;
-        QDP_TRY(find_mark(c, &place, (size_t)number, &m, err));
+    int64_t step = waypoint_step(c->field), number = position / step - place.start / step;
+    if (number > 0 && has_waypoints(c->field, c->chunk, &place)) {
+        waypoint m;
+        QDP_TRY(find_waypoint(c, &place, (size_t)number, &m, err));
         QDP_TRY(resume(c, &place, m, err));
     } else {
         QDP_TRY(qdp_pq_cursor_enter(c, place.number, &place.page, place.start, err));
@@ -139,7 +141,7 @@ qdp_status qdp_pq_seek(qdp_pq_cursor *c, int64_t position, qdp_error *err) {
 }
 
 qdp_status qdp_pq_find_break(const qdp_pq_field *field, qdp_pq_chunk *chunk, int64_t start, int64_t wanted,
-                             bool use_marks, qdp_scratch *scratch, int64_t *end, qdp_error *err) {
+                             bool use_waypoints, qdp_scratch *scratch, int64_t *end, qdp_error *err) {
     *end = chunk->rows * field->width;
     if (wanted >= *end - start) return QDP_OK;
     qdp_pq_place place;
@@ -149,10 +151,10 @@ qdp_status qdp_pq_find_break(const qdp_pq_field *field, qdp_pq_chunk *chunk, int
     int64_t worthwhile =
         place.page.encoding == QDP_PQ_DICTIONARY ? 2 * (int64_t)chunk->index.dictionary.entries : 0;
     if (wanted < worthwhile)
-        return qdp_pq_find_break(field, chunk, start, worthwhile, use_marks, scratch, end, err);
+        return qdp_pq_find_break(field, chunk, start, worthwhile, use_waypoints, scratch, end, err);
     *end = goal == place.start ? goal : place.end;
-    if (use_marks && has_marks(field, chunk, &place))
-        *end = qdp_min(*end, qdp_round_up(goal, mark_step(field)));
+    if (use_waypoints && has_waypoints(field, chunk, &place))
+        *end = qdp_min(*end, qdp_round_up(goal, waypoint_step(field)));
     return QDP_OK;
 }
 
@@ -162,7 +164,7 @@ void qdp_pq_surveys_clear(qdp_pq_index *index) {
         if (!s) continue;
         dismiss_surveyor(s);
         pthread_mutex_destroy(&s->lock);
-        free(s->marks);
+        free(s->waypoints);
         free(s);
     }
 }

@@ -1,8 +1,8 @@
 /* Starting anywhere in a chunk.
  *
  * Some writers put tens of millions of values in one page. Such a page is surveyed: one cursor skips through
- * it, which costs far less than reading, and leaves marks from which others can start. Whoever needs a mark
- * takes the survey that far, and the marks are kept with the page's place in the index. */
+ * it, which costs far less than reading, and leaves waypoints from which others can start. Whoever needs a
+ * waypoint takes the survey that far, and the waypoints are kept with the page's place in the index. */
 #ifndef QDP_SOURCES_PARQUET_SEEK_H
 #define QDP_SOURCES_PARQUET_SEEK_H
 
@@ -12,12 +12,12 @@
 qdp_status qdp_pq_seek(qdp_pq_cursor *c, int64_t position, qdp_error *err);
 
 /* Where a stretch of about `wanted` values from `start` should end, so that the next is cheap to start: at a
- * page, or with `use_marks` at a mark too. It may use all of the scratch. */
+ * page, or with `use_waypoints` at a waypoint too. It may use all of the scratch. */
 qdp_status qdp_pq_find_break(const qdp_pq_field *field, qdp_pq_chunk *chunk, int64_t start, int64_t wanted,
-                             bool use_marks, qdp_scratch *scratch, int64_t *end, qdp_error *err);
+                             bool use_waypoints, qdp_scratch *scratch, int64_t *end, qdp_error *err);
 
-/* About how many marks a survey would leave in the page. */
-int64_t qdp_pq_count_marks(const qdp_pq_field *field, const qdp_pq_chunk *chunk, const qdp_pq_page *page);
+/* About how many waypoints a survey would leave in the page. */
+int64_t qdp_pq_count_waypoints(const qdp_pq_field *field, const qdp_pq_chunk *chunk, const qdp_pq_page *page);
 
 void qdp_pq_surveys_clear(qdp_pq_index *index);
 

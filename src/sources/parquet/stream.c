@@ -264,19 +264,19 @@ qdp_status qdp_pq_stream_open(qdp_pq_stream *s, qdp_pq_input *input, qdp_codec c
     return start_over(s, err);
 }
 
-qdp_pq_stream_mark qdp_pq_stream_tell(const qdp_pq_stream *s) {
+qdp_pq_stream_waypoint qdp_pq_stream_tell(const qdp_pq_stream *s) {
     int64_t offset = s->size - qdp_pq_stream_left(s);
-    return (qdp_pq_stream_mark){offset, s->by_fragment ? s->fragment_starts[fragment_spot(offset)] : -1};
+    return (qdp_pq_stream_waypoint){offset, s->by_fragment ? s->fragment_starts[fragment_spot(offset)] : -1};
 }
 
-qdp_status qdp_pq_stream_jump(qdp_pq_stream *s, qdp_pq_stream_mark mark, qdp_error *err) {
-    int64_t fragment = mark.offset - mark.offset % FRAGMENT;
-    if (mark.fragment_start < 0) {
+qdp_status qdp_pq_stream_jump(qdp_pq_stream *s, qdp_pq_stream_waypoint waypoint, qdp_error *err) {
+    int64_t fragment = waypoint.offset - waypoint.offset % FRAGMENT;
+    if (waypoint.fragment_start < 0) {
         QDP_TRY(qdp_pq_stream_fill_all(s, err));
     } else if (s->codec == QDP_CODEC_SNAPPY && fragment > s->made) {
         s->ready.at = s->ready.end;
         s->made = fragment;
-        s->used = s->fragment_starts[fragment_spot(fragment)] = mark.fragment_start;
+        s->used = s->fragment_starts[fragment_spot(fragment)] = waypoint.fragment_start;
     }
-    return qdp_pq_stream_skip(s, mark.offset - qdp_pq_stream_tell(s).offset, err);
+    return qdp_pq_stream_skip(s, waypoint.offset - qdp_pq_stream_tell(s).offset, err);
 }

@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     int64_t offset;
     int64_t fragment_start; /* -1 if it was not read by fragment */
-} qdp_pq_stream_mark;
+} qdp_pq_stream_waypoint;
 
 /* Must come before the first use, and whenever others may have used `work` since the last. */
 static inline void qdp_pq_stream_attach(qdp_pq_stream *s, qdp_scratch *own, qdp_scratch *work) {
@@ -72,12 +72,12 @@ qdp_status qdp_pq_stream_fill_all(qdp_pq_stream *s, qdp_error *err);
 qdp_status qdp_pq_stream_read(qdp_pq_stream *s, int64_t bytes, void *out, qdp_error *err);
 qdp_status qdp_pq_stream_skip(qdp_pq_stream *s, int64_t bytes, qdp_error *err);
 
-/* Whether a stream of the page can skip bytes for less than reading them, and jump to a mark. */
+/* Whether a stream of the page can skip bytes for less than reading them, and jump to a waypoint. */
 static inline bool qdp_pq_stream_can_jump(qdp_codec codec, const qdp_pq_page *page) {
     return !page->is_compressed || codec == QDP_CODEC_SNAPPY;
 }
-qdp_pq_stream_mark qdp_pq_stream_tell(const qdp_pq_stream *s);
-/* Moves forward to a mark from another stream of the same page. */
-qdp_status qdp_pq_stream_jump(qdp_pq_stream *s, qdp_pq_stream_mark mark, qdp_error *err);
+qdp_pq_stream_waypoint qdp_pq_stream_tell(const qdp_pq_stream *s);
+/* Moves forward to a waypoint from another stream of the same page. */
+qdp_status qdp_pq_stream_jump(qdp_pq_stream *s, qdp_pq_stream_waypoint waypoint, qdp_error *err);
 
 #endif

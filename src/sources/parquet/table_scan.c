@@ -43,7 +43,7 @@ typedef struct {
     size_t stripe, group;
     int64_t turn;
 } task;
-_Static_assert(sizeof(task) <= sizeof((qdp_piece){0}.words), "a job must fit a piece");
+_Static_assert(sizeof(task) <= sizeof((qdp_piece){0}.words), "a task must fit a piece");
 
 typedef struct {
     qdp_pq_source *source;

@@ -3,7 +3,7 @@
 #include "base/dtype.h"
 #include "sources/decimal.h"
 
-enum { BATCH = 1024 }; /* values that pass through the stack at once */
+enum { STEP = 1024 }; /* values that pass through the stack at once */
 
 static qdp_status fail_values(qdp_error *err) {
     return qdp_pq_corrupt(err, "a page's values are malformed or too few");
@@ -46,7 +46,7 @@ static qdp_status take_indices(qdp_pq_values *v, qdp_pq_stream *s, int64_t count
 
 static qdp_status read_indexed(qdp_pq_values *v, qdp_pq_stream *s, const uint8_t *entries, size_t size,
                                int64_t count, uint8_t *out, qdp_error *err) {
-    uint32_t indices[BATCH + QDP_PQ_RLE_EXCESS / sizeof(uint32_t)];
+    uint32_t indices[STEP + QDP_PQ_RLE_EXCESS / sizeof(uint32_t)];
     QDP_TRY(take_indices(v, s, count, indices, err));
     if (qdp_pq_look_up((qdp_pq_dictionary){entries, v->dictionary.count}, size, indices, v->indices.bits,
                        count, out))
@@ -67,8 +67,8 @@ bool qdp_pq_values_are_narrow(const qdp_pq_values *v, const qdp_pq_field *field,
 qdp_status qdp_pq_values_read_narrow(qdp_pq_values *v, qdp_pq_stream *s,
                                      const qdp_pq_narrow_dictionary *narrow, int64_t count, uint8_t *out,
                                      qdp_error *err) {
-    for (int64_t done = 0; done < count; done += BATCH)
-        QDP_TRY(read_indexed(v, s, narrow->entries, 1, qdp_min(BATCH, count - done), out + done, err));
+    for (int64_t done = 0; done < count; done += STEP)
+        QDP_TRY(read_indexed(v, s, narrow->entries, 1, qdp_min(STEP, count - done), out + done, err));
     return QDP_OK;
 }
 
@@ -171,7 +171,7 @@ static qdp_status read_plain(qdp_pq_stream *s, const qdp_pq_field *field, int64_
 
 static qdp_status read_deltas(qdp_pq_values *v, const qdp_pq_field *field, int64_t count, void *out,
                               qdp_error *err) {
-    uint64_t numbers[BATCH];
+    uint64_t numbers[STEP];
     if (!qdp_pq_delta_read(&v->numbers, count, numbers)) return fail_values(err);
     convert(field, (const uint8_t *)numbers, sizeof *numbers, count, out);
     return QDP_OK;
@@ -186,7 +186,7 @@ __attribute__((always_inline)) static inline void join_as(const uint8_t *restric
 static qdp_status read_split(qdp_pq_values *v, const qdp_pq_stream *s, const qdp_pq_field *field,
                              int64_t count, void *out, qdp_error *err) {
     if (count > v->split_count - v->split_done) return fail_values(err);
-    uint8_t stored[BATCH * QDP_DECIMAL_BYTES], *joined = is_stored_as_wanted(field) ? out : stored;
+    uint8_t stored[STEP * QDP_DECIMAL_BYTES], *joined = is_stored_as_wanted(field) ? out : stored;
     const uint8_t *in = s->ready.at + v->split_done;
     switch (field->leaf->size) {
     case 2: join_as(in, v->split_count, 2, count, joined); break;
@@ -237,8 +237,8 @@ qdp_status qdp_pq_values_open(qdp_pq_values *v, qdp_pq_stream *s, const qdp_pq_f
     return qdp_pq_stream_left(s) % field->leaf->size == 0 ? QDP_OK : fail_values(err);
 }
 
-static qdp_status read_batch(qdp_pq_values *v, qdp_pq_stream *s, const qdp_pq_field *field, int64_t count,
-                             void *out, qdp_error *err) {
+static qdp_status read_step(qdp_pq_values *v, qdp_pq_stream *s, const qdp_pq_field *field, int64_t count,
+                            void *out, qdp_error *err) {
     switch (v->encoding) {
     case QDP_PQ_DICTIONARY:
         return read_indexed(v, s, v->dictionary.entries, entry_size(field), count, out, err);
@@ -251,9 +251,9 @@ static qdp_status read_batch(qdp_pq_values *v, qdp_pq_stream *s, const qdp_pq_fi
 qdp_status qdp_pq_values_read(qdp_pq_values *v, qdp_pq_stream *s, const qdp_pq_field *field, int64_t count,
                               void *out, qdp_error *err) {
     if (is_plain_number(v, field)) return read_plain(s, field, count, out, err);
-    for (int64_t done = 0; done < count; done += BATCH)
-        QDP_TRY(read_batch(v, s, field, qdp_min(BATCH, count - done),
-                           (char *)out + (size_t)done * entry_size(field), err));
+    for (int64_t done = 0; done < count; done += STEP)
+        QDP_TRY(read_step(v, s, field, qdp_min(STEP, count - done),
+                          (char *)out + (size_t)done * entry_size(field), err));
     return QDP_OK;
 }
 
@@ -261,8 +261,8 @@ qdp_status qdp_pq_values_skip(qdp_pq_values *v, qdp_pq_stream *s, const qdp_pq_f
                               qdp_error *err) {
     if (is_plain_number(v, field)) return qdp_pq_stream_skip(s, count * field->leaf->size, err);
     if (v->encoding == QDP_PQ_DICTIONARY) return take_indices(v, s, count, NULL, err);
-    qdp_bytes dropped[BATCH];
-    for (; count > 0; count -= BATCH) QDP_TRY(read_batch(v, s, field, qdp_min(BATCH, count), dropped, err));
+    qdp_bytes dropped[STEP];
+    for (; count > 0; count -= STEP) QDP_TRY(read_step(v, s, field, qdp_min(STEP, count), dropped, err));
     return QDP_OK;
 }
 
