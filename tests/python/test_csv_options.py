@@ -75,8 +75,3 @@ def test_a_null_spelling_among_text_labels(path):
     path.write_text('"a","b","y"\n3,4,"male"\n5,12,NA\n8,6,"female"\n')
     with pytest.warns(qdp.DataWarning, match="NA"):
         list(qdp.Loader(path, batch_size=8, labels="y", device="cpu"))
-
-
-def test_arff_below_long_comments(path):
-    path.write_text("% 1,2,3\n" * 2000 + "@relation r\n@attribute a real\n@data\n3\n")
-    refusal(ValueError, r"ARFF.*\(--skip\) to 2003", qdp.read, path)

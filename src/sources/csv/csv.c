@@ -1,7 +1,8 @@
-/* Opens a CSV or TSV file. */
+/* Opens a CSV, TSV or ARFF file. */
 #include <ctype.h>
 
 #include "base/alloc.h"
+#include "sources/csv/arff.h"
 #include "sources/csv/decimal.h"
 #include "sources/csv/ending.h"
 #include "sources/csv/remarks.h"
@@ -42,7 +43,7 @@ static void take_layout(qdp_csv_table *table, const qdp_csv_sample *sample, cons
         .delimiter = sample->delimiter,
         .fields = layout->columns,
         .text_first = starts_with_text(sample, layout),
-        .blank_is_row = layout->columns == 1 && table->nulls == QDP_NULLS_ZERO,
+        .blank_is_row = layout->columns == 1 && table->nulls == QDP_NULLS_ZERO && !table->is_arff,
     };
     table->has_header = layout->names != NULL;
     table->text.begin = qdp_csv_offset_of(&table->text, &sample->excerpt, layout->body);
@@ -61,7 +62,8 @@ static qdp_status keep_header(qdp_csv_dialect *dialect, const qdp_csv_record *he
 }
 
 static qdp_status inspect_sample(qdp_csv_table *table, const qdp_csv_sample *sample,
-                                 const qdp_source_options *opt, qdp_scratch *scratch, qdp_error *err) {
+                                 const qdp_arff_header *arff, const qdp_source_options *opt,
+                                 qdp_scratch *scratch, qdp_error *err) {
     qdp_csv_layout layout;
     QDP_TRY(qdp_csv_find_layout(sample, opt, &layout, err));
     take_layout(table, sample, &layout);
@@ -70,6 +72,8 @@ static qdp_status inspect_sample(qdp_csv_table *table, const qdp_csv_sample *sam
     QDP_TRY(qdp_csv_trim_ending(table, sample, opt, err));
     /* A bare header agrees with any other part. */
     table->source.rows = table->text.end > table->text.begin ? -1 : 0;
+    QDP_TRY(qdp_csv_name_columns(&table->source.columns, sample, &layout, scratch, err));
+    if (table->is_arff) QDP_TRY(qdp_arff_describe_columns(arff, opt, table, err));
     return qdp_csv_make_schema(table, sample, &layout, opt, scratch, err);
 }
 
@@ -104,13 +108,19 @@ qdp_status qdp_csv_open_sized(qdp_file *file, const qdp_source_options *opt, int
     QDP_TRY(qdp_source_create(&csv_ops, sizeof(qdp_csv_table), "csv", qdp_file_name(file), out, err));
     qdp_csv_table *table = (qdp_csv_table *)*out;
     table->nulls = opt->nulls;
-    table->header_is_guessed = opt->header == QDP_HEADER_GUESS;
     qdp_scratch scratch = {0};
     qdp_csv_sample sample = {0};
+    qdp_arff_header arff = {0};
     qdp_status rc = qdp_csv_text_open(qdp_file_retain(file), &table->text, err);
-    if (!rc) rc = qdp_csv_take_sample(&table->text, opt, sample_bytes, &scratch, &sample, err);
-    if (!rc) rc = inspect_sample(table, &sample, opt, &scratch, err);
+    if (!rc) rc = qdp_arff_read_header(&table->text, opt, &scratch, &arff, err);
+    table->is_arff = arff.lines > 0;
+    table->text.rewrite = table->is_arff ? qdp_arff_rewrite : NULL;
+    qdp_source_options settled = table->is_arff ? qdp_arff_options(&arff, opt) : *opt;
+    table->header_is_guessed = settled.header == QDP_HEADER_GUESS;
+    if (!rc) rc = qdp_csv_take_sample(&table->text, &settled, sample_bytes, &scratch, &sample, err);
+    if (!rc) rc = inspect_sample(table, &sample, &arff, &settled, &scratch, err);
     if (!rc) rc = prepare_reading(table, chunk_bytes, err);
+    qdp_arff_header_clear(&arff);
     qdp_csv_sample_clear(&sample);
     qdp_scratch_trim(&scratch, 0);
     if (rc) {

@@ -98,10 +98,10 @@ static qdp_status trim(qdp_csv_table *table, const qdp_csv_sample *sample, const
     QDP_TRY(load_ending(table, scratch, &excerpt, &stop, err));
     /* The last row keeps its own empty fields. */
     while (stop > excerpt.begin && (*stop == delimiter || qdp_csv_is_blank(*stop, delimiter))) stop++;
-    QDP_TRY(check_totals(table, sample, opt, &excerpt, stop, err));
+    if (!table->is_arff) QDP_TRY(check_totals(table, sample, opt, &excerpt, stop, err));
     const char *below =
         stop > excerpt.begin ? qdp_csv_after_break(qdp_csv_find_break(stop), excerpt.end) : stop;
-    int64_t null_rows = count_null_rows(&table->dialect, below, excerpt.end);
+    int64_t null_rows = table->is_arff ? 0 : count_null_rows(&table->dialect, below, excerpt.end);
     if (null_rows && table->dialect.blank_is_row && opt->has_skip) return QDP_OK;
     table->text.end = qdp_csv_offset_of(&table->text, &excerpt, stop);
     return null_rows ? warn_of_null_rows(table, null_rows, err) : QDP_OK;

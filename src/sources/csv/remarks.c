@@ -51,6 +51,11 @@ qdp_status qdp_csv_remark_on_layout(qdp_csv_table *table, const qdp_csv_sample *
                                     qdp_error *err) {
     qdp_source *source = &table->source;
     QDP_TRY(note_titles(source, sample, layout->titles_end, err));
+    if (sample->may_be_libsvm)
+        QDP_TRY(qdp_source_add_warning(
+            source, err,
+            "the fields such as 1:2 are taken for text, but this may be a LIBSVM (SVMlight) file, which qdp "
+            "does not read; if it is none, name the features with `columns` (--columns)"));
     if (layout->row_could_be_names) {
         const qdp_csv_record *row = &sample->records[layout->first_row];
         QDP_TRY(qdp_source_add_warning(
@@ -84,7 +89,7 @@ qdp_status qdp_csv_remark_on_layout(qdp_csv_table *table, const qdp_csv_sample *
 
 qdp_status qdp_csv_remark_on_gaps(qdp_csv_table *table, qdp_csv_gaps gaps, qdp_error *err) {
     qdp_source *source = &table->source;
-    if (gaps.blanks && table->dialect.fields == 1)
+    if (gaps.blanks && table->dialect.fields == 1 && !table->is_arff)
         QDP_TRY(qdp_source_add_warning(source, err,
                                        "the blank lines in column '%s' are left out (%" PRId64
                                        " in all), but may be nulls; set `nulls` (--nulls) to zero to make "

@@ -182,7 +182,7 @@ qdp_status qdp_csv_take_sample(const qdp_csv_text *text, const qdp_source_option
     qdp_csv_text rest = *text;
     QDP_TRY(skip_lines(&rest, sample->lines_skipped, bytes, scratch, err));
     QDP_TRY(load_head(&rest, bytes, scratch, &sample->excerpt, err));
-    QDP_TRY(qdp_csv_refuse_other_formats(&sample->excerpt, opt, err));
+    QDP_TRY(qdp_csv_refuse_other_formats(&sample->excerpt, opt, &sample->may_be_libsvm, err));
     sample->begin = sample->excerpt.begin;
     bool is_final = sample->excerpt.to == text->end;
     char delimiter = take_declared_delimiter(sample);

@@ -23,6 +23,7 @@ typedef struct {
     const char *begin;     /* below any "sep=" line */
     char delimiter;
     bool delimiter_is_declared; /* by the options or by that line */
+    bool may_be_libsvm;
     qdp_csv_record *records;
     size_t count, capacity;
     uint8_t *kinds;

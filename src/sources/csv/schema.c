@@ -19,8 +19,8 @@ static bool is_index_name(const char *name, size_t length) {
     return length == 0 || (length >= sizeof unnamed && memcmp(name, unnamed, sizeof unnamed - 1) == 0);
 }
 
-static qdp_status add_columns(qdp_columns *columns, const qdp_csv_sample *sample,
-                              const qdp_csv_layout *layout, qdp_scratch *scratch, qdp_error *err) {
+qdp_status qdp_csv_name_columns(qdp_columns *columns, const qdp_csv_sample *sample,
+                                const qdp_csv_layout *layout, qdp_scratch *scratch, qdp_error *err) {
     qdp_csv_field field = {.next = layout->names};
     bool is_index = layout->names != NULL;
     for (int64_t i = 0; i < layout->columns; i++) {
@@ -91,9 +91,13 @@ static bool is_named(const qdp_column *column, const qdp_source_options *opt) {
 }
 
 /* A column of at least as many numbers as words is numeric, so that its words are errors. */
+static bool is_text(const qdp_column *column, const census *c, const qdp_source_options *opt) {
+    return c->words > c->numbers || (holds_codes(c) && !is_named(column, opt));
+}
+
 static qdp_status describe_column(qdp_column *column, const census *c, const qdp_source_options *opt,
                                   qdp_error *err) {
-    if (c->words <= c->numbers && (!holds_codes(c) || is_named(column, opt))) return QDP_OK;
+    if (!is_text(column, c, opt)) return QDP_OK;
     QDP_TRY(make_text(column, c, err));
     if (holds_decorated_numbers(c)) qdp_column_set_unreadable(column, QDP_FORM_DECORATED);
     return QDP_OK;
@@ -129,8 +133,10 @@ static qdp_status decide_columns(qdp_csv_table *table, const census *cells, bool
         column->is_empty = table->source.rows != 0 && qdp_csv_is_unfilled(&cells[i]);
         if (column == columns->labels)
             QDP_TRY(describe_labels(column, &cells[i], saw_all, err));
-        else
+        else if (!table->has_declared_types)
             QDP_TRY(describe_column(column, &cells[i], opt, err));
+        else if (column->was_category && is_text(column, &cells[i], opt))
+            QDP_TRY(make_text(column, &cells[i], err));
     }
     QDP_TRY(qdp_source_choose_columns(&table->source, opt, err));
     return set_decimal_mark(table, cells, err);
@@ -139,7 +145,6 @@ static qdp_status decide_columns(qdp_csv_table *table, const census *cells, bool
 qdp_status qdp_csv_make_schema(qdp_csv_table *table, const qdp_csv_sample *sample,
                                const qdp_csv_layout *layout, const qdp_source_options *opt,
                                qdp_scratch *scratch, qdp_error *err) {
-    QDP_TRY(add_columns(&table->source.columns, sample, layout, scratch, err));
     QDP_TRY(qdp_columns_foresee(&table->source.columns, opt, err));
     census *cells = qdp_calloc((size_t)layout->columns, sizeof *cells);
     if (!cells) return qdp_fail_alloc(err, (size_t)layout->columns * sizeof *cells);

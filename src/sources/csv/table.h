@@ -20,7 +20,9 @@ typedef struct {
     qdp_csv_text text; /* once open, only what lies below the header and above any blank ending */
     qdp_csv_dialect dialect;
     int64_t lines_above;
-    int64_t longest_line; /* in the sample, in bytes of the file */
+    int64_t longest_line;    /* in the sample, in bytes of the file */
+    bool is_arff;            /* so nothing but rows and blank lines follows its declarations */
+    bool has_declared_types; /* a column is numeric unless its was_category is set */
     bool has_header;
     bool header_is_guessed;
     char decimal_mark;

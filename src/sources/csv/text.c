@@ -37,6 +37,8 @@ qdp_status qdp_csv_text_open(qdp_file *file, qdp_csv_text *text, qdp_error *err)
     text->big_endian = encoding == QDP_CSV_UTF16_BIG;
     size_t mark_bytes = strlen(marks[encoding]);
     if (memcmp(head, marks[encoding], mark_bytes) == 0) text->begin = (int64_t)mark_bytes;
+    for (size_t i = (size_t)text->begin; i < size && !text->first_sign; i++)
+        if (head[i] > ' ') text->first_sign = (char)head[i];
     if (text->end % text->unit)
         return qdp_fail(err, QDP_ERR_DATA,
                         "the UTF-16 text is truncated: it ends in the middle of a character");
@@ -60,6 +62,11 @@ static char *narrow(const unsigned char *units, size_t bytes, bool big_endian, c
     return out;
 }
 
+static void mark_end(char *end) {
+    memset(end, 0, PADDING);
+    *end = '\n';
+}
+
 qdp_status qdp_csv_load(const qdp_csv_text *text, int64_t from, int64_t to, qdp_scratch *scratch,
                         qdp_csv_excerpt *excerpt, qdp_error *err) {
     to = qdp_clamp(to - to % text->unit, from, text->end);
@@ -69,18 +76,19 @@ qdp_status qdp_csv_load(const qdp_csv_text *text, int64_t from, int64_t to, qdp_
     if (!begin || !raw) return qdp_fail_alloc(err, room);
     QDP_TRY(qdp_file_read(text->file, from, bytes, raw, err));
     char *end = text->unit == 1 ? begin + bytes : narrow(raw, bytes, text->big_endian, begin);
-    memset(end, 0, PADDING);
-    *end = '\n';
+    mark_end(end);
+    if (text->rewrite) {
+        end = text->rewrite(begin, end, text->unit);
+        mark_end(end);
+    }
     *excerpt = (qdp_csv_excerpt){begin, end, from, to};
     return QDP_OK;
 }
 
-static bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
-
 int64_t qdp_csv_offset_of(const qdp_csv_text *text, const qdp_csv_excerpt *excerpt, const char *p) {
     if (text->unit == 1) return excerpt->from + (p - excerpt->begin);
     int64_t units = 0;
-    for (const char *q = excerpt->begin; q < p; q++) units += !continues_character(*q);
+    for (const char *q = excerpt->begin; q < p; q++) units += !qdp_csv_continues_character(*q);
     return excerpt->from + 2 * units;
 }
 
@@ -89,12 +97,12 @@ const char *qdp_csv_place_of(const qdp_csv_text *text, const qdp_csv_excerpt *ex
     if (text->unit == 1) return excerpt->begin + (offset - excerpt->from);
     const char *p = excerpt->begin;
     for (int64_t at = excerpt->from; at < offset; at += 2)
-        for (p++; continues_character(*p); p++) continue;
+        for (p++; qdp_csv_continues_character(*p); p++) continue;
     return p;
 }
 
 /* Windows-1252 is Latin-1 with these for the control characters from 0x80 on. */
-static uint32_t from_windows_1252(unsigned char byte) {
+static uint32_t from_excerpts_1252(unsigned char byte) {
     static const uint16_t codes[32] = {0x20AC, 0x0081, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021,
                                        0x02C6, 0x2030, 0x0160, 0x2039, 0x0152, 0x008D, 0x017D, 0x008F,
                                        0x0090, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022, 0x2013, 0x2014,
@@ -106,11 +114,11 @@ static uint32_t from_windows_1252(unsigned char byte) {
 static const char *take_character(const char *p, const char *end, uint32_t *code) {
     unsigned char lead = (unsigned char)*p;
     int more = lead < 0xC2 || lead > 0xF4 ? 0 : lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
-    *code = from_windows_1252(lead);
+    *code = from_excerpts_1252(lead);
     if (more == 0 || more >= end - p) return p + 1;
     uint32_t whole = lead & 0x3FU >> more;
     for (int i = 1; i <= more; i++) {
-        if (!continues_character(p[i])) return p + 1;
+        if (!qdp_csv_continues_character(p[i])) return p + 1;
         whole = whole << 6 | (p[i] & 0x3FU);
     }
     if (whole > 0x10FFFF) return p + 1;
