@@ -103,7 +103,7 @@ def measure(
     observables: Any = None,
     probabilities: Iterable[int] | bool | None = None,
     shots: int | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     then: Circuit | None = None,
     weights: Any = None,
     qubits: int | None = None,
@@ -125,7 +125,7 @@ def measure(
         probabilities: In their place, the qubits whose outcomes' probabilities are wanted, or True for all.
             They form the result's index in the call's bit order, as if they were qubits 0, 1 and so on.
         shots: Estimates the values from this many samples. None gives exact values.
-        seed: Of the samples, which depend on it and on the row's number alone.
+        seed: Of the samples, which depend on it and on the row's number alone. None draws a new one.
         dtype: That of the states. complex64 gives float32 values, and complex128 gives float64.
 
     The other arguments, the errors and the warnings are those of `encode`.

@@ -20,7 +20,7 @@ _Terms = Iterable[
     tuple[Iterable[tuple[str, int]], Any]
 ]  # each term's letters and qubits, and its coefficient
 
-_MOST_MATRIX_QUBITS = 10
+MOST_MATRIX_QUBITS = 10
 _TOLERANCE = 1e-7  # of imaginary parts against the largest coefficient; a matrix may have been float32
 # Row k times a flattened 2 x 2 matrix is that matrix's coefficient of "IXYZ"[k].
 _TRACES = np.array([[1, 0, 0, 1], [0, 1, 1, 0], [0, 1j, -1j, 0], [1, 0, 0, -1]]) / 2
@@ -64,8 +64,8 @@ def _decompose(matrix: bytes, qubits: int) -> list[tuple[str, complex]]:
 
 
 def _check_matrix_size(qubits: int) -> None:
-    if qubits > _MOST_MATRIX_QUBITS:
-        raise UnsupportedError(f"it is a matrix on {qubits} qubits, past the limit of {_MOST_MATRIX_QUBITS}")
+    if qubits > MOST_MATRIX_QUBITS:
+        raise UnsupportedError(f"it is a matrix on {qubits} qubits, past the limit of {MOST_MATRIX_QUBITS}")
 
 
 def _qiskit_terms(observable: Any) -> _Terms:
@@ -82,15 +82,16 @@ def _qiskit_terms(observable: Any) -> _Terms:
     ]
 
 
-def _pauli_sentence(operator: Any) -> Any:
+def pauli_sentence(operator: Any) -> Any:
+    """An operator of PennyLane's as its sum of Paulis."""
     qml = sys.modules["pennylane"]
     if operator.pauli_rep is not None:
         return operator.pauli_rep
     if isinstance(operator, qml.ops.SProd):
-        return operator.scalar * _pauli_sentence(operator.base)
+        return operator.scalar * pauli_sentence(operator.base)
     if isinstance(operator, (qml.ops.Sum, qml.ops.Prod)):
         combine = add if isinstance(operator, qml.ops.Sum) else matmul
-        return functools.reduce(combine, map(_pauli_sentence, operator.operands))
+        return functools.reduce(combine, map(pauli_sentence, operator.operands))
     _check_matrix_size(len(operator.wires))
     matrix = (
         operator.sparse_matrix().toarray()
@@ -142,7 +143,7 @@ def _text(observable: Any, wires: Sequence[Hashable] | None) -> str:
         )
     return _sum_text(
         ([(letter, _qubit_of(wire, wires)) for wire, letter in word.items()], value)
-        for word, value in _pauli_sentence(observable).items()
+        for word, value in pauli_sentence(observable).items()
     )
 
 
@@ -161,7 +162,8 @@ def _observable_texts(observables: Any, wires: Sequence[Hashable] | None) -> tup
         try:
             texts.append(_text(observable, wires))
         except (ArgumentError, InputTypeError, UnsupportedError) as error:
-            raise type(error)(f"observable {index}, {observable!r:.100}: {error}") from None
+            shown = " ".join(repr(observable).split())
+            raise type(error)(f"observable {index}, {shown:.100}: {error}") from None
     return tuple(texts)
 
 

@@ -1,5 +1,6 @@
 """What may follow an encoding: a circuit, with the weights of the call, and a read-out."""
 
+import os
 from typing import Any, NamedTuple
 
 from . import _arrays, _host, _native, _observables
@@ -14,12 +15,13 @@ class Stages(NamedTuple):
     then: Circuit | None = None
     readout: _observables.Readout = False
     shots: int = 0
-    seed: int = 0
+    seed: int | None = 0  # None draws one for each call
 
     def native(self, weights: _native.Array | None) -> tuple[Any, ...]:
         """The last arguments of `_native.options_create`."""
         then = None if self.then is None else self.then._handle
-        return then, weights, _observables.handle_of(self.readout), self.shots, self.seed
+        seed = int.from_bytes(os.urandom(8)) if self.seed is None else self.seed
+        return then, weights, _observables.handle_of(self.readout), self.shots, seed
 
 
 def describe(
@@ -41,9 +43,9 @@ def describe(
         return Stages(then, readout)
     if not readout:
         raise ArgumentError("shots are given, but no observables or probabilities to estimate")
-    return Stages(
-        then, readout, whole_number("shots", shots, 1, SIZE_MAX), whole_number("seed", seed, 0, 2**64 - 1)
-    )
+    if seed is not None:
+        seed = whole_number("seed", seed, 0, 2**64 - 1)
+    return Stages(then, readout, whole_number("shots", shots, 1, SIZE_MAX), seed)
 
 
 def require_readout(caller: str, stages: Stages) -> None:

@@ -55,7 +55,7 @@ def measure(
     observables: Any = None,
     probabilities: Any = None,
     shots: int | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     then: Circuit | None = None,
     weights: Any = None,
     qubits: int | None = None,

@@ -91,3 +91,29 @@ def test_phases_between_hadamards(encoding, device):
     if encoding != "phase":
         circuit.h(range(5))
     check(circuit, x, encoding, device)
+
+
+PAULI_MAPS = [
+    (1, {}),
+    (3, {}),
+    (2, {"paulis": ["Y", "XZ"], "entanglement": "sca", "reps": 3}),
+    (4, {"paulis": ["XYZY", "I", "ZIY", "x"], "alpha": -0.3, "reps": 1}),
+    (4, {"paulis": ["Y", "XY", "ZYX"], "entanglement": {1: [[2], [0]], 2: [(3, 1), (0, 1)], 3: [(2, 0, 3)]}}),
+    *((5, {"paulis": ["X", "ZY"], "entanglement": name, "reps": 7}) for name in ENTANGLEMENTS),
+    *(
+        (5, {"paulis": ["XYZ"], "entanglement": name, "reps": 3})
+        for name in ENTANGLEMENTS
+        if name != "pairwise"
+    ),
+]
+
+
+@pytest.mark.parametrize(("qubits", "options"), PAULI_MAPS, ids=str)
+def test_pauli_feature_map(qubits, options, device):
+    x = np.random.default_rng(qubits).uniform(-1, 1, qubits)
+    circuit = library.pauli_feature_map(qubits, **options)
+    want = Statevector(circuit.assign_parameters(0.7 * x))
+    keywords = {"scale": 0.7, "dtype": "complex128", "device": device, **options}
+    assert np.linalg.norm(qdp.encode(x, "pauli-feature-map", **keywords).numpy()[0] - want.data) <= 1e-11
+    big = qdp.encode(x, "pauli-feature-map", bit_order="big", **keywords).numpy()[0]
+    assert np.linalg.norm(big - want.reverse_qargs().data) <= 1e-11

@@ -89,6 +89,16 @@ def test_encode_of_a_tensor_column(ray):
     np.testing.assert_allclose(states_by_id(encoded), qdp.encode(X), atol=1e-6)
 
 
+def test_circuits_and_their_weights_reach_the_actors(ray):
+    circuit = qdp.Circuit.from_qasm("input float w; ry(w) $0; cx $0, $1;", weights=["w"])
+    keywords = {"then": circuit, "weights": [0.7]}
+    encoded = qdp.ray.encode(dataset_of(ray, X), keep="id", concurrency=1, **keywords)
+    np.testing.assert_allclose(states_by_id(encoded), qdp.encode(X, **keywords), atol=1e-6)
+    circuit = qdp.Circuit.from_qasm("input array[float, 2] f; input float w; ry(f[0] * w + f[1]) $0;", ["w"])
+    found = qdp.ray.kernel(X[:, :2], encoding=circuit, weights=[0.7], block_rows=100, concurrency=1)
+    np.testing.assert_allclose(found, qdp.kernel(X[:, :2], encoding=circuit, weights=[0.7]), atol=1e-6)
+
+
 def blocks_of(ray, *blocks):
     """A Dataset whose blocks have the types that Ray would infer for each."""
     import pyarrow as pa

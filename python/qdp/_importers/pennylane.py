@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import ArgumentError, Error, InputTypeError, UnsupportedError, require
+from .._observables import MOST_MATRIX_QUBITS, pauli_sentence
 from .._options import whole_number
 from . import program
 from .program import Gate
@@ -22,7 +23,6 @@ for _kind in (Symbol, Imaginary):
     require("autoray", "pennylane", "Circuit.from_pennylane").register_backend(_kind, "numpy")
 
 _MOST_INPUTS = 2**22  # the library's limit
-_MOST_MATRIX_WIRES = 10
 _NAMES = {
     qml.X: "x",
     qml.Y: "y",
@@ -77,6 +77,10 @@ def _holds_symbols(value: Any) -> bool:
     return isinstance(value, (Symbol, Imaginary)) or getattr(value, "dtype", None) == np.dtype(object)
 
 
+def _commute(terms: Any) -> bool:
+    return terms is not None and all(a.commutes_with(b) for a, b in itertools.combinations(terms, 2))
+
+
 def _explain(cause: Exception) -> Error | None:
     """The error for a failure that came of a symbol's having no value, and None for any other."""
     frames = [frame.f_locals for frame, _ in traceback.walk_tb(cause.__traceback__)]
@@ -105,18 +109,6 @@ def _explaining() -> Iterator[None]:
         if (error := _explain(cause)) is None:
             raise
         raise error from cause
-
-
-def _apply_rule(operation: Any) -> list[Any] | None:
-    """Some operations are decomposed only by the rules of PennyLane's graph system."""
-    for rule in qml.list_decomps(type(operation)):
-        sizes = operation.resource_params
-        if rule.is_applicable(**sizes) and not rule.get_work_wire_spec(**sizes).total:
-            record = qml.tape.make_qscript(rule)
-            return list(
-                record(*operation.data, wires=operation.wires, **operation.hyperparameters).operations
-            )
-    return None
 
 
 class _Importer:
@@ -168,36 +160,37 @@ class _Importer:
             return program.power(self._operation(operation.base), -1)
         if isinstance(operation, qml.ops.Pow) and not _holds_symbols(operation.z) and operation.z % 1 == 0:
             return program.power(self._operation(operation.base), int(operation.z))
-        if isinstance(operation, qml.ops.Exp) and (rotations := self._exponential(operation)) is not None:
-            return rotations
+        if isinstance(operation, qml.ops.Exp) and _commute(operation.base.pauli_rep):
+            return self._exponential(operation, operation.base.pauli_rep, _scalar(operation.coeff))
         if operation.has_decomposition:
             return self.sequence(operation.decomposition())
-        if (parts := _apply_rule(operation)) is not None:
-            return self.sequence(parts)
-        if operation.has_matrix and len(qubits) <= _MOST_MATRIX_WIRES and not _holds_symbols(operation.data):
-            matrix = np.asarray(qml.math.unwrap([operation.matrix()])[0], complex)
-            if not np.allclose(matrix @ matrix.conj().T, np.eye(len(matrix)), atol=1e-6):
-                raise program.unsupported(operation.name, "it is not unitary")
-            return self.sequence(qml.QubitUnitary.compute_decomposition(matrix, operation.wires))
+        if len(qubits) <= MOST_MATRIX_QUBITS:
+            if operation.has_matrix and not _holds_symbols(operation.data):
+                return self._matrix(operation)
+            if operation.has_generator and _commute(terms := pauli_sentence(operation.generator())):
+                return self._exponential(operation, terms, 1j * _scalar(operation.data[0]))
         raise program.unsupported(operation.name, "PennyLane cannot decompose it")
 
-    def _exponential(self, operation: Any) -> list[Gate] | None:
-        """One rotation for each term of a sum of Paulis, if they commute."""
-        terms = operation.base.pauli_rep
-        if terms is None or not all(a.commutes_with(b) for a, b in itertools.combinations(terms, 2)):
-            return None
+    def _matrix(self, operation: Any) -> list[Gate]:
+        matrix, size = (
+            np.asarray(qml.math.unwrap([operation.matrix()])[0], complex),
+            2 ** len(operation.wires),
+        )
+        if len(matrix) != size or not np.allclose(matrix @ matrix.conj().T, np.eye(size), atol=1e-6):
+            raise program.unsupported(operation.name, "it is not unitary on qubits")
+        return self.sequence(qml.QubitUnitary.compute_decomposition(matrix, operation.wires))
+
+    def _exponential(self, operation: Any, terms: Any, factor: Any) -> list[Gate]:
+        """Of `factor` times a sum of Paulis that commute: one rotation for each."""
         gates = []
         for word, coefficient in terms.items():
-            exponent = _scalar(operation.coeff) * _scalar(coefficient)
+            exponent = factor * _scalar(coefficient)
             if isinstance(exponent, Symbol) or exponent.real:
                 raise program.unsupported(
                     operation.name, "its exponent is not imaginary, so it is not unitary"
                 )
-            gates.append(
-                program.pauli_rotation(
-                    "".join(word.values()), exponent.imag * -2, self._qubits(operation, word)
-                )
-            )
+            letters = "".join(word.values())
+            gates.append(program.pauli_rotation(letters, exponent.imag * -2, self._qubits(operation, word)))
         return gates
 
 

@@ -98,7 +98,7 @@ static qdp_status read_symbol(qdp_parser *parser, const qdp_symbol *symbol, valu
         return qdp_builder_constant(parser->builder, symbol->constant, &out->node, parser->err);
     }
     if (symbol->kind != QDP_SYMBOL_INPUT && symbol->kind != QDP_SYMBOL_VARIABLE)
-        return qdp_qasm_fail(parser, "'%s' is a register, not a number", qdp_printable_string(name).text);
+        return qdp_qasm_fail(parser, "'%s' is not a number", qdp_printable_string(name).text);
     if (parser->defined.length && !symbol->is_local)
         return qdp_qasm_fail(parser, "a definition cannot see '%s'; pass it as a parameter",
                              qdp_printable_string(name).text);
