@@ -1,4 +1,5 @@
-/* Reads each input as OpenQASM and as an observable. A circuit must be sound, and its own text must give it again. */
+/* Reads each input as OpenQASM and as an observable. A circuit must be sound, and its own text must give it
+ * again. */
 #include <stdlib.h>
 
 #include "base/alloc.h"
@@ -28,8 +29,10 @@ static void check_gates(const qdp_circuit *circuit, const qdp_circuit *again) {
         uint64_t targets = gate.x | gate.z;
         require(!(targets & gate.controls) && (targets | gate.controls) >> circuit->qubits == 0);
         require((size_t)gate.origin < circuit->origin_count);
-        require(gate.kind == QDP_CIRCUIT_PAULI ? __builtin_popcountll(targets) == 1 : (size_t)gate.angle < circuit->node_count);
-        require(gate.kind == same.kind && gate.x == same.x && gate.z == same.z && gate.controls == same.controls);
+        require(gate.kind == QDP_CIRCUIT_PAULI ? __builtin_popcountll(targets) == 1
+                                               : (size_t)gate.angle < circuit->node_count);
+        require(gate.kind == same.kind && gate.x == same.x && gate.z == same.z &&
+                gate.controls == same.controls);
     }
 }
 

@@ -38,11 +38,13 @@ static qdp_status raise_pauli(qdp_builder *builder, int32_t exponent, qdp_error 
     return qdp_builder_add(builder, phase, err);
 }
 
-/* Beyond that range the specification, which reduces the angle first, and Qiskit, which does not, disagree. */
+/* Beyond that range the specification, which reduces the angle first, and Qiskit, which does not, disagree.
+ */
 static bool has_principal_angle(const qdp_builder *builder, const qdp_circuit_gate *rotation) {
     double angle = builder->nodes[rotation->angle].constant;
     bool is_phase = !rotation->x && !rotation->z;
-    return qdp_builder_is_constant(builder, rotation->angle) && (fabs(angle) < 2 * QDP_PI || (is_phase && angle == -2 * QDP_PI));
+    return qdp_builder_is_constant(builder, rotation->angle) &&
+           (fabs(angle) < 2 * QDP_PI || (is_phase && angle == -2 * QDP_PI));
 }
 
 qdp_status qdp_builder_raise(qdp_builder *builder, size_t first, int32_t exponent, qdp_error *err) {
@@ -60,7 +62,8 @@ qdp_status qdp_builder_raise(qdp_builder *builder, size_t first, int32_t exponen
     if (is_pauli) return raise_pauli(builder, exponent, err);
     if (is_rotation && has_principal_angle(builder, gate))
         return qdp_builder_operate(builder, QDP_NODE_MULTIPLY, exponent, gate->angle, &gate->angle, err);
-    return qdp_fail(err, QDP_ERR_UNSUPPORTED,
-                    "'pow' is not supported here: an exponent that is not a whole constant needs a Pauli gate, "
-                    "or one rotation by a constant within +-2 pi, or one phase within +-pi");
+    return qdp_fail(
+        err, QDP_ERR_UNSUPPORTED,
+        "'pow' is not supported here: an exponent that is not a whole constant needs a Pauli gate, "
+        "or one rotation by a constant within +-2 pi, or one phase within +-pi");
 }

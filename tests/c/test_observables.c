@@ -59,12 +59,16 @@ static void test_probabilities(void **state) {
     (void)state;
     qdp_readout *readout;
     qdp_error err;
-    assert_fails(qdp_readout_from_probabilities((int[]){1, 0, 1}, 3, &readout, &err), QDP_ERR_ARGUMENT, "qubit 1 twice");
-    assert_fails(qdp_readout_from_probabilities((int[]){-1}, 1, &readout, &err), QDP_ERR_ARGUMENT, "qubit -1");
-    assert_fails(qdp_readout_from_probabilities((int[]){0}, 0, &readout, &err), QDP_ERR_ARGUMENT, "lists 0 qubits");
+    assert_fails(qdp_readout_from_probabilities((int[]){1, 0, 1}, 3, &readout, &err), QDP_ERR_ARGUMENT,
+                 "qubit 1 twice");
+    assert_fails(qdp_readout_from_probabilities((int[]){-1}, 1, &readout, &err), QDP_ERR_ARGUMENT,
+                 "qubit -1");
+    assert_fails(qdp_readout_from_probabilities((int[]){0}, 0, &readout, &err), QDP_ERR_ARGUMENT,
+                 "lists 0 qubits");
     assert_ok(qdp_readout_from_probabilities((int[]){3, 0}, 2, &readout, &err));
     assert_ok(qdp_readout_check(readout, 4, &err));
-    assert_fails(qdp_readout_check(readout, 3, &err), QDP_ERR_ARGUMENT, "names qubit 3, but the qubits are 0 to 2");
+    assert_fails(qdp_readout_check(readout, 3, &err), QDP_ERR_ARGUMENT,
+                 "names qubit 3, but the qubits are 0 to 2");
     qdp_readout_destroy(readout);
 }
 

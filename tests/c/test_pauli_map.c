@@ -1,4 +1,5 @@
-/* The circuit of the Pauli feature map: its defaults, and its bad options. Qiskit checks the rest, from Python. */
+/* The circuit of the Pauli feature map: its defaults, and its bad options. Qiskit checks the rest, from
+ * Python. */
 #include "base/fault.h"
 #include "circuit_reference.h"
 #include "circuits/pauli_map.h"
@@ -9,7 +10,8 @@ static void test_default_is_the_zz_map_whichever_allocation_fails(void **state) 
     (void)state;
     static const qdp_option options[] = {{"alpha", "-0.7"}, {"scale", "1.3"}, {"entanglement", "circular"}};
     static const double x[] = {0.4, -1.2, 2.5};
-    qdp_encode_options opt = {.encoding = "zz-feature-map", .options = options, .option_count = 3, .qubits = 3};
+    qdp_encode_options opt = {
+        .encoding = "zz-feature-map", .options = options, .option_count = 3, .qubits = 3};
     qdp_circuit *circuit = NULL;
     qdp_error err;
     for (int skip = 0; !circuit; skip++) {
@@ -48,7 +50,8 @@ static void test_bad_options(void **state) {
         qdp_encode_options opt = {.options = cases[i].options, .option_count = 2};
         qdp_circuit *circuit;
         qdp_error err;
-        assert_fails(qdp_pauli_map_create(&opt, cases[i].qubits, &circuit, &err), QDP_ERR_ARGUMENT, cases[i].words);
+        assert_fails(qdp_pauli_map_create(&opt, cases[i].qubits, &circuit, &err), QDP_ERR_ARGUMENT,
+                     cases[i].words);
     }
 }
 

@@ -23,7 +23,8 @@ typedef struct {
 static void check_statements(const refusal *cases, size_t count, qdp_status status) {
     for (size_t i = 0; i < count; i++) {
         qdp_script text = {0}, words = {0};
-        qdp_script_print(&text, "input float a; /* one\r\ntwo */ qubit[2] q; bit[2] c;\r%s\nx q;", cases[i].text);
+        qdp_script_print(&text, "input float a; /* one\r\ntwo */ qubit[2] q; bit[2] c;\r%s\nx q;",
+                         cases[i].text);
         qdp_script_print(&words, "line 3: %s", cases[i].words);
         check_refused(text.bytes, status, words.bytes);
         free(text.bytes);
@@ -89,7 +90,8 @@ static void test_bad_text_is_explained(void **state) {
         {"input float a;", "'a' is already defined"},
         {"gate g v, v {}", "'v' is already defined"},
         {"gate g v { g v; }", "the gate 'g' is recursive"},
-        {"gate g v { f v; } gate f v { g v; }", "unknown gate 'f'; a definition may apply only earlier gates"},
+        {"gate g v { f v; } gate f v { g v; }",
+         "unknown gate 'f'; a definition may apply only earlier gates"},
         {"gate g v { rx(a) v; }", "a definition cannot see 'a'"},
         {"gate g v { x q; }", "'q' is not a qubit of this definition"},
         {"gate g v { gate f w {} }", "'gate' cannot stand in the definition of 'g'"},
@@ -111,18 +113,21 @@ static void test_bad_arguments(void **state) {
     size_t length = strlen(text);
     qdp_circuit *circuit;
     qdp_error err;
-    assert_fails(qdp_circuit_from_qasm(text, length, (const char *[]){"k"}, 1, &circuit, &err), QDP_ERR_ARGUMENT,
-                 "the weight 'k' is not an input of the circuit, which has a, b");
-    assert_fails(qdp_circuit_from_qasm(text, length, (const char *[]){"b", "b"}, 2, &circuit, &err), QDP_ERR_ARGUMENT,
-                 "the weight 'b' is named twice");
-    assert_fails(qdp_circuit_from_qasm(text, length, NULL, 1, &circuit, &err), QDP_ERR_ARGUMENT, "weights is NULL");
+    assert_fails(qdp_circuit_from_qasm(text, length, (const char *[]){"k"}, 1, &circuit, &err),
+                 QDP_ERR_ARGUMENT, "the weight 'k' is not an input of the circuit, which has a, b");
+    assert_fails(qdp_circuit_from_qasm(text, length, (const char *[]){"b", "b"}, 2, &circuit, &err),
+                 QDP_ERR_ARGUMENT, "the weight 'b' is named twice");
+    assert_fails(qdp_circuit_from_qasm(text, length, NULL, 1, &circuit, &err), QDP_ERR_ARGUMENT,
+                 "weights is NULL");
     assert_fails(qdp_circuit_from_qasm(NULL, 0, NULL, 0, &circuit, &err), QDP_ERR_ARGUMENT, "text is NULL");
-    assert_fails(qdp_circuit_from_qasm(text, length + 1, NULL, 0, &circuit, &err), QDP_ERR_DATA, "found '\\x00'");
+    assert_fails(qdp_circuit_from_qasm(text, length + 1, NULL, 0, &circuit, &err), QDP_ERR_DATA,
+                 "found '\\x00'");
     assert_int_equal(qdp_circuit_from_qasm(text, 9, NULL, 0, &circuit, NULL), QDP_ERR_DATA);
 }
 
 /* The text is `first`, `repeated` so many times, and `last`. */
-static void check_repeated(const char *first, const char *repeated, int times, const char *last, const char *words) {
+static void check_repeated(const char *first, const char *repeated, int times, const char *last,
+                           const char *words) {
     qdp_script text = {0};
     qdp_script_put(&text, first);
     for (int i = 0; i < times; i++) qdp_script_put(&text, repeated);
@@ -138,7 +143,8 @@ static void test_limits(void **state) {
     check_refused("x $35;", QDP_ERR_DATA, "past the limit of 35 qubits");
     check_refused("ctrl(35) @ ctrl @ x $0;", QDP_ERR_DATA, "limit of 35 controls");
     check_refused("input array[float, 65536, 65536] w;", QDP_ERR_DATA, "limit of 4194304 values");
-    check_refused("pow(1e300) @ h $0;", QDP_ERR_DATA, "line 1: the circuit expands past the limit of 1048576 gates");
+    check_refused("pow(1e300) @ h $0;", QDP_ERR_DATA,
+                  "line 1: the circuit expands past the limit of 1048576 gates");
     check_repeated("rx(", "(", 100000, "", "nested past the limit of 200");
     check_repeated("rx(", "-", 100000, "", "nested past the limit of 200");
     check_repeated("rx(", "2**", 100000, "", "nested past the limit of 200");
@@ -146,7 +152,8 @@ static void test_limits(void **state) {
     check_repeated("qubit ", "q", 256, ";", "longer than the limit of 255 bytes");
     qdp_circuit *circuit;
     qdp_error err;
-    assert_fails(qdp_circuit_from_qasm("", QDP_CIRCUIT_MAX_BYTES + 1, NULL, 0, &circuit, &err), QDP_ERR_DATA, "64 MiB");
+    assert_fails(qdp_circuit_from_qasm("", QDP_CIRCUIT_MAX_BYTES + 1, NULL, 0, &circuit, &err), QDP_ERR_DATA,
+                 "64 MiB");
 }
 
 static char *nest_definitions(int depth, int applications) {
@@ -174,9 +181,10 @@ static void test_definitions_may_be_deep_but_not_explode(void **state) {
 
 static void test_each_allocation_may_fail(void **state) {
     (void)state;
-    const char *text = "pragma qdp 1 big weights w\ninput float x; input array[float, 2] w; qubit[2] q; float y = x * x;"
-                       "gate g(a) b, c { rxx(a / 3) b, c; inv @ U(a, 1, 2) b; } negctrl @ sx q[0], q[1];"
-                       "pow(2) @ g(y + w[1]) q[1], q[0];";
+    const char *text =
+        "pragma qdp 1 big weights w\ninput float x; input array[float, 2] w; qubit[2] q; float y = x * x;"
+        "gate g(a) b, c { rxx(a / 3) b, c; inv @ U(a, 1, 2) b; } negctrl @ sx q[0], q[1];"
+        "pow(2) @ g(y + w[1]) q[1], q[0];";
     qdp_circuit *want = parse_circuit(text), *circuit = NULL;
     qdp_error err;
     for (int skip = 0; !circuit; skip++) {
