@@ -35,7 +35,7 @@ _DTYPES = {
     **dict.fromkeys(("float32", "f32", "float"), "complex64"),
     **dict.fromkeys(("float64", "f64", "double"), "complex128"),
 }
-_INPUT_DTYPES = {"float32": np.float32, "f32": np.float32, "float64": np.float64, "f64": np.float64}
+_INPUT_DTYPES = {"float32": "float32", "f32": "float32", "float64": "float64", "f64": "float64"}
 _ENCODINGS = ("amplitude", "angle", "basis", "iqp", "iqp-z", "phase")
 _SUFFIXES = (".parquet", ".arrow", ".feather", ".ipc", ".npy", ".pt", ".pth", ".pb")
 _NULLS = {"fill_zero": "zero", "reject": "reject"}
@@ -158,7 +158,7 @@ class _Builder:
         self._total_batches = 0
         self._batch_size = 64
         self._backend = "rust"
-        self._input_dtype: type[np.floating[Any]] | None = None
+        self._input_dtype: str | None = None
 
     def qubits(self, n: int) -> Self:
         self._qubits = _whole("num_qubits", n)

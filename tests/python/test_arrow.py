@@ -119,6 +119,7 @@ def test_wide_tables(deliver, code):
     np.testing.assert_array_equal(qdp.read(deliver(table)), matrix, strict=True)
 
 
+@pytest.mark.filterwarnings("ignore:.*is left out:qdp.DataWarning")
 def test_every_other_type_is_skipped(deliver):
     texts = ["a", None, "a text too long for a view"]
     codes, ints = pa.array([0, 1, 0], pa.int8()), pa.array([1, 2, 3])
@@ -267,6 +268,7 @@ def test_numeric_labels(deliver, code):
     np.testing.assert_array_equal(np.concatenate([y for _, y in loader]), labels[3:])
 
 
+@pytest.mark.filterwarnings("ignore:.*is left out:qdp.DataWarning")
 def test_feather_from_pandas(tmp_path):
     pd = pytest.importorskip("pandas")
     frame = pd.DataFrame(

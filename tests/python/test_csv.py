@@ -172,6 +172,7 @@ def test_a_part_that_is_only_a_header(tmp_path):
         qdp.encode(tmp_path / "0.csv")
 
 
+@pytest.mark.filterwarnings("ignore:.*looks like an id:qdp.DataWarning")
 def test_labels_follow_their_rows(tmp_path):
     names = ["cat", "dog, big", "emu"]
     with open(tmp_path / "t.csv", "w", newline="") as file:

@@ -82,6 +82,7 @@ DATA = {
 
 
 @pytest.mark.parametrize("kind", DATA)
+@pytest.mark.filterwarnings("ignore:.*as a header:qdp.DataWarning")
 def test_data_without_a_header_is_read(tmp_path, kind):
     rng = np.random.default_rng(1)
     for rows in (2, 4, 9, 40):

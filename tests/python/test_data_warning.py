@@ -7,8 +7,6 @@ import pytest
 import qdp
 from qdp._guesses import warn
 
-pytestmark = pytest.mark.filterwarnings("error::qdp.DataWarning")
-
 
 @pytest.fixture
 def path(tmp_path):

@@ -6,7 +6,6 @@ import qdp
 from checks import assert_reads, features, refusal
 
 h5py = pytest.importorskip("h5py")
-pytestmark = pytest.mark.filterwarnings("error::qdp.DataWarning")
 
 X = features(3, 4)
 

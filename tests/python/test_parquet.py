@@ -301,6 +301,7 @@ def test_permuted_tensors(path):
     np.testing.assert_array_equal(qdp.read(path, columns=["x", "y"])[:, :24], want)
 
 
+@pytest.mark.filterwarnings("ignore:.*is left out:qdp.DataWarning")
 def test_only_numbers_are_features(path):
     table = {
         "point": [{"x": 1, "name": "a", "at": {"y": 2.0}}, {"x": 3, "name": "b", "at": {"y": 4.0}}],

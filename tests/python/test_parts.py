@@ -57,7 +57,6 @@ def test_a_part_of_one_row_beside_an_empty_column(tmp_path):
         assert qdp.read(tmp_path).tolist() == [[1.5], [2.5], [3.5]]
 
 
-@pytest.mark.filterwarnings("error::qdp.DataWarning")
 @pytest.mark.parametrize("text", ["a,b\n1.5,2\n", "a,label,b\n1.5,3,2\n"])
 def test_options_may_name_a_partition_key(tmp_path, text):
     for key in ("label=3", "label=4"):

@@ -97,6 +97,7 @@ def test_spark_vectors_are_read_from_parquet_only(tmp_path):
             assert_refused(data, "Spark ML vector.*path of the Parquet file")
 
 
+@pytest.mark.filterwarnings("ignore::qdp.DataWarning")
 def test_a_categorical_of_numbers_is_what_its_own_library_reads_back(tmp_path):
     pd = pytest.importorskip("pandas")
     frame = pd.DataFrame({"id": [1, 2], "e": pd.Categorical([10, 20])})
