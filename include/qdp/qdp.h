@@ -119,6 +119,10 @@ QDP_API int qdp_device_count(qdp_error *why_none);
 /* Fails, with the reason, for a GPU that this build cannot use. */
 QDP_API qdp_status qdp_device_describe(int device, qdp_device_info *info, qdp_error *err);
 
+/* Which Parquet pages a GPU decompresses and decodes itself: those for which that is faster, none, or all
+ * that it can. Results and errors are the same. */
+typedef enum { QDP_UNPACK_AUTO = 0, QDP_UNPACK_NEVER = 1, QDP_UNPACK_ALWAYS = 2 } qdp_unpacking;
+
 typedef struct {
     size_t struct_size;
     const char *device;   /* "cpu", "cuda" or "cuda:N"; NULL: the first usable GPU, else the CPU */
@@ -130,6 +134,7 @@ typedef struct {
     size_t memory_limit;  /* the most memory to hold on the device, states included; 0: no limit */
     size_t cache_bytes;   /* the most unused device memory to keep for reuse; SIZE_MAX: a quarter of it,
                            * and on the CPU at most 4 GiB */
+    qdp_unpacking unpack;
 } qdp_engine_options;
 
 QDP_API void qdp_engine_options_init(qdp_engine_options *opt, size_t struct_size);
@@ -164,6 +169,9 @@ typedef struct {
     double overlap_seconds;     /* copy and compute both busy */
     const char *limiting_stage; /* "read", "copy", "compute", or "none" before any timed work */
     qdp_pool_stats device, pinned, host;
+    uint64_t unpacked_pages; /* Parquet pages that the GPU decoded */
+    uint64_t reread_pages;   /* those that it left to the CPU after all, for a damaged or unusual one */
+    double unpack_seconds;   /* the GPU decompressing and checking pages; a part of compute_seconds */
 } qdp_stats;
 
 QDP_API void qdp_engine_stats(qdp_engine *engine, qdp_stats *stats);
