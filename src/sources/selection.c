@@ -108,6 +108,35 @@ static qdp_status give_role(qdp_columns *columns, qdp_column *column, role as, q
     return as == AS_FEATURE ? take(columns, column, err) : QDP_OK;
 }
 
+/* Where one end of a range is: at the column of that name, or else of that number, or without either at
+ * `open_end`. -1 if there is none. */
+static int64_t find_end(const qdp_columns *columns, const char *name, size_t length, int64_t open_end) {
+    if (length == 0) return open_end;
+    for (size_t i = 0; i < columns->count; i++)
+        if (strncmp(columns->items[i].name, name, length) == 0 && !columns->items[i].name[length])
+            return (int64_t)i;
+    if (strspn(name, "0123456789") != length) return -1;
+    unsigned long long number = strtoull(name, NULL, 10);
+    return number < columns->count ? (int64_t)number : -1;
+}
+
+/* "b:e" stands for those two and the columns between them, but not for the labels. Names may hold colons. */
+static qdp_status apply_range(qdp_columns *columns, const char *range, role as, bool *is_range,
+                              qdp_error *err) {
+    for (const char *colon = strchr(range, ':'); colon && !*is_range; colon = strchr(colon + 1, ':')) {
+        int64_t first = find_end(columns, range, (size_t)(colon - range), 0);
+        int64_t last = find_end(columns, colon + 1, strlen(colon + 1), (int64_t)columns->count - 1);
+        *is_range = first >= 0 && last >= 0;
+        if (*is_range && first > last)
+            return qdp_fail(err, QDP_ERR_DATA, "the range '%s' ends before it starts; the columns are %s",
+                            qdp_printable_string(range).text, list_all(columns).text);
+        for (int64_t i = first; *is_range && i <= last; i++)
+            if (&columns->items[i] != columns->labels)
+                QDP_TRY(give_role(columns, &columns->items[i], as, err));
+    }
+    return QDP_OK;
+}
+
 /* The name of a struct stands for its members. */
 static qdp_status apply_name(qdp_columns *columns, qdp_column *const *sorted, const char *name, role as,
                              qdp_error *err) {
@@ -123,7 +152,9 @@ static qdp_status apply_name(qdp_columns *columns, qdp_column *const *sorted, co
         QDP_TRY(give_role(columns, &columns->items[i], as, err));
         count++;
     }
-    if (count > 0) return QDP_OK;
+    bool is_found = count > 0;
+    if (!is_found && as != AS_LABELS) QDP_TRY(apply_range(columns, name, as, &is_found, err));
+    if (is_found) return QDP_OK;
     return qdp_fail(err, QDP_ERR_DATA, "there is no column '%s'; the columns are %s",
                     qdp_printable_string(name).text, list_all(columns).text);
 }
@@ -270,7 +301,8 @@ qdp_status qdp_columns_select(qdp_columns *columns, const qdp_source_options *op
     QDP_TRY(qdp_columns_set_classes(columns, opt->classes, opt->class_count, err));
     if (!opt->columns) return take_defaults(columns, opt, err);
     if (columns->feature_count > 0) return QDP_OK;
-    return qdp_fail(err, QDP_ERR_ARGUMENT, "`exclude` leaves none of `columns`");
+    return qdp_fail(err, QDP_ERR_ARGUMENT, "%s leaves none of `columns`",
+                    opt->exclude_count ? "`exclude`" : "`labels`");
 }
 
 qdp_status qdp_refuse_text_options(const qdp_source_options *opt, const char *what, qdp_error *err) {
