@@ -6,6 +6,7 @@
 #include "base/size.h"
 #include "sources/csv/text.h"
 #include "sources/formats.h"
+#include "sources/gzip.h"
 #include "sources/many/empty.h"
 
 enum { HEAD_BYTES = 4096 };
@@ -70,6 +71,8 @@ static bool is_safetensors(const file_head *head) {
     return little_endian(head->bytes, 8) <= (uint64_t)QDP_GIB && head->bytes[8] == '{';
 }
 
+static bool is_idx(const file_head *head) { return qdp_idx_is_magic(head->bytes); }
+
 /* Field 1, the element type, and then field 2, the shape. */
 static bool is_tensor_proto(const file_head *head) { return head->bytes[1] < 0x80 && head->bytes[2] == 0x12; }
 
@@ -93,6 +96,12 @@ static bool is_markup(const file_head *head) {
     for (size_t i = 0; i < QDP_COUNTOF(tags); i++)
         if (strncasecmp(first_word(head), tags[i], strlen(tags[i])) == 0) return true;
     return false;
+}
+
+static bool is_circuit(const file_head *head) {
+    const char *text = first_word(head);
+    return (strncmp(text, "OPENQASM 2", 10) == 0 || strncmp(text, "OPENQASM 3", 10) == 0) &&
+           text[10 + strspn(text + 10, ".0123456789")] == ';';
 }
 
 static bool is_json(const file_head *head) {
@@ -121,6 +130,7 @@ typedef struct {
     "this is " what ", which needs the Python package: qdp.encode(path), with key=\"name\" if it holds "     \
     "several arrays"
 #define IN_PYTHON(what) NULL, QDP_ERR_UNSUPPORTED, NEEDS_PYTHON(what)
+#define GZIP_SIGNATURE "\x1F\x8B"
 #define HDF5_SIGNATURE "\x89HDF\r\n\x1A\n"
 
 /* The first row that fits decides. A file that fits none is text. */
@@ -140,9 +150,10 @@ static const file_kind kinds[] = {
     {STARTS("PK\5\6"), NULL, REFUSE("this is an empty zip archive")},
     {STARTS("\x80\x02\x8A\x0A\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8\x50\x19"), NULL, IN_PYTHON("a PyTorch file")},
     {STARTS(""), is_safetensors, IN_PYTHON("a safetensors file")},
+    {STARTS("\0\0"), is_idx, READ(qdp_idx_open)},
     {STARTS("\x08"), is_tensor_proto, IN_PYTHON("a TensorFlow TensorProto")},
 
-    {STARTS("\x1F\x8B"), NULL, COMPRESSED("gzip", "gunzip")},
+    {STARTS(GZIP_SIGNATURE), NULL, COMPRESSED("gzip twice", "gunzip")},
     {STARTS("\x28\xB5\x2F\xFD"), NULL, COMPRESSED("zstd", "unzstd")},
     {STARTS("BZh"), is_not_a_word, COMPRESSED("bzip2", "bunzip2")},
     {STARTS("\xFD\x37zXZ"), NULL, COMPRESSED("xz", "unxz")},
@@ -171,6 +182,8 @@ static const file_kind kinds[] = {
     {STARTS(""), is_blank, READ(qdp_open_blank_part)},
     {STARTS("version https://git-lfs"), NULL,
      REFUSE("this is a Git LFS pointer, not the data; fetch the real file with `git lfs pull`")},
+    {STARTS(""), is_circuit,
+     REFUSE("this is an OpenQASM circuit, not data; read it with qdp.Circuit.from_qasm (--circuit)")},
     {STARTS(""), is_markup,
      REFUSE("this is an HTML or XML page, not data; a download probably saved an error or a login page, so "
             "fetch "
@@ -179,7 +192,7 @@ static const file_kind kinds[] = {
     {STARTS(""), is_binary,
      REFUSE(
          "this is a binary file of no known format, or its start is damaged; qdp reads Parquet, Arrow IPC, "
-         ".npy and CSV")},
+         ".npy, idx and CSV")},
 };
 
 static bool fits(const file_kind *kind, const file_head *head) {
@@ -213,13 +226,16 @@ static bool is_cut_off_zip(qdp_file *file, const file_head *head) {
     return is_cut;
 }
 
-static qdp_status open_by_content(qdp_file *file, const qdp_source_options *opt, qdp_source **out,
-                                  qdp_error *err) {
-    file_head head = {.file_size = qdp_file_size(file), .opt = opt};
-    head.length = (size_t)qdp_min(head.file_size, HEAD_BYTES);
-    QDP_TRY(qdp_file_read(file, 0, head.length, head.bytes, err));
+static qdp_status read_head(qdp_file *file, const qdp_source_options *opt, file_head *head, qdp_error *err) {
+    *head = (file_head){.file_size = qdp_file_size(file), .opt = opt};
+    head->length = (size_t)qdp_min(head->file_size, HEAD_BYTES);
+    return qdp_file_read(file, 0, head->length, head->bytes, err);
+}
+
+static qdp_status open_by_content(qdp_file *file, const file_head *head, qdp_source **out, qdp_error *err) {
+    const qdp_source_options *opt = head->opt;
     const file_kind *kind = kinds, *end = kinds + QDP_COUNTOF(kinds);
-    while (kind < end && !fits(kind, &head)) kind++;
+    while (kind < end && !fits(kind, head)) kind++;
     if (kind < end && kind->open) return kind->open(file, opt, out, err);
     /* A user block may hold anything. Remote text is spared the requests, unless it cannot be read. */
     if (kind < end || !qdp_file_is_remote(file)) QDP_TRY(refuse_hdf5(file, err));
@@ -229,11 +245,25 @@ static qdp_status open_by_content(qdp_file *file, const qdp_source_options *opt,
         return rc;
     }
     const char *cut =
-        is_cut_off_zip(file, &head) ? "the file is truncated, so copy or download it again: " : "";
+        is_cut_off_zip(file, head) ? "the file is truncated, so copy or download it again: " : "";
     return qdp_fail(err, kind->status, "%s%s", cut, kind->message);
+}
+
+static qdp_status unpack_and_open(qdp_file *file, const qdp_source_options *opt, qdp_source **out,
+                                  qdp_error *err) {
+    file_head head;
+    QDP_TRY(read_head(file, opt, &head, err));
+    if (memcmp(head.bytes, GZIP_SIGNATURE, 2) != 0) return open_by_content(file, &head, out, err);
+    QDP_TRY(qdp_gzip_unpack(file, err));
+    QDP_TRY(read_head(file, opt, &head, err));
+    qdp_error cause;
+    qdp_status rc = open_by_content(file, &head, out, &cause);
+    if (rc != QDP_ERR_UNSUPPORTED) return rc ? qdp_fail_with(err, &cause) : QDP_OK;
+    /* The Python package would be given the packed file. */
+    return qdp_fail(err, QDP_ERR_DATA, "unpack it first, with gunzip: %s", cause.message);
 }
 
 qdp_status qdp_open_file(qdp_file *file, const qdp_source_options *opt, qdp_source **out, qdp_error *err) {
     *out = NULL;
-    return qdp_file_explain(qdp_file_name(file), open_by_content(file, opt, out, err), err);
+    return qdp_file_explain(qdp_file_name(file), unpack_and_open(file, opt, out, err), err);
 }

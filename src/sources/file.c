@@ -4,11 +4,13 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/size.h"
 #include "sources/callback.h"
 
 struct qdp_file {
@@ -21,6 +23,8 @@ struct qdp_file {
     pthread_mutex_t lock;
     int fd, users;
     bool parked;
+    bool is_private; /* it has no name, so nobody can change it */
+    char *mapped;    /* what keeps a private file once it is parked */
 };
 
 static qdp_file *file_create(const char *name) {
@@ -75,10 +79,25 @@ qdp_file *qdp_file_retain(qdp_file *file) {
     return file;
 }
 
-void qdp_file_release(qdp_file *file) {
-    if (!file || --file->references > 0) return;
+static void let_go(qdp_file *file) {
     if (file->reader.release) file->reader.release(file->reader.owner);
     if (file->fd >= 0) close(file->fd);
+    if (file->mapped) munmap(file->mapped, (size_t)file->size);
+    file->reader = (qdp_byte_reader){0};
+    file->mapped = NULL;
+    file->parked = false;
+}
+
+void qdp_file_replace(qdp_file *file, int fd, int64_t size) {
+    let_go(file);
+    file->fd = fd;
+    file->size = size;
+    file->is_private = true;
+}
+
+void qdp_file_release(qdp_file *file) {
+    if (!file || --file->references > 0) return;
+    let_go(file);
     pthread_mutex_destroy(&file->lock);
     free(file->path);
     free(file->name);
@@ -89,8 +108,20 @@ const char *qdp_file_name(const qdp_file *file) { return file->name; }
 int64_t qdp_file_size(const qdp_file *file) { return file->size; }
 bool qdp_file_is_remote(const qdp_file *file) { return file->reader.read != NULL; }
 
+/* Finds a way to the bytes that needs no descriptor. */
+static bool keep_in_reach(qdp_file *file) {
+    if (!file->is_private) {
+        file->path = realpath(file->name, NULL);
+        return file->path != NULL;
+    }
+    if (file->size == 0) return true;
+    void *mapped = mmap(NULL, (size_t)file->size, PROT_READ, MAP_SHARED, file->fd, 0);
+    if (mapped != MAP_FAILED) file->mapped = mapped;
+    return file->mapped != NULL;
+}
+
 void qdp_file_park(qdp_file *file) {
-    if (qdp_file_is_remote(file) || file->parked || !(file->path = realpath(file->name, NULL))) return;
+    if (qdp_file_is_remote(file) || file->parked || !keep_in_reach(file)) return;
     file->parked = true;
     close(file->fd);
     file->fd = -1;
@@ -107,7 +138,7 @@ static qdp_status compare_status(const qdp_file *file, const struct stat *now, q
 
 qdp_status qdp_file_check_unchanged(qdp_file *file, qdp_error *err) {
     struct stat now;
-    if (qdp_file_is_remote(file)) return QDP_OK;
+    if (qdp_file_is_remote(file) || file->is_private) return QDP_OK;
     if (file->parked ? stat(file->path, &now) : fstat(file->fd, &now))
         return qdp_fail_os(err, errno, "cannot check the file");
     return compare_status(file, &now, err);
@@ -147,6 +178,15 @@ static qdp_status read_parked(qdp_file *file, int64_t offset, size_t bytes, void
     return rc;
 }
 
+/* Pages that stayed mapped would count as the process's memory. A fault maps its neighbours too. */
+static void read_mapped(const qdp_file *file, int64_t offset, size_t bytes, void *buffer) {
+    const int64_t reach = 2 * QDP_MIB;
+    memcpy(buffer, file->mapped + offset, bytes);
+    int64_t from = qdp_max(offset - offset % reach - reach, 0);
+    int64_t to = qdp_min(offset + (int64_t)bytes + reach, file->size);
+    (void)madvise(file->mapped + from, (size_t)(to - from), MADV_DONTNEED);
+}
+
 qdp_status qdp_file_read(qdp_file *file, int64_t offset, size_t bytes, void *buffer, qdp_error *err) {
     if (offset < 0 || offset > file->size || bytes > (uint64_t)(file->size - offset))
         return qdp_fail(err, QDP_ERR_DATA,
@@ -159,6 +199,10 @@ qdp_status qdp_file_read(qdp_file *file, int64_t offset, size_t bytes, void *buf
         qdp_error told = qdp_callback_error();
         return qdp_callback_result(file->reader.read(file->reader.owner, offset, bytes, buffer, &told), &told,
                                    err);
+    }
+    if (file->mapped) {
+        read_mapped(file, offset, bytes, buffer);
+        return QDP_OK;
     }
     return file->parked ? read_parked(file, offset, bytes, buffer, err)
                         : read_range(file->fd, offset, bytes, buffer, err);

@@ -1,5 +1,5 @@
-/* Bytes that can be read by range: a local file, or the caller's callback. Files are never mapped, so one
- * that shrinks under us is an error and not a signal. */
+/* Bytes that can be read by range: a local file, or the caller's callback. Users' files are never mapped,
+ * so one that shrinks under us is an error and not a signal. */
 #ifndef QDP_SOURCES_FILE_H
 #define QDP_SOURCES_FILE_H
 
@@ -26,6 +26,10 @@ qdp_status qdp_file_read(qdp_file *file, int64_t offset, size_t bytes, void *buf
 /* Fails if the file's size or modification time is no longer what it was. A format calls this after the
  * reads of each piece, and before it commits their last block. */
 qdp_status qdp_file_check_unchanged(qdp_file *file, qdp_error *err);
+
+/* From here on the file holds the `size` bytes of `fd`, which it takes: a file without a name, that nobody
+ * changes. Nothing else may be using the file. */
+void qdp_file_replace(qdp_file *file, int fd, int64_t size);
 
 /* Gives the descriptor back, so that an input may have more files than the process may hold open. From then
  * on the file is open only while it is being read. */

@@ -9,7 +9,10 @@
  * with no rows opens, since it may be one part of many. */
 typedef qdp_status qdp_format_open_fn(qdp_file *file, const qdp_source_options *opt, qdp_source **out,
                                       qdp_error *err);
-qdp_format_open_fn qdp_parquet_open, qdp_npy_open, qdp_ipc_open, qdp_csv_open;
+qdp_format_open_fn qdp_parquet_open, qdp_npy_open, qdp_ipc_open, qdp_csv_open, qdp_idx_open;
+
+/* Whether an idx file starts with these four bytes. */
+bool qdp_idx_is_magic(const uint8_t *bytes);
 
 /* The errors of those below are ready for the user. */
 

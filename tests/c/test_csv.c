@@ -203,7 +203,8 @@ static const csv_case guesses[] = {
     CASE("SVMlight", "# made\n3 qid:1 4:.5 # a\n0\n1,2 qid:1 7:1e-3\n", "!LIBSVM"),
     CASE("times of day", "5 9:30\n6 10:15\n7 01:00\n", "0: 5; 6; 7"),
     CASE("MatrixMarket", "%%MatrixMarket matrix array real general\n2 1\n.5\n.7\n", "!MatrixMarket"),
-    CASE("sparse ARFF", "% 1,2\n\n@RELATION r\n@attribute a real\n@DATA\n{0 1}\n", "!ARFF file has sparse rows"),
+    CASE("sparse ARFF", "% 1,2\n\n@RELATION r\n@attribute a real\n@DATA\n{0 1}\n",
+         "!ARFF file has sparse rows"),
     CASE("its rows", "% 1,2\n\n@RELATION r\n@attribute a real\n@DATA\n1\n", "0: 1", SKIP(5), NO_HEADER),
 };
 

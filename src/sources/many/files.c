@@ -5,6 +5,7 @@
 #include "sources/many/agree.h"
 #include "sources/many/empty.h"
 #include "sources/many/hive.h"
+#include "sources/notes.h"
 
 typedef struct {
     const qdp_source_options *opt;
@@ -103,6 +104,20 @@ static qdp_status correct_parts(input *in, qdp_error *err) {
     return QDP_OK;
 }
 
+/* A folder of downloads often holds both. Sorted, they are neighbours. */
+static qdp_status warn_of_packed_copy(const qdp_file_list *list, qdp_source *joined, qdp_error *err) {
+    for (size_t i = 1; i < list->file_count; i++) {
+        const char *plain = list->files[i - 1], *packed = list->files[i];
+        size_t length = strlen(plain);
+        if (strncmp(packed, plain, length) == 0 && strcmp(packed + length, ".gz") == 0)
+            return qdp_source_add_warning(joined, err,
+                                          "both %s and its .gz are read, so their rows may come twice; name "
+                                          "the files, or a glob that takes one kind",
+                                          qdp_printable_string(plain).text);
+    }
+    return QDP_OK;
+}
+
 static qdp_status join_parts(const input *in, qdp_source **out, qdp_error *err) {
     const qdp_file_list *list = in->list;
     bool is_named = strcmp(list->files[0], list->paths[0]) == 0;
@@ -117,6 +132,7 @@ static qdp_status join_parts(const input *in, qdp_source **out, qdp_error *err) 
     QDP_TRY(qdp_parts_create(in->sources, list->file_count, name, &parts, err));
     qdp_status rc = qdp_hive_add_keys(parts, list->files, in->root, in->opt->labels, err);
     if (!rc) rc = qdp_columns_set_classes(&parts->base.columns, in->opt->classes, in->opt->class_count, err);
+    if (!rc) rc = warn_of_packed_copy(list, &parts->base, err);
     if (rc)
         qdp_source_destroy(&parts->base);
     else

@@ -148,6 +148,11 @@ static qdp_status check_size(const qdp_npy_header *header, int64_t file_size, qd
     return QDP_OK;
 }
 
+qdp_status qdp_npy_complete_header(const qdp_file *file, qdp_npy_header *header, qdp_error *err) {
+    QDP_TRY(shape_as_rows(header, err));
+    return check_size(header, qdp_file_size(file), err);
+}
+
 /* Finds the dictionary, which ends at header->data_offset. */
 static qdp_status read_preamble(qdp_file *file, qdp_npy_header *header, int64_t *start, qdp_error *err) {
     uint8_t bytes[MAGIC_BYTES + 6];
@@ -180,6 +185,5 @@ qdp_status qdp_npy_read_header(qdp_file *file, qdp_npy_header *header, qdp_error
     qdp_status rc = qdp_file_read(file, start, length, text, err);
     if (!rc) rc = parse_dictionary(text, header, err);
     free(text);
-    if (!rc) rc = shape_as_rows(header, err);
-    return rc ? rc : check_size(header, qdp_file_size(file), err);
+    return rc ? rc : qdp_npy_complete_header(file, header, err);
 }

@@ -17,7 +17,13 @@ typedef struct {
     int64_t data_offset;
 } qdp_npy_header;
 
-/* Also checks that the file holds exactly the values that the header describes. */
+/* Turns the shape into rows, and checks that the file holds exactly the values that the header describes. */
+qdp_status qdp_npy_complete_header(const qdp_file *file, qdp_npy_header *header, qdp_error *err);
+
+/* The header is complete. */
 qdp_status qdp_npy_read_header(qdp_file *file, qdp_npy_header *header, qdp_error *err);
+
+/* The source of an array that lies in the file as a complete header says. It takes its own reference. */
+qdp_status qdp_npy_open_array(qdp_file *file, const qdp_npy_header *header, qdp_source **out, qdp_error *err);
 
 #endif

@@ -67,15 +67,13 @@ static qdp_status scan_read(void *scan, const qdp_piece *piece, qdp_scratch *scr
 
 static void destroy(qdp_source *source) { qdp_file_release(((npy_source *)source)->file); }
 
-static qdp_status create(qdp_file *file, const qdp_npy_header *header, qdp_source **out, qdp_error *err);
-
 static qdp_status as_column(qdp_source *source, qdp_source **out, qdp_error *err) {
     const npy_source *npy = (npy_source *)source;
     qdp_npy_header column = npy->header;
     column.is_vector = false;
     column.shape[0] = column.width;
     column.shape[1] = column.width = 1;
-    return create(npy->file, &column, out, err);
+    return qdp_npy_open_array(npy->file, &column, out, err);
 }
 
 static const qdp_source_ops ops = {.scan_begin = qdp_runs_begin,
@@ -104,7 +102,8 @@ static const qdp_source_ops short_column_ops = {qdp_runs_begin,
                                                 .as_column = as_column,
                                                 .estimate = estimate_whole};
 
-static qdp_status create(qdp_file *file, const qdp_npy_header *header, qdp_source **out, qdp_error *err) {
+qdp_status qdp_npy_open_array(qdp_file *file, const qdp_npy_header *header, qdp_source **out,
+                              qdp_error *err) {
     const qdp_source_ops *chosen = qdp_npy_reads_across_columns(header, file) ? &short_column_ops : &ops;
     QDP_TRY(qdp_source_create(chosen, sizeof(npy_source), "npy", qdp_file_name(file), out, err));
     npy_source *npy = (npy_source *)*out;
@@ -122,5 +121,5 @@ qdp_status qdp_npy_open(qdp_file *file, const qdp_source_options *opt, qdp_sourc
     *out = NULL;
     QDP_TRY(qdp_columns_refuse(opt, "a .npy file", err));
     QDP_TRY(qdp_npy_read_header(file, &header, err));
-    return create(file, &header, out, err);
+    return qdp_npy_open_array(file, &header, out, err);
 }

@@ -1,0 +1,6 @@
+#include "harness.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fuzz_format(qdp_idx_open, data, size);
+    return 0;
+}
