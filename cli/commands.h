@@ -10,7 +10,7 @@ typedef struct {
     qdp_status (*run)(arguments *args, qdp_error *err);
 } command_info;
 
-qdp_status run_encode(arguments *args, qdp_error *err);
+qdp_status run_encode(arguments *args, qdp_error *err); /* measure too */
 qdp_status run_inspect(arguments *args, qdp_error *err);
 qdp_status run_devices(arguments *args, qdp_error *err);
 

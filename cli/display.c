@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
+#include <strings.h>
 
 void set_error(qdp_error *err, qdp_status status, const char *format, ...) {
     *err = (qdp_error){.status = status, .row = -1};
@@ -76,4 +78,18 @@ size_text format_size(double bytes) {
     (void)snprintf(size.text, sizeof size.text, bytes < 1024 ? "%.*f %s" : "%.*e %s", unit > 0, bytes,
                    units[unit]);
     return size;
+}
+
+bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+void print_remarks(const char *kind, const qdp_source *source,
+                   const char *(*borrow)(const qdp_source *, size_t)) {
+    for (size_t i = 0; borrow(source, i); i++) {
+        print(stderr, "qdp: %s: ", kind);
+        print_escaped(stderr, borrow(source, i));
+        print(stderr, "\n");
+    }
 }

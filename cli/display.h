@@ -29,6 +29,10 @@ void print(FILE *out, const char *format, ...) PRINTF(2, 3);
  * how many characters that makes. With a NULL `out` it only counts. */
 int print_escaped(FILE *out, const char *text);
 
+/* The source's notes or warnings, on standard error, each after "qdp: `kind`: ". */
+void print_remarks(const char *kind, const qdp_source *source,
+                   const char *(*borrow)(const qdp_source *, size_t));
+
 /* In quotes. NULL gives null. */
 void print_json_string(FILE *out, const char *text);
 
@@ -37,6 +41,9 @@ typedef struct {
     char text[32];
 } size_text;
 size_text format_size(double bytes);
+
+/* Whether the name ends with such as ".csv", in any case. */
+bool has_extension(const char *path, const char *extension);
 
 static inline const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
 

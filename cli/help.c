@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "commands.h"
+#include "flags.h"
 
 void print_overview(FILE *out, const command_info *commands, size_t count) {
     print(out, "qdp turns rows of classical data into quantum state vectors.\n\nUsage:\n");
@@ -28,10 +29,10 @@ static void print_as_flags(FILE *out, const char *list) {
 static void print_encodings(FILE *out) {
     print(out, "\nEncodings, and their options. Each option but --" SWITCH_OPTION
                " takes a value, as in --reps 2,\n"
-               "--bit-order big, --entanglement linear or --entanglement 0-1,1-2.\n");
+               "--bit-order big, --entanglement linear, --entanglement 0-1,1-2 or --paulis Z,YY.\n");
     qdp_encoding_info info = {.struct_size = sizeof info};
     for (size_t i = 0; qdp_encoding_describe(i, &info); i++) {
-        print(out, "  %-16s %s\n%18s", info.name, info.summary, "");
+        print(out, "  %-18s %s\n%20s", info.name, info.summary, "");
         print_as_flags(out, info.options);
         print(out, "\n");
     }
@@ -40,9 +41,8 @@ static void print_encodings(FILE *out) {
 void print_command_help(FILE *out, const command_info *info) {
     print(out, "Usage: qdp %s%s\n\n%s\n", info->name, info->operands, info->summary);
     if (info->which == COMMAND_DEVICES) return;
-    print(
-        out,
-        "An input is a Parquet, Arrow IPC, .npy or CSV file, or a directory or glob of them.\n\nOptions:\n");
+    print(out, "An input is a Parquet, Arrow IPC, .npy, CSV, ARFF or idx file, plain or gzipped;\n"
+               "a directory or glob of them; or - for standard input.\n\nOptions:\n");
     for (const flag *f = flags; f->name; f++)
         if (f->commands & info->which) print_flag(out, f);
     print_encodings(out);

@@ -1,3 +1,4 @@
+/* Describes an input, the circuits of a call, and the result that they would give. */
 #include <math.h>
 #include <string.h>
 
@@ -55,7 +56,7 @@ static void print_labelled(const char *label, const char *text) {
     print(stdout, "\n");
 }
 
-static void print_text(const job *j, const arguments *args, bool has_layout) {
+static void print_input(const job *j, const arguments *args) {
     for (size_t i = 0; i < args->input_count && i < RUN_ENDS; i++) print_labelled("input", args->inputs[i]);
     if (args->input_count > RUN_ENDS) print(stdout, "          and %zu more\n", args->input_count - RUN_ENDS);
     print_labelled("format", j->info.format);
@@ -64,11 +65,30 @@ static void print_text(const job *j, const arguments *args, bool has_layout) {
     print_columns(j);
     for (size_t i = 0; i < j->info.note_count; i++)
         print_labelled("note", qdp_source_borrow_note(j->source, i));
+}
+
+static void print_circuit(const char *label, const char *path, const qdp_circuit *circuit) {
+    if (!circuit) return;
+    qdp_circuit_info info = describe_circuit(circuit);
+    print_labelled(label, path);
+    print(stdout,
+          "          %d qubit%s, %" PRId64 " feature%s, %" PRId64 " weight%s, %" PRId64
+          " gate%s, bit order %s\n",
+          info.qubits, plural(info.qubits), info.features, plural(info.features), info.weights,
+          plural(info.weights), info.gates, plural(info.gates), info.is_big_endian ? "big" : "little");
+}
+
+static void print_text(const job *j, const arguments *args, bool has_layout) {
+    if (j->source) print_input(j, args);
+    print_circuit("circuit", args->circuit, j->stages.encode.circuit);
+    print_circuit("then", args->then, j->stages.encode.then);
+    if (args->weights) print(stdout, "weights   %" PRId64 " given\n", j->stages.weight_count);
     if (!has_layout) return;
     print(stdout, "encoding  %s\nqubits    %d\n", j->layout.encoding, j->layout.qubits);
-    print(stdout, "memory    %s for %" PRId64 " state%s of %s (%s each)\n",
-          format_size(j->state_bytes * (double)j->layout.rows).text, j->layout.rows, plural(j->layout.rows),
-          qdp_dtype_name(args->encode.dtype), format_size(j->state_bytes).text);
+    print(stdout, "memory    %s for %" PRId64 " %s%s of %s (%s each)\n",
+          format_size(j->row_bytes * (double)j->layout.rows).text, j->layout.rows,
+          j->stages.encode.readout ? "read-out" : "state", plural(j->layout.rows), qdp_dtype_name(j->dtype),
+          format_size(j->row_bytes).text);
 }
 
 static void print_json_columns(const job *j) {
@@ -102,9 +122,16 @@ static void print_json_texts(const char *key, const job *j,
     print(stdout, "]");
 }
 
-static void print_json(const job *j, const arguments *args, bool has_layout) {
-    print(stdout, "{\n  \"format\": ");
-    print_json_string(stdout, j->info.format);
+static void print_json_circuit(const char *key, const qdp_circuit *circuit) {
+    if (!circuit) return;
+    qdp_circuit_info info = describe_circuit(circuit);
+    print(stdout,
+          ",\n  \"%s\": {\"qubits\": %d, \"features\": %" PRId64 ", \"weights\": %" PRId64
+          ", \"gates\": %" PRId64 ", \"bit_order\": \"%s\"}",
+          key, info.qubits, info.features, info.weights, info.gates, info.is_big_endian ? "big" : "little");
+}
+
+static void print_json_input(const job *j, const arguments *args, bool has_layout) {
     print(stdout, ",\n  \"rows\": %" PRId64 ",\n  \"width\": %" PRId64 ",\n  \"dtype\": ", j->info.rows,
           j->info.width);
     print_json_string(stdout, qdp_dtype_name(j->info.dtype));
@@ -115,7 +142,18 @@ static void print_json(const job *j, const arguments *args, bool has_layout) {
     print_json_string(stdout, has_layout ? j->layout.encoding : NULL);
     print_json_number("qubits", has_layout ? (double)j->layout.qubits : NAN);
     print(stdout, ",\n  \"state_dtype\": \"%s\"", qdp_dtype_name(args->encode.dtype));
-    print_json_number("memory_bytes", has_layout ? j->state_bytes * (double)j->layout.rows : NAN);
+    bool has_outputs = has_layout && j->layout.outputs >= 0;
+    if (j->stages.encode.readout) print_json_number("outputs", has_outputs ? (double)j->layout.outputs : NAN);
+    print_json_number("memory_bytes", has_layout ? j->row_bytes * (double)j->layout.rows : NAN);
+}
+
+static void print_json(const job *j, const arguments *args, bool has_layout) {
+    print(stdout, "{\n  \"format\": ");
+    print_json_string(stdout, j->source ? j->info.format : "qasm");
+    if (j->source) print_json_input(j, args, has_layout);
+    print_json_circuit("circuit", j->stages.encode.circuit);
+    print_json_circuit("then", j->stages.encode.then);
+    if (args->weights) print_json_number("weights", (double)j->stages.weight_count);
     print(stdout, "\n}\n");
 }
 
@@ -123,11 +161,11 @@ qdp_status run_inspect(arguments *args, qdp_error *err) {
     args->engine.device = "cpu";
     job j = {0};
     qdp_status rc = job_open(&j, args, err);
-    if (!rc) rc = job_count(&j, err);
+    if (!rc && j.source) rc = job_count(&j, err);
     if (!rc) {
         /* An input that does not fit the encoding is still worth describing. */
-        rc = job_lay_out(&j, args, err);
-        if (rc != QDP_ERR_ARGUMENT) (args->json ? print_json : print_text)(&j, args, rc == QDP_OK);
+        if (j.source) rc = job_lay_out(&j, err);
+        if (rc != QDP_ERR_ARGUMENT) (args->json ? print_json : print_text)(&j, args, j.source && !rc);
     }
     job_close(&j);
     return rc;

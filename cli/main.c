@@ -12,8 +12,10 @@ enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
 static const command_info commands[] = {
     {COMMAND_ENCODE, "encode", " INPUT... -o OUT.npy [options]",
      "Encode each row as a state vector, and write them as one NumPy array.", run_encode},
+    {COMMAND_MEASURE, "measure", " INPUT... -o OUT --observables A,B | --probabilities 0,2 [options]",
+     "Encode each row, measure its state, and write the values as NumPy or CSV.", run_encode},
     {COMMAND_INSPECT, "inspect", " INPUT... [options]",
-     "Show the rows and columns of an input, and the qubits and memory it needs.", run_inspect},
+     "Describe an input or a circuit, and the qubits and memory that it needs.", run_inspect},
     {COMMAND_DEVICES, "devices", "", "List the devices that this build can use.", run_devices},
 };
 
@@ -38,7 +40,7 @@ static qdp_status run_without_command(const char *word, qdp_error *err) {
     else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
         print_overview(stdout, commands, COUNTOF(commands));
     else
-        return fail_usage(err, "unknown command '%s'; expected encode, inspect or devices", word);
+        return fail_usage(err, "unknown command '%s'; expected encode, measure, inspect or devices", word);
     return QDP_OK;
 }
 

@@ -30,7 +30,7 @@ static void remove_hidden(output_role role) {
 }
 
 static void on_signal(int number) {
-    remove_hidden(OUTPUT_STATES);
+    remove_hidden(OUTPUT_RESULT);
     remove_hidden(OUTPUT_LABELS);
     (void)raise(number);
 }
@@ -84,11 +84,7 @@ bool output_paths_collide(const char *a, const char *b) {
     return collide;
 }
 
-typedef struct {
-    char text[32];
-} fd_path;
-
-static fd_path path_of_fd(int fd) {
+fd_path path_of_fd(int fd) {
     fd_path path;
     (void)snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
     return path;
@@ -139,9 +135,7 @@ qdp_status output_open(output *out, output_role role, const char *path, qdp_erro
         if (S_ISREG(old.st_mode) && !out->is_stdout) return open_replacement(out, &old, err);
     }
     out->fd = out->is_stdout ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-    if (out->fd < 0) return fail_os(out, err);
-    return isatty(out->fd) ? fail_usage(err, "the output is a terminal; name a file, or redirect it")
-                           : QDP_OK;
+    return out->fd < 0 ? fail_os(out, err) : QDP_OK;
 }
 
 qdp_status output_check_room(const output *out, double bytes, qdp_error *err) {
@@ -150,7 +144,7 @@ qdp_status output_check_room(const output *out, double bytes, qdp_error *err) {
     double free_bytes = (double)(geteuid() ? disk.f_bavail : disk.f_bfree) * (double)disk.f_frsize;
     if (bytes <= free_bytes) return QDP_OK;
     return fail(err, QDP_ERR_IO,
-                "cannot write %s: the states need %s of disk space, and %s is free; use fewer rows or "
+                "cannot write %s: the results need %s of disk space, and %s is free; use fewer rows or "
                 "qubits, or another disk",
                 out->path, format_size(bytes).text, format_size(free_bytes).text);
 }
@@ -175,7 +169,7 @@ qdp_status output_commit(output *out, qdp_error *err) {
 }
 
 void output_close(output *out) {
-    if (out->fd >= 0) close(out->fd);
+    if (out->path && out->fd >= 0) close(out->fd);
     if (out->target) remove_hidden(out->role);
     free(out->target);
 }

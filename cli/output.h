@@ -7,7 +7,7 @@
 
 #include "display.h"
 
-typedef enum { OUTPUT_STATES, OUTPUT_LABELS, OUTPUT_ROLES } output_role;
+typedef enum { OUTPUT_RESULT, OUTPUT_LABELS, OUTPUT_ROLES } output_role;
 
 typedef struct {
     output_role role;
@@ -15,11 +15,17 @@ typedef struct {
     char *target;     /* the file to replace, past any symbolic links; NULL when writing in place */
     int fd;
     bool is_stdout;
-} output;
+} output; /* zeroed is closed */
 
 static inline bool is_same_file(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
+
+/* A path that leads to an open file, even one without a name. */
+typedef struct {
+    char text[32];
+} fd_path;
+fd_path path_of_fd(int fd);
 
 /* Describes what lies at an output's path, where "-" is standard output. False if nothing does. */
 bool output_look(const char *path, struct stat *file);

@@ -24,6 +24,9 @@ static bool is_input(const arguments *args, const char *path) {
     if (!path || !output_look(path, &s.file) || !S_ISREG(s.file.st_mode)) return false;
     for (size_t i = 0; i < args->input_count && !s.is_found; i++)
         (void)qdp_files_find(NULL, args->inputs[i], compare_file, &s, NULL);
+    if (args->weights) (void)qdp_files_find(NULL, args->weights, compare_file, &s, NULL);
+    if (args->circuit) (void)compare_file(&s, args->circuit, NULL);
+    if (args->then) (void)compare_file(&s, args->then, NULL);
     return s.is_found;
 }
 

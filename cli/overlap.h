@@ -4,7 +4,8 @@
 
 #include "arguments.h"
 
-/* Refuses an output that is one of the input's files under any name, or that is the other output. */
+/* Refuses an output that is a file of the input, the circuits or the weights under any name, or that is the
+ * other output. */
 qdp_status overlap_refuse(const arguments *args, qdp_error *err);
 
 /* Once the outputs exist: warns of one that the same inputs would include the next time. */

@@ -1,21 +1,13 @@
 #include "report.h"
 
 #include <fcntl.h>
-#include <string.h>
+#include <stdlib.h>
 
 enum { NAMES_SHOWN = 12 };
 
 FILE *report_stream(bool stdout_is_taken) {
     FILE *out = stdout_is_taken ? stderr : stdout;
     return (fcntl(fileno(out), F_GETFL) & O_ACCMODE) == O_RDONLY ? NULL : out;
-}
-
-void report_notes(const job *j) {
-    for (size_t i = 0; qdp_source_borrow_note(j->source, i); i++) {
-        print(stderr, "qdp: note: ");
-        print_escaped(stderr, qdp_source_borrow_note(j->source, i));
-        print(stderr, "\n");
-    }
 }
 
 /* An id or a label tends to come first or last, so a long list keeps both its ends. */
@@ -26,31 +18,25 @@ static void print_item(FILE *out, const char *name, size_t place, size_t count) 
     print_escaped(out, is_shown ? name : "...");
 }
 
-static bool is_excluded(const arguments *args, const char *name) {
-    for (size_t i = 0; i < args->source.exclude_count; i++)
-        if (strcmp(args->exclude[i], name) == 0) return true;
-    return false;
+static int compare_places(const void *a, const void *b) {
+    return ((const qdp_column_info *)a)->feature - ((const qdp_column_info *)b)->feature;
 }
 
-/* Of the columns that were named, or else of all: the name of one if it is a feature, and otherwise NULL. */
-static const char *feature_name(const job *j, const arguments *args, size_t index) {
-    if (args->columns) return is_excluded(args, args->columns[index]) ? NULL : args->columns[index];
-    qdp_column_info column = job_column(j, index);
-    return column.feature < 0 ? NULL : column.name;
-}
-
-void report_features(FILE *out, const job *j, const arguments *args) {
-    size_t candidates = args->columns ? args->source.column_count : j->info.column_count, count = 0;
-    for (size_t i = 0; i < candidates; i++) count += feature_name(j, args, i) != NULL;
+void report_features(FILE *out, const job *j) {
+    qdp_column_info *features = calloc(j->info.column_count + 1, sizeof *features);
+    size_t count = 0;
+    for (size_t i = 0; features && i < j->info.column_count; i++) {
+        features[count] = job_column(j, i);
+        count += features[count].feature >= 0;
+    }
     if (count == 0) {
         print(out, "%" PRId64 " value%s per row", j->layout.width, plural(j->layout.width));
-        return;
+    } else {
+        qsort(features, count, sizeof *features, compare_places);
+        print(out, "%zu column%s: ", count, plural((int64_t)count));
     }
-    print(out, "%zu column%s: ", count, plural((int64_t)count));
-    for (size_t i = 0, place = 0; i < candidates; i++) {
-        const char *name = feature_name(j, args, i);
-        if (name) print_item(out, name, place++, count);
-    }
+    for (size_t i = 0; i < count; i++) print_item(out, features[i].name, i, count);
+    free(features);
 }
 
 void report_classes(FILE *out, const qdp_loader *loader) {

@@ -109,6 +109,8 @@ def test_what_may_be_libsvm_is_read_with_a_warning(write, text):
         assert qdp.read(write(text)).tolist() == [[3], [5]]
 
 
-@pytest.mark.parametrize("text", ["3 7:0.5\n5 2:1.5\n", "3 1:23 2:45\n5 1:31 2:50\n", "3 4:1\n5 2:1 9:1\n5 3:1\n"])
+@pytest.mark.parametrize(
+    "text", ["3 7:0.5\n5 2:1.5\n", "3 1:23 2:45\n5 1:31 2:50\n", "3 4:1\n5 2:1 9:1\n5 3:1\n"]
+)
 def test_libsvm_is_refused(write, text):
     refusal(ValueError, "LIBSVM", qdp.read, write(text))

@@ -109,7 +109,6 @@ def test_states_larger_than_a_batch_from_several_inputs(device):
         ("encode in.csv -o out.npy --labels-output y.npy", 2, "needs --labels"),
         ("encode in.csv -o out.npy --header maybe", 2, "true or false"),
         ("encode in.csv -o out.npy --skip -1", 2, "at least 0"),
-        ("encode - -o out.npy", 2, "standard input"),
         ("devices cpu", 2, "unexpected argument"),
         ("encode gone.csv -o out.npy", 1, "gone.csv"),
         ("encode in.csv -o out.npy --columns z", 1, "no column 'z'"),
