@@ -62,12 +62,14 @@ bool qdp_job_result_is_raw(const qdp_job *job) {
 static qdp_measure_settings settings_of(const qdp_job *job) {
     const qdp_encoder *encoder = &job->encoder;
     const qdp_readout *readout = job->options.readout;
-    qdp_measure_settings settings = {.shots = job->options.shots, .seed = job->options.seed};
+    qdp_measure_settings settings = {
+        .shots = job->options.shots, .seed = job->options.seed, .is_in_order = true};
     int bits = readout->is_probabilities ? (int)qdp_min(outcome_bits(job), QDP_MAX_QUBITS) : 0;
     for (int bit = 0; bit < bits; bit++) {
         int k = qdp_bit_of_qubit(bits, encoder->reversed, bit),
             qubit = readout->qubits ? readout->qubits[k] : k;
         settings.positions[bit] = (uint8_t)qdp_bit_of_qubit(encoder->qubits, encoder->reversed, qubit);
+        settings.is_in_order &= settings.positions[bit] == bit;
     }
     settings.outcome_bits = (uint8_t)bits;
     return settings;

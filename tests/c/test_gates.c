@@ -128,6 +128,36 @@ static void test_a_thousand_gates_keep_the_bound(void **state) {
     }
 }
 
+/* The usual layers, in which rotors are about one axis and rotations about Z join the phases, and X, Y and Z
+ * of single qubits, which a GPU reads together. */
+static void test_layers_of_one_axis_are_read_qubit_by_qubit(void **state) {
+    (void)state;
+    static const int sizes[] = {2, 5, 7, 10, 13};
+    static const char *const singles[] = {"X0", "Z0", "Y1", "Z1 Z0", "X1", "Z1"};
+    uint64_t seed = 10;
+    qdp_error err;
+    for (size_t i = 0; i < 2 * QDP_COUNTOF(sizes); i++) {
+        int qubits = sizes[i / 2];
+        char text[4096];
+        int used = sprintf(
+            text, "OPENQASM 3.0; include \"stdgates.inc\"; input float x; input float w; qubit[%d] q;",
+            qubits);
+        for (int layer = 0; layer < 3; layer++) {
+            used += sprintf(text + used, "r%c(x + %d) q; rz(w) q; rx(w) q[0]; t q[1];", layer % 2 ? 'x' : 'y',
+                            layer);
+            for (int k = 0; k < qubits; k++)
+                used += sprintf(text + used, "cz q[%d], q[%d]; ", k, (k + 1) % qubits);
+        }
+        qdp_encode_options opt = options_of(NULL, qubits, precisions[i / 2 % 2]);
+        assert_ok(qdp_circuit_from_qasm(text, (size_t)used, (const char *[]){"w"}, 1, &opt.circuit, &err));
+        if (i % 2) assert_ok(qdp_readout_from_observables(singles, QDP_COUNTOF(singles), &opt.readout, &err));
+        circuit_call call = call_with(opt, false, qubits > 8 ? 1 : 19, 1, &seed);
+        check_call(call);
+        check_gradients(call, &seed);
+        end_call(call);
+    }
+}
+
 static void test_a_row_does_not_depend_on_its_neighbours_or_the_threads(void **state) {
     (void)state;
     uint64_t seed = 6;
@@ -234,6 +264,7 @@ int main(void) {
         cmocka_unit_test(test_one_circuit_follows_another_in_the_order_asked_for),
         cmocka_unit_test(test_strings_are_read_from_states_without_gates),
         cmocka_unit_test(test_a_thousand_gates_keep_the_bound),
+        cmocka_unit_test(test_layers_of_one_axis_are_read_qubit_by_qubit),
         cmocka_unit_test(test_a_row_does_not_depend_on_its_neighbours_or_the_threads),
         cmocka_unit_test(test_an_angle_that_is_not_finite_names_its_row_and_gate),
         cmocka_unit_test(test_a_huge_angle_is_still_exact),

@@ -7,10 +7,12 @@
 
 const qdp_tile_shape qdp_cuda_tile_shapes[2] = {{.tile_bits = QDP_CIRCUIT_NARROW_TILE_BITS,
                                                  .line_bits = QDP_CIRCUIT_NARROW_LINE_BITS,
-                                                 .bank_bits = QDP_CIRCUIT_NARROW_LINE_BITS},
+                                                 .bank_bits = QDP_CIRCUIT_NARROW_LINE_BITS,
+                                                 .has_probes = true},
                                                 {.tile_bits = QDP_CIRCUIT_WIDE_TILE_BITS,
                                                  .line_bits = QDP_CIRCUIT_WIDE_LINE_BITS,
-                                                 .bank_bits = QDP_CIRCUIT_WIDE_LINE_BITS}};
+                                                 .bank_bits = QDP_CIRCUIT_WIDE_LINE_BITS,
+                                                 .has_probes = true}};
 
 typedef struct {
     qdp_cuda_device *device;
@@ -35,13 +37,18 @@ static int team_bits_for(int64_t rows, int64_t items) {
     return bits;
 }
 
+/* Where the blocks are few, each works out the shared entries itself, which is quicker than another launch.
+ * They all write the same values. */
 static qdp_status make_entries(void *context, const qdp_angle_work *work, qdp_error *err) {
     const target *to = context;
+    int team_bits = team_bits_for(work->rows, work->tables.own.entries);
+    bool is_small = work->rows << team_bits <=
+                    2 * qdp_cuda_device_limits(to->device)->multiprocessors * QDP_BLOCK_THREADS;
     qdp_angle_params params = {
-        .work = *work, .verdict = to->verdict, .team_bits = QDP_BLOCK_BITS, .is_shared = true};
-    QDP_TRY(run_teams(to, "circuit_entries", &params, 1, err));
-    params.team_bits = team_bits_for(work->rows, work->tables.own.entries);
-    params.is_shared = false;
+        .work = *work, .verdict = to->verdict, .team_bits = team_bits, .makes_shared = true};
+    if (!is_small) QDP_TRY(run_teams(to, "circuit_entries", &params, 1, err));
+    params.makes_shared = is_small;
+    params.makes_own = true;
     return run_teams(to, "circuit_entries", &params, work->rows, err);
 }
 
@@ -90,7 +97,7 @@ static qdp_status run_pass(void *context, const qdp_pass_work *given, qdp_error 
                               .threads = 1U << (shape->tile_bits - QDP_REGISTER_BITS),
                               .shared_bytes = pass.is_backward ? 2 * QDP_CIRCUIT_TILE_BYTES : 0};
     QDP_TRY(qdp_cuda_run(to->device, to->stream, &launch, err));
-    return pass.tallies ? fold(to, &pass, err) : QDP_OK;
+    return pass.tallies && pass.outer_bits ? fold(to, &pass, err) : QDP_OK;
 }
 
 static const qdp_program_steps steps = {

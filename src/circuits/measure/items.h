@@ -14,6 +14,7 @@
 typedef struct {
     int64_t shots;
     uint64_t seed;
+    bool is_in_order;                  /* positions[k] is k */
     uint8_t outcome_bits;              /* of a probability's index ... */
     uint8_t positions[QDP_MAX_QUBITS]; /* ... and the bit of the state's that each is */
 } qdp_measure_settings;
@@ -132,6 +133,7 @@ QDP_INLINE double qdp_sample_string(const qdp_measure_work *work, int64_t row, i
 
 /* The probability that an amplitude adds to. */
 QDP_INLINE int64_t qdp_outcome_of(const qdp_measure_settings *settings, int64_t index) {
+    if (settings->is_in_order) return index & ((INT64_C(1) << settings->outcome_bits) - 1);
     int64_t outcome = 0;
     for (int bit = 0; bit < settings->outcome_bits; bit++)
         outcome |= (index >> settings->positions[bit] & 1) << bit;

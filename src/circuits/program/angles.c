@@ -82,6 +82,8 @@ static unsigned depends_of(const graph *g, qdp_chain chain) {
 static bool add_entry(graph *g, qdp_action *action, bool is_own, qdp_angle_set *set) {
     qdp_draft *draft = g->draft;
     qdp_entry entry = {.is_rotor = action->kind == QDP_ACTION_ROTOR,
+                       .has_one_axis = action->kind != QDP_ACTION_ROTOR ||
+                                       action->form == QDP_ROTOR_ABOUT_X || action->form == QDP_ROTOR_ABOUT_Y,
                        .first_rotation = (int32_t)draft->rotations.count,
                        .word = set->words,
                        .first_sum = -1};
@@ -89,10 +91,10 @@ static bool add_entry(graph *g, qdp_action *action, bool is_own, qdp_angle_set *
         if (!add_rotation(g, draft->links.items[i].rotation, entry.is_rotor)) return false;
     if (action->kind != QDP_ACTION_NONE && depends_of(g, action->chain) & draft->program->spec.wanted) {
         entry.first_sum = draft->program->sums;
-        draft->program->sums += entry.is_rotor ? 3 : 1;
+        for (; action->tallies < (entry.has_one_axis ? 1 : 3); action->tallies++)
+            action->targets[action->tallies] = draft->program->sums++;
     }
     action->place = 2 * entry.word + is_own;
-    action->target = entry.first_sum;
     set->words += entry.is_rotor ? 4 : 1;
     set->entries++;
     return QDP_APPEND(draft->entries, entry);
@@ -104,9 +106,9 @@ static bool add_entries(graph *g, bool is_own, qdp_angle_set *set) {
     set->first_entry = (int32_t)draft->entries.count;
     set->words = 4;
     for (int rotors = 1; rotors >= 0; rotors--)
-        for (size_t i = 0; i < draft->actions.count; i++) {
+        for (size_t i = 0; i < draft->gate_actions; i++) {
             qdp_action *action = &draft->actions.items[i];
-            if (action->kind == QDP_ACTION_STRING || (action->kind == QDP_ACTION_ROTOR) != rotors) continue;
+            if ((action->kind == QDP_ACTION_ROTOR) != rotors) continue;
             if (((depends_of(g, action->chain) & QDP_BY_FEATURES) != 0) != is_own) continue;
             if (!add_entry(g, action, is_own, set)) return false;
         }

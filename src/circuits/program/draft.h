@@ -12,9 +12,9 @@
         type *items;                                                                                         \
         size_t count, capacity;                                                                              \
     }
-/* False if memory ran out, or if the list would outgrow the tables' 32-bit numbers. */
+/* False if memory ran out, or if the list would outgrow the tables' numbers. */
 #define QDP_RESERVE(list, needed)                                                                            \
-    ((needed) < (1 << 25) && qdp_grow(&(list).items, &(list).capacity, needed, sizeof *(list).items))
+    ((needed) < (1 << 24) && qdp_grow(&(list).items, &(list).capacity, needed, sizeof *(list).items))
 #define QDP_APPEND(list, ...)                                                                                \
     (QDP_RESERVE(list, (list).count + 1) && ((list).items[(list).count] = (__VA_ARGS__), ++(list).count))
 
@@ -28,18 +28,26 @@ typedef struct {
     int32_t next;
 } qdp_link;
 
-typedef enum { QDP_ACTION_ROTOR, QDP_ACTION_PHASE, QDP_ACTION_STRING, QDP_ACTION_NONE } qdp_action_kind;
+typedef enum {
+    QDP_ACTION_ROTOR,
+    QDP_ACTION_PHASE,
+    QDP_ACTION_STRING,
+    QDP_ACTION_PROBE,
+    QDP_ACTION_NONE
+} qdp_action_kind;
 
-/* A rotor, a phase or a string, in terms of the indices of the finished state. One of no kind only has its
- * angles checked. */
+/* A rotor, a phase, a string or a probe, in terms of the indices of the finished state. One of no kind only
+ * has its angles checked. */
 typedef struct {
     qdp_action_kind kind;
     uint64_t flip;   /* an amplitude's partner lies this far away, by XOR */
     uint64_t parity; /* odd for a rotor's |1>, and where a phase or a string has the sign -1 */
     int32_t first_control, controls; /* parities, which must all be odd */
     qdp_chain chain;
-    int32_t place;  /* as in qdp_term */
-    int32_t target; /* of its first tally, or -1 if it has none */
+    qdp_rotor_form form;
+    int32_t place; /* as in qdp_term */
+    int tallies;
+    int32_t targets[3]; /* of those */
 } qdp_action;
 
 typedef struct {
@@ -49,7 +57,8 @@ typedef struct {
     /* From qdp_draft_lower. */
     QDP_LIST(qdp_node) raw_nodes;
     QDP_LIST(qdp_link) links;
-    QDP_LIST(qdp_action) actions; /* the strings come last */
+    QDP_LIST(qdp_action) actions; /* those of the read-out come last */
+    size_t gate_actions;
     QDP_LIST(uint64_t) control_parities;
     /* Index i of the first state is the XOR of `origin` and the steps at i's bits. The inverse steps undo
      * those. */

@@ -99,19 +99,18 @@ QDP_INLINE int32_t qdp_entry_evaluate(qdp_node_values values, const qdp_entry *e
 }
 
 /* Sets the gradients of an entry's rotations, which follow those of the nodes in `gradients`. The entry's
- * sums are Im <adjoint|P|state> just after it, for P = X, Y and Z or for Z alone. They form a vector, which
- * is turned back through each rotation to meet the one before. */
+ * sums are Im <adjoint|P|state> just after it, for P = X, Y and Z or for its one axis. They form a vector,
+ * which is turned back through each rotation to meet the one before. */
 QDP_INLINE void qdp_entry_differentiate(qdp_node_values values, const qdp_entry *entry, const double *sums,
                                         double *gradients) {
     if (entry->first_sum < 0) return;
     sums += entry->first_sum;
-    qdp_quaternion v = {0, 0, 0, sums[entry->is_rotor ? 2 : 0]};
-    if (entry->is_rotor) v.x = sums[0], v.y = sums[1];
+    qdp_quaternion v = {0, sums[0], sums[entry->has_one_axis ? 0 : 1], sums[entry->has_one_axis ? 0 : 2]};
     for (int32_t i = entry->first_rotation + entry->rotations - 1; i >= entry->first_rotation; i--) {
         const qdp_rotation *rotation = &values.tables->rotations[i];
         double along = rotation->axis == QDP_AXIS_X ? v.x : rotation->axis == QDP_AXIS_Y ? v.y : v.z;
         gradients[values.tables->node_count + i] = 0.5 * rotation->scale * along;
-        if (!entry->is_rotor || i == entry->first_rotation) continue;
+        if (entry->has_one_axis || i == entry->first_rotation) continue;
         qdp_quaternion q = qdp_rotation_value(values, rotation), inverse = {q.w, -q.x, -q.y, -q.z};
         v = qdp_quaternion_product(inverse, qdp_quaternion_product(v, q));
     }

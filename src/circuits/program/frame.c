@@ -51,13 +51,30 @@ static bool extend(qdp_draft *draft, qdp_chain *chain, qdp_axis axis, qdp_angle 
     return true;
 }
 
+/* A bit for each axis that a rotation has a part along. */
+static unsigned axes_of(const qdp_rotation *r) {
+    if (r->node >= 0) return 1U << r->axis;
+    return (unsigned)(fabs(r->constant.x) > NEGLIGIBLE) << QDP_AXIS_X |
+           (unsigned)(fabs(r->constant.y) > NEGLIGIBLE) << QDP_AXIS_Y |
+           (unsigned)(fabs(r->constant.z) > NEGLIGIBLE) << QDP_AXIS_Z;
+}
+
+static unsigned chain_axes(const qdp_draft *draft, qdp_chain chain) {
+    unsigned axes = 0;
+    for (int32_t i = chain.first; i >= 0; i = i == chain.last ? -1 : draft->links.items[i].next)
+        axes |= axes_of(&draft->links.items[i].rotation);
+    return axes;
+}
+
 static bool is_diagonal(const qdp_draft *draft, qdp_chain chain) {
-    for (int32_t i = chain.first; i >= 0; i = draft->links.items[i].next) {
-        const qdp_rotation *r = &draft->links.items[i].rotation;
-        if (r->node >= 0 ? r->axis != QDP_AXIS_Z : fabs(r->constant.x) + fabs(r->constant.y) > NEGLIGIBLE)
-            return false;
-    }
-    return true;
+    return !(chain_axes(draft, chain) & ~(1U << QDP_AXIS_Z));
+}
+
+static qdp_rotor_form form_of(const qdp_draft *draft, qdp_chain chain) {
+    unsigned axes = chain_axes(draft, chain);
+    return axes == 1U << QDP_AXIS_X   ? QDP_ROTOR_ABOUT_X
+           : axes == 1U << QDP_AXIS_Y ? QDP_ROTOR_ABOUT_Y
+                                      : QDP_ROTOR_ANY;
 }
 
 static bool add_phase(qdp_frame *frame, uint64_t parity, qdp_chain chain) {
@@ -106,28 +123,69 @@ static bool add_rotor(qdp_frame *frame, int qubit, uint64_t controls, qdp_chain 
     return true;
 }
 
+/* A chain as the rotations about Z at its start, those at its end, and the core between. Their links are not
+ * cut. */
+typedef struct {
+    qdp_chain lead, core, trail;
+} split_chain;
+
+static split_chain split(const qdp_draft *draft, qdp_chain chain) {
+    split_chain parts = {empty_chain, empty_chain, empty_chain};
+    for (int32_t i = chain.first; i >= 0; i = draft->links.items[i].next) {
+        bool is_about_z = is_diagonal(draft, (qdp_chain){i, i});
+        qdp_chain *part = !is_about_z ? &parts.core : parts.core.first < 0 ? &parts.lead : &parts.trail;
+        if (part->first < 0) part->first = i;
+        part->last = i;
+        if (!is_about_z) parts.trail = empty_chain;
+    }
+    return parts;
+}
+
+static qdp_chain cut_off(qdp_draft *draft, qdp_chain chain) {
+    if (chain.first >= 0) draft->links.items[chain.last].next = -1;
+    return chain;
+}
+
+/* Adds the rotor that waits on a qubit. Next to a phase of several qubits, a rotation about Z costs almost
+ * nothing as one more phase, so it is left out where the rotor is then about one axis. Those at the end wait
+ * on. */
+static bool add_waiting_rotor(qdp_frame *frame, int qubit, bool precedes_phase) {
+    qdp_draft *draft = frame->draft;
+    split_chain parts = split(draft, frame->waiting[qubit]);
+    bool may_split = (parts.lead.first < 0 || frame->after_phase >> qubit & 1) &&
+                     (parts.trail.first < 0 || precedes_phase);
+    if (!may_split || form_of(draft, parts.core) == QDP_ROTOR_ANY)
+        parts = (split_chain){empty_chain, frame->waiting[qubit], empty_chain};
+    frame->waiting[qubit] = parts.trail;
+    frame->after_phase &= ~qdp_bit(qubit);
+    if (parts.lead.first >= 0 && !add_phase(frame, frame->parities[qubit], cut_off(draft, parts.lead)))
+        return false;
+    return add_rotor(frame, qubit, 0, cut_off(draft, parts.core));
+}
+
 /* Before a gate that flips the qubit. */
 static bool settle(qdp_frame *frame, int qubit) {
     qdp_chain chain = frame->waiting[qubit];
+    if (!is_diagonal(frame->draft, chain)) return add_waiting_rotor(frame, qubit, false);
     frame->waiting[qubit] = empty_chain;
-    if (chain.first < 0) return true;
-    if (is_diagonal(frame->draft, chain)) return add_phase(frame, frame->parities[qubit], chain);
-    return add_rotor(frame, qubit, 0, chain);
+    return chain.first < 0 || add_phase(frame, frame->parities[qubit], chain);
 }
 
 /* Before a gate that only reads the qubits, and so lets rotations about Z wait on. */
-static bool settle_values(qdp_frame *frame, uint64_t qubits) {
-    for (; qubits; qubits &= qubits - 1) {
-        int qubit = qdp_lowest_bit(qubits);
-        if (!is_diagonal(frame->draft, frame->waiting[qubit]) && !settle(frame, qubit)) return false;
+static bool settle_values(qdp_frame *frame, uint64_t qubits, bool is_phase) {
+    for (uint64_t rest = qubits; rest; rest &= rest - 1) {
+        int qubit = qdp_lowest_bit(rest);
+        if (!is_diagonal(frame->draft, frame->waiting[qubit]) && !add_waiting_rotor(frame, qubit, is_phase))
+            return false;
     }
+    if (is_phase) frame->after_phase |= qubits;
     return true;
 }
 
 bool qdp_frame_rotate(qdp_frame *frame, int qubit, uint64_t controls, qdp_axis axis, qdp_angle angle) {
     if (!controls) return extend(frame->draft, &frame->waiting[qubit], axis, angle);
     qdp_chain chain = empty_chain;
-    return settle(frame, qubit) && settle_values(frame, controls) &&
+    return settle(frame, qubit) && settle_values(frame, controls, false) &&
            extend(frame->draft, &chain, axis, angle) && add_rotor(frame, qubit, controls, chain);
 }
 
@@ -141,7 +199,7 @@ bool qdp_frame_phase(qdp_frame *frame, uint64_t qubits, qdp_angle angle) {
     if (!(qubits & (qubits - 1)))
         return qdp_frame_rotate(frame, qdp_lowest_bit(qubits), 0, QDP_AXIS_Z, angle);
     qdp_chain chain = empty_chain;
-    return settle_values(frame, qubits) && extend(frame->draft, &chain, QDP_AXIS_Z, angle) &&
+    return settle_values(frame, qubits, true) && extend(frame->draft, &chain, QDP_AXIS_Z, angle) &&
            add_phase(frame, qdp_combine(frame->parities, qubits), chain);
 }
 
@@ -156,7 +214,7 @@ bool qdp_frame_not(qdp_frame *frame, int qubit) {
 }
 
 bool qdp_frame_cnot(qdp_frame *frame, int control, int target) {
-    if (!settle(frame, target) || !settle_values(frame, qdp_bit(control))) return false;
+    if (!settle(frame, target) || !settle_values(frame, qdp_bit(control), false)) return false;
     frame->parities[target] ^= frame->parities[control];
     frame->flips[control] ^= frame->flips[target];
     return true;
@@ -197,5 +255,10 @@ bool qdp_frame_end(qdp_frame *frame) {
     program->phase_real = phase.w / hypot(phase.w, phase.z);
     program->phase_imag = -phase.z / hypot(phase.w, phase.z);
     restate(frame);
+    draft->gate_actions = draft->actions.count;
+    for (size_t i = 0; i < draft->actions.count; i++) {
+        qdp_action *action = &draft->actions.items[i];
+        action->form = action->controls ? QDP_ROTOR_CONTROLLED : form_of(draft, action->chain);
+    }
     return true;
 }

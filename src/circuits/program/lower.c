@@ -121,8 +121,8 @@ static bool add_circuit(qdp_frame *frame, const qdp_circuit *circuit, int32_t fi
 static bool add_string(qdp_draft *draft, const qdp_readout *readout, int32_t number) {
     const qdp_program_spec *spec = &draft->program->spec;
     qdp_pauli_string string = readout->strings[number];
-    qdp_action action = {QDP_ACTION_STRING, .chain = {-1, -1}, .place = number,
-                         .target = spec->is_backward ? -1 : number};
+    qdp_action action = {QDP_ACTION_STRING, .chain = {-1, -1}, .place = number, .tallies = !spec->is_backward,
+                         .targets = {number}};
     for (int32_t i = 0; i < string.factor_count; i++) {
         qdp_pauli_factor factor = readout->factors[string.first_factor + i];
         uint64_t bit = qdp_bit(qdp_bit_of_qubit(spec->qubits, spec->reversed, factor.qubit));
@@ -132,6 +132,34 @@ static bool add_string(qdp_draft *draft, const qdp_readout *readout, int32_t num
     int ys = __builtin_popcountll(action.flip & action.parity) % 4;
     if (ys == 1 || ys == 2) action.parity |= QDP_PARITY_ONE;
     return QDP_APPEND(draft->actions, action);
+}
+
+/* A qubit whose X or Y is read alone gets a probe, which serves all of its single Paulis. */
+static bool add_strings(qdp_draft *draft, const qdp_readout *readout) {
+    const qdp_program_spec *spec = &draft->program->spec;
+    bool may_probe = spec->shape.has_probes && !spec->is_backward;
+    uint64_t probed = 0;
+    qdp_action probes[QDP_MOST_INDEX_BITS];
+    for (size_t i = 0; may_probe && i < readout->string_count; i++) {
+        if (readout->strings[i].factor_count != 1) continue;
+        qdp_pauli_factor factor = readout->factors[readout->strings[i].first_factor];
+        uint64_t bit = qdp_bit(qdp_bit_of_qubit(spec->qubits, spec->reversed, factor.qubit));
+        if (factor.pauli & QDP_PAULI_X) probed |= qdp_bit(factor.qubit);
+        probes[factor.qubit] =
+            (qdp_action){QDP_ACTION_PROBE, bit, bit, .tallies = 3, .targets = {-1, -1, -1}};
+    }
+    for (int32_t i = 0; i < (int32_t)readout->string_count; i++) {
+        qdp_pauli_string string = readout->strings[i];
+        const qdp_pauli_factor *only =
+            string.factor_count == 1 ? &readout->factors[string.first_factor] : NULL;
+        if (only && probed >> only->qubit & 1)
+            probes[only->qubit].targets[axis_of(only->pauli & QDP_PAULI_X, only->pauli & QDP_PAULI_Z)] = i;
+        else if (!add_string(draft, readout, i))
+            return false;
+    }
+    for (; probed; probed &= probed - 1)
+        if (!QDP_APPEND(draft->actions, probes[qdp_lowest_bit(probed)])) return false;
+    return true;
 }
 
 bool qdp_draft_lower(qdp_draft *draft) {
@@ -146,7 +174,5 @@ bool qdp_draft_lower(qdp_draft *draft) {
     }
     if (!qdp_frame_end(&frame)) return false;
     draft->program->strings = spec->readout ? (int32_t)spec->readout->string_count : 0;
-    for (int32_t i = 0; i < draft->program->strings; i++)
-        if (!add_string(draft, spec->readout, i)) return false;
-    return true;
+    return !spec->readout || add_strings(draft, spec->readout);
 }

@@ -8,9 +8,10 @@
 #include "encodings/kernel.h"
 
 typedef struct {
-    int tile_bits; /* a larger state takes several passes */
-    int line_bits; /* memory is moved in runs of so many bits of the index */
-    int bank_bits; /* neighbouring threads should differ in so many low bits of their places */
+    int tile_bits;   /* a larger state takes several passes */
+    int line_bits;   /* memory is moved in runs of so many bits of the index */
+    int bank_bits;   /* neighbouring threads should differ in so many low bits of their places */
+    bool has_probes; /* the kernels can run those */
 } qdp_tile_shape;
 
 enum { QDP_BY_FEATURES = 1, QDP_BY_WEIGHTS = 2 };

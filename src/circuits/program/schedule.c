@@ -54,7 +54,8 @@ static int search(const qdp_draft *draft, queue *waiting, offer_fn *offer, void 
             waiting->numbers[end] = -1;
         } else {
             skipped++;
-            if (action->kind != QDP_ACTION_STRING) pass_over(draft, &passed, action);
+            if (action->kind == QDP_ACTION_ROTOR || action->kind == QDP_ACTION_PHASE)
+                pass_over(draft, &passed, action);
         }
     }
     size_t first = end;
@@ -72,11 +73,10 @@ typedef struct {
 
 static answer offer_to_pass(void *taker, const qdp_action *action) {
     pass_taker *pass = taker;
-    int tallies = action->target < 0 ? 0 : action->kind == QDP_ACTION_ROTOR ? 3 : 1;
-    if (tallies > pass->tallies_left) return FULL;
+    if (action->tallies > pass->tallies_left) return FULL;
     if (pass->tile->rank == pass->tile_bits && qdp_basis_reduce(pass->tile, action->flip)) return DECLINED;
     qdp_basis_add(pass->tile, action->flip);
-    pass->tallies_left -= tallies;
+    pass->tallies_left -= action->tallies;
     return TAKEN;
 }
 
@@ -86,12 +86,16 @@ typedef struct {
     qdp_basis flips;                      /* of the strings */
 } round_taker;
 
+static bool is_on_pairs(const qdp_action *action) {
+    return action->kind == QDP_ACTION_ROTOR || action->kind == QDP_ACTION_PROBE;
+}
+
 /* Each register bit must be its rotor's qubit, whatever the other bits are. */
 static answer offer_rotor(void *taker, const qdp_action *action) {
     round_taker *round = taker;
     qdp_round_choice *choice = &round->choice;
     if (choice->flip_count == QDP_REGISTER_BITS) return FULL;
-    if (action->kind != QDP_ACTION_ROTOR) return DECLINED;
+    if (!is_on_pairs(action)) return DECLINED;
     for (int j = 0; j < choice->flip_count; j++)
         if (qdp_is_odd(round->parities[j] & action->flip) || qdp_is_odd(action->parity & choice->flips[j]))
             return DECLINED;
@@ -104,7 +108,7 @@ static answer offer_term(void *taker, const qdp_action *action) {
     round_taker *round = taker;
     qdp_round_choice *choice = &round->choice;
     if (choice->terms == QDP_MOST_ROUND_TERMS) return FULL;
-    if (action->kind == QDP_ACTION_ROTOR) return DECLINED;
+    if (is_on_pairs(action)) return DECLINED;
     bool is_held = !action->flip;
     for (int j = 0; j < choice->flip_count; j++) is_held |= choice->flips[j] == action->flip;
     if (!is_held) {
@@ -120,7 +124,7 @@ static answer offer_term(void *taker, const qdp_action *action) {
 static bool choose_round(const qdp_draft *draft, queue *waiting, bool has_strings, qdp_pass_choice *pass) {
     round_taker round = {.choice = {.first = pass->order.count, .has_strings = has_strings}};
     int32_t *taken = pass->order.items + pass->order.count;
-    if (!has_strings) round.choice.rotors = search(draft, waiting, offer_rotor, &round, taken);
+    round.choice.rotors = search(draft, waiting, offer_rotor, &round, taken);
     if (!round.choice.rotors) {
         taken += search(draft, waiting, offer_term, &round, taken);
         if (!has_strings) round.choice.rotors = search(draft, waiting, offer_rotor, &round, taken);
@@ -163,7 +167,7 @@ bool qdp_draft_schedule(qdp_draft *draft) {
     int32_t *numbers = qdp_calloc(2 * count, sizeof *numbers);
     qdp_pass_choice pass = {0};
     bool is_done = numbers && QDP_RESERVE(pass.order, count + 1);
-    queue gates = {.numbers = numbers}, strings = {numbers, count - (size_t)draft->program->strings, count};
+    queue gates = {.numbers = numbers}, strings = {numbers, draft->gate_actions, count};
     for (size_t i = 0; is_done && i < count; i++) {
         numbers[i] = (int32_t)i;
         if (i < strings.first && draft->actions.items[i].kind != QDP_ACTION_NONE)

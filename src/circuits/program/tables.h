@@ -46,9 +46,10 @@ typedef struct {
  * one integer: a fraction of a turn, which wraps. Word 0 is the real 1, or NaN if an angle is not finite. */
 typedef struct {
     bool is_rotor;
+    bool has_one_axis;                 /* all of its rotations have the same */
     int32_t first_rotation, rotations; /* in the order of their use */
     int32_t word;
-    int32_t first_sum; /* of the three or one that give its gradient; -1 if none is wanted */
+    int32_t first_sum; /* of those that give its gradient: one for each axis; -1 if none is wanted */
 } qdp_entry;
 
 /* The nodes and entries that are worked out together: once for a call, or once for each row. */
@@ -87,12 +88,16 @@ typedef struct {
     uint32_t parity, pattern;
 } qdp_control;
 
-/* Rotor j of a round pairs the registers that differ in bit j. */
+/* A rotor about X or Y alone takes half the arithmetic, and has one tally in place of three. */
+typedef enum { QDP_ROTOR_ANY, QDP_ROTOR_ABOUT_X, QDP_ROTOR_ABOUT_Y, QDP_ROTOR_CONTROLLED } qdp_rotor_form;
+
+/* Rotor j of a round pairs the registers that differ in bit j. In a round of strings it stands for a *probe*,
+ * which reads X, Y and Z of those pairs at once. */
 typedef struct {
     qdp_entry_place place; /* -1: there is none */
     uint32_t swaps;        /* an odd parity exchanges |0> and |1>; it is the same through a tile */
-    int32_t tally;         /* the first of three in the pass, or -1 */
-    uint32_t controls;     /* the first, times 64, plus their count */
+    int32_t tally;         /* its first in the pass, or -1 */
+    uint32_t form : 2, controls : 6, first_control : 24;
 } qdp_round_rotor;
 
 /* A phase, or a Pauli string to read out. */
@@ -139,7 +144,7 @@ typedef struct {
     const qdp_round *rounds;
     const qdp_term *terms;
     const qdp_control *controls;
-    const int32_t *targets; /* for each tally, the string or the sum that it is */
+    const int32_t *targets; /* for each tally, the string or the sum that it is, or -1 */
 } qdp_round_tables;
 
 #endif

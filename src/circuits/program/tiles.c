@@ -95,12 +95,11 @@ static uint32_t seat_mask(const tile *t, const seating *s, uint64_t parity) {
            (parity & QDP_PARITY_ONE ? QDP_SEAT_ONE : 0);
 }
 
-/* Sets *tally to the first of `count` for the action, or to -1 if it makes no sums. */
-static bool take_tallies(qdp_draft *draft, qdp_pass *pass, const qdp_action *action, int count,
-                         int32_t *tally) {
-    *tally = action->target < 0 ? -1 : pass->tallies;
-    for (int i = 0; i < count && action->target >= 0; i++, pass->tallies++)
-        if (!QDP_APPEND(draft->targets, action->target + i)) return false;
+/* Sets *tally to the action's first, or to -1 if it has none. */
+static bool take_tallies(qdp_draft *draft, qdp_pass *pass, const qdp_action *action, int32_t *tally) {
+    *tally = action->tallies ? pass->tallies : -1;
+    for (int i = 0; i < action->tallies; i++, pass->tallies++)
+        if (!QDP_APPEND(draft->targets, action->targets[i])) return false;
     return true;
 }
 
@@ -109,7 +108,9 @@ static bool add_rotor(const tile *t, const seating *s, const qdp_action *action,
     qdp_draft *draft = t->draft;
     *rotor = (qdp_round_rotor){.place = action->place,
                                .swaps = seat_mask(t, s, action->parity),
-                               .controls = (uint32_t)draft->controls.count * 64 + (uint32_t)action->controls};
+                               .form = action->form,
+                               .controls = (uint32_t)action->controls,
+                               .first_control = (uint32_t)draft->controls.count};
     for (int32_t k = 0; k < action->controls; k++) {
         uint64_t parity = draft->control_parities.items[action->first_control + k];
         qdp_control control = {.parity = seat_mask(t, s, parity)};
@@ -117,7 +118,7 @@ static bool add_rotor(const tile *t, const seating *s, const qdp_action *action,
         for (uint32_t r = 0; r < QDP_REGISTERS; r++) control.pattern |= (uint32_t)qdp_is_odd(r & mask) << r;
         if (!QDP_APPEND(draft->controls, control)) return false;
     }
-    return take_tallies(draft, pass, action, 3, &rotor->tally);
+    return take_tallies(draft, pass, action, &rotor->tally);
 }
 
 /* Fills in a term, but for its tally, and returns its group. */
@@ -143,7 +144,7 @@ static bool add_terms(const tile *t, const seating *s, const qdp_round_choice *c
     for (int group = 0; group < QDP_REGISTERS; group++) {
         for (int i = 0; i < choice->terms; i++) {
             if (groups[i] != group) continue;
-            if (!take_tallies(t->draft, pass, action_at(t, choice->first + (size_t)i), 1, &terms[i].tally) ||
+            if (!take_tallies(t->draft, pass, action_at(t, choice->first + (size_t)i), &terms[i].tally) ||
                 !QDP_APPEND(t->draft->terms, terms[i]))
                 return false;
             round->terms++;

@@ -5,7 +5,8 @@
 #include "circuits/program/draft.h"
 
 typedef struct {
-    size_t first; /* of its actions in the pass's order: the phases or the strings, and then the rotors */
+    size_t first; /* of its actions in the pass's order: the phases or the strings, and then the rotors or
+                     probes */
     int terms, rotors;
     bool has_strings;
     uint64_t flips[QDP_REGISTER_BITS]; /* of the rotors in turn, or those that the strings have */

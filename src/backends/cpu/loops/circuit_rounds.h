@@ -11,10 +11,11 @@ typedef struct {
     vec w, x, y, z;
 } rotor_lanes;
 
-/* The first register of pair number `pair`, of those that differ in `bit`. */
-static inline int pair_start(int pair, int bit) {
-    return (pair >> bit << (bit + 1)) | (pair & ((1 << bit) - 1));
-}
+/* The first register of each pair, of those that differ in a bit. */
+static const uint8_t pair_starts[QDP_REGISTER_BITS][PAIRS] = {{0, 2, 4, 6, 8, 10, 12, 14},
+                                                              {0, 1, 4, 5, 8, 9, 12, 13},
+                                                              {0, 1, 2, 3, 8, 9, 10, 11},
+                                                              {0, 1, 2, 3, 4, 5, 6, 7}};
 
 static inline uint32_t threads_of(const lanes *all) {
     return 1U << (all->pass->tile_bits - QDP_REGISTER_BITS);
@@ -45,9 +46,9 @@ INLINE int load_rotors(const lanes *all, const qdp_round *round, real direction,
 
 /* For each lane, a bit for each register in which a rotor's controls hold. */
 LOOP vec_bits active_registers(const lanes *all, qdp_round_rotor rotor, uint32_t thread) {
-    const qdp_control *controls = all->pass->tables.controls + rotor.controls / 64;
+    const qdp_control *controls = all->pass->tables.controls + rotor.first_control;
     vec_bits active = ~(vec_bits){0};
-    for (uint32_t k = 0; k < rotor.controls % 64; k++) {
+    for (uint32_t k = 0; k < rotor.controls; k++) {
         lane_bits pattern =
             (lane_bits)controls[k].pattern ^ -(lane_bits)qdp_is_odd(controls[k].parity & thread);
         active &= odd_tiles(all, controls[k].parity) ^ pattern;
@@ -62,12 +63,43 @@ INLINE rotor_lanes where(vec_bits mask, rotor_lanes q) {
                          choose(mask, q.z, zero)};
 }
 
-INLINE void rotate(rotor_lanes q, amplitude *first, amplitude *second) {
-    amplitude u = *first, v = *second;
-    first->re = FMA(q.w, u.re, FMA(q.z, u.im, FMA(q.x, v.im, -(q.y * v.re))));
-    first->im = FMA(q.w, u.im, FMA(-q.z, u.re, FMA(-q.x, v.re, -(q.y * v.im))));
-    second->re = FMA(q.w, v.re, FMA(-q.z, v.im, FMA(q.x, u.im, q.y * u.re)));
-    second->im = FMA(q.w, v.im, FMA(q.z, v.re, FMA(-q.x, u.re, q.y * u.im)));
+INLINE void rotate(qdp_rotor_form form, rotor_lanes q, amplitude *first, amplitude *second) {
+    amplitude u = *first, v = *second, to_u = {-q.y * v.re, -q.y * v.im}, to_v = {q.y * u.re, q.y * u.im};
+    if (form == QDP_ROTOR_ABOUT_X) {
+        to_u = (amplitude){q.x * v.im, -q.x * v.re};
+        to_v = (amplitude){q.x * u.im, -q.x * u.re};
+    } else if (form != QDP_ROTOR_ABOUT_Y) {
+        to_u =
+            (amplitude){FMA(q.z, u.im, FMA(q.x, v.im, to_u.re)), FMA(-q.z, u.re, FMA(-q.x, v.re, to_u.im))};
+        to_v =
+            (amplitude){FMA(-q.z, v.im, FMA(q.x, u.im, to_v.re)), FMA(q.z, v.re, FMA(-q.x, u.re, to_v.im))};
+    }
+    *first = (amplitude){FMA(q.w, u.re, to_u.re), FMA(q.w, u.im, to_u.im)};
+    *second = (amplitude){FMA(q.w, v.re, to_v.re), FMA(q.w, v.im, to_v.im)};
+}
+
+/* One of a round's rotors, as one thread meets it. */
+typedef struct {
+    const rotor_lanes *q;
+    const uint32_t *at;
+    int bit;
+    vec_bits active;
+} rotor_turn;
+
+/* Each form gets a loop of its own. */
+#define BY_FORM(form, function, ...)                                                                         \
+    ((form) == QDP_ROTOR_ANY       ? function(QDP_ROTOR_ANY, __VA_ARGS__)                                    \
+     : (form) == QDP_ROTOR_ABOUT_X ? function(QDP_ROTOR_ABOUT_X, __VA_ARGS__)                                \
+     : (form) == QDP_ROTOR_ABOUT_Y ? function(QDP_ROTOR_ABOUT_Y, __VA_ARGS__)                                \
+                                   : function(QDP_ROTOR_CONTROLLED, __VA_ARGS__))
+
+INLINE void apply_rotor(qdp_rotor_form form, rotor_turn turn, amplitude *state) {
+    rotor_lanes q = *turn.q;
+    for (int pair = 0; pair < PAIRS; pair++) {
+        int r = pair_starts[turn.bit][pair];
+        if (form == QDP_ROTOR_CONTROLLED) q = where(-(turn.active >> r & 1), *turn.q);
+        rotate(form, q, &state[turn.at[r]], &state[turn.at[r | 1 << turn.bit]]);
+    }
 }
 
 /* Also clears the terms' sums. */
@@ -105,15 +137,9 @@ LOOP void apply_gates(const lanes *all, const qdp_round *round, amplitude *state
                 state[at[r]] = product_of(state[at[r]], phase_of(turns[r]));
         }
         for (int bit = 0; bit < count; bit++) {
-            rotor_lanes q = rotors[bit];
-            bool is_controlled = round->rotors[bit].controls % 64;
-            vec_bits active =
-                is_controlled ? active_registers(all, round->rotors[bit], thread) : (vec_bits){0};
-            for (int pair = 0; pair < PAIRS; pair++) {
-                int r = pair_start(pair, bit);
-                if (is_controlled) q = where(-(active >> r & 1), rotors[bit]);
-                rotate(q, &state[at[r]], &state[at[r] ^ round->steps[bit]]);
-            }
+            rotor_turn turn = {.q = &rotors[bit], .at = at, .bit = bit};
+            if (round->rotors[bit].controls) turn.active = active_registers(all, round->rotors[bit], thread);
+            BY_FORM(round->rotors[bit].form, apply_rotor, turn, state);
         }
     }
 }
@@ -134,30 +160,29 @@ LOOP void put_terms(const lanes *all, const qdp_round *round) {
             put_tally(all, terms[i].tally, signed_by_tile(all, terms[i].parity, all->terms[i].sum));
 }
 
-/* Also adds Im <adjoint|P|state> to the sums, for P = X, Y and Z. */
-INLINE void undo_rotor(const lanes *all, const qdp_round *round, int bit, rotor_lanes inverse,
-                       uint32_t thread, const uint32_t *at, amplitude *state, amplitude *adjoint,
+/* Also adds Im <adjoint|P|state> to the sums, for those of P = X, Y and Z that the form has. */
+INLINE void undo_rotor(qdp_rotor_form form, rotor_turn turn, amplitude *state, amplitude *adjoint,
                        vec sums[3]) {
-    qdp_round_rotor rotor = round->rotors[bit];
-    bool is_controlled = rotor.controls % 64;
-    vec_bits active = is_controlled ? active_registers(all, rotor, thread) : (vec_bits){0};
     vec zero = {0}, x = zero, y = zero, z = zero;
-    rotor_lanes q = inverse;
+    rotor_lanes q = *turn.q;
     for (int pair = 0; pair < PAIRS; pair++) {
-        uint32_t r = (uint32_t)pair_start(pair, bit), first = at[r], second = first ^ round->steps[bit];
-        vec_bits holds = -(active >> r & 1);
-        if (is_controlled) q = where(holds, inverse);
+        uint32_t r = pair_starts[turn.bit][pair], first = turn.at[r], second = turn.at[r | 1 << turn.bit];
         amplitude l = adjoint[first], m = adjoint[second], u = state[first], v = state[second];
-        rotate(q, &state[first], &state[second]);
-        rotate(q, &adjoint[first], &adjoint[second]);
-        if (rotor.tally < 0) continue;
-        if (is_controlled) u = (amplitude){choose(holds, u.re, zero), choose(holds, u.im, zero)};
-        if (is_controlled) v = (amplitude){choose(holds, v.re, zero), choose(holds, v.im, zero)};
-        x = plus_cross(plus_cross(x, l, v), m, u);
-        y = plus_dot(plus_dot(y, (amplitude){-l.re, -l.im}, v), m, u);
-        z = plus_cross(plus_cross(z, l, u), v, m);
+        if (form == QDP_ROTOR_CONTROLLED) {
+            vec_bits holds = -(turn.active >> r & 1);
+            q = where(holds, *turn.q);
+            u = (amplitude){choose(holds, u.re, zero), choose(holds, u.im, zero)};
+            v = (amplitude){choose(holds, v.re, zero), choose(holds, v.im, zero)};
+        }
+        /* Each pair starts from zero, so that the pairs do not wait for each other. */
+        if (form != QDP_ROTOR_ABOUT_Y) x += plus_cross(plus_cross(zero, l, v), m, u);
+        if (form != QDP_ROTOR_ABOUT_X) y += plus_dot(plus_dot(zero, (amplitude){-l.re, -l.im}, v), m, u);
+        if (form == QDP_ROTOR_ANY || form == QDP_ROTOR_CONTROLLED)
+            z += plus_cross(plus_cross(zero, l, u), v, m);
+        rotate(form, q, &state[first], &state[second]);
+        rotate(form, q, &adjoint[first], &adjoint[second]);
     }
-    sums[0] += x, sums[1] += y, sums[2] += z;
+    sums[QDP_AXIS_X] += x, sums[QDP_AXIS_Y] += y, sums[QDP_AXIS_Z] += z;
 }
 
 LOOP void undo_phases(const lanes *all, const qdp_round *round, uint32_t thread, const uint32_t *at,
@@ -186,14 +211,19 @@ LOOP void undo_gates(const lanes *all, const qdp_round *round, amplitude *state,
     for (uint32_t thread = 0; thread < threads_of(all); thread++) {
         uint32_t at[QDP_REGISTERS];
         find_registers(round, thread, at);
-        for (int bit = count - 1; bit >= 0; bit--)
-            undo_rotor(all, round, bit, inverses[bit], thread, at, state, adjoint, sums[bit]);
+        for (int bit = count - 1; bit >= 0; bit--) {
+            rotor_turn turn = {.q = &inverses[bit], .at = at, .bit = bit};
+            if (round->rotors[bit].controls) turn.active = active_registers(all, round->rotors[bit], thread);
+            BY_FORM(round->rotors[bit].form, undo_rotor, turn, state, adjoint, sums[bit]);
+        }
         if (round->terms) undo_phases(all, round, thread, at, state, adjoint);
     }
     for (int bit = 0; bit < count; bit++) {
         qdp_round_rotor rotor = round->rotors[bit];
-        for (int axis = 0; axis < 3 && rotor.tally >= 0; axis++)
-            put_tally(all, rotor.tally + axis,
+        int first = rotor.form == QDP_ROTOR_ABOUT_Y ? QDP_AXIS_Y : QDP_AXIS_X;
+        int last = rotor.form == QDP_ROTOR_ABOUT_X || rotor.form == QDP_ROTOR_ABOUT_Y ? first : QDP_AXIS_Z;
+        for (int axis = first; axis <= last && rotor.tally >= 0; axis++)
+            put_tally(all, rotor.tally + axis - first,
                       signed_by_tile(all, axis == QDP_AXIS_X ? 0 : rotor.swaps, sums[bit][axis]));
     }
     put_terms(all, round);
@@ -215,8 +245,8 @@ LOOP void read_strings(const lanes *all, const qdp_round *round, const amplitude
             int bit = (group - 1) / 2, first = round->ends[group - 1], end = round->ends[group];
             if (first == end) continue;
             for (int pair = 0; pair < PAIRS; pair++) {
-                amplitude u = state[at[pair_start(pair, bit)]],
-                          v = state[at[pair_start(pair, bit)] ^ round->steps[bit]];
+                amplitude u = state[at[pair_starts[bit][pair]]],
+                          v = state[at[pair_starts[bit][pair]] ^ round->steps[bit]];
                 values[pair] = 2 * (group % 2 ? plus_dot(zero, v, u) : plus_cross(zero, v, u));
             }
             SPREAD(values, PAIRS)
@@ -263,7 +293,7 @@ LOOP void apply_strings(const lanes *all, const qdp_round *round, amplitude *sta
             if (first == end) continue;
             weigh_strings(all, terms, first, end, thread, weights, PAIRS);
             for (int pair = 0; pair < PAIRS; pair++) {
-                uint32_t low = at[pair_start(pair, bit)], high = low ^ round->steps[bit];
+                uint32_t low = at[pair_starts[bit][pair]], high = low ^ round->steps[bit];
                 amplitude u = state[low], v = state[high];
                 add_scaled(&adjoint[low], weights[pair], group % 2 ? v : (amplitude){-v.im, v.re});
                 add_scaled(&adjoint[high], weights[pair], group % 2 ? u : (amplitude){u.im, -u.re});

@@ -13,9 +13,9 @@ template <typename Complex> __device__ inline void run_pass(const qdp_pass_work 
         round.seating.take(tiles, state);
         round.read_strings(state);
     }
-    if (!pass.state_out) return;
     __syncthreads();
-    thread.store(pass.map, tiles, pass.state_out);
+    if (pass.outer_bits == 0) thread.fold_own_rows();
+    if (pass.state_out) thread.store(pass.map, tiles, pass.state_out);
 }
 
 extern "C" __global__ void __launch_bounds__(1 << BLOCK_THREAD_BITS<float2>, 3)

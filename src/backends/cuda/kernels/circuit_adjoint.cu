@@ -38,6 +38,7 @@ template <typename Complex> __device__ inline void undo_pass(const qdp_pass_work
     }
 
     __syncthreads();
+    if (pass.outer_bits == 0) thread.fold_own_rows();
     if (pass.state_out) thread.store(pass.map, states, pass.state_out);
     if (pass.adjoint_out) thread.store(pass.earlier_map, adjoints, pass.adjoint_out);
 }

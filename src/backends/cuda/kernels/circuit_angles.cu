@@ -4,13 +4,11 @@
 #include "backends/cuda/kernels/teams.cuh"
 #include "circuits/program/entries.h"
 
-extern "C" __global__ void __launch_bounds__(QDP_BLOCK_THREADS)
-    circuit_entries(const __grid_constant__ qdp_angle_params p) {
+__device__ inline void make_entries(const qdp_angle_params &p, const qdp_angle_set &set, const Team &team,
+                                    void *words) {
     const qdp_angle_work &work = p.work;
-    const qdp_angle_set &set = p.is_shared ? work.tables.shared : work.tables.own;
-    Team team(p.team_bits, work.rows);
     qdp_node_values values = qdp_row_values(&work, team.row);
-    void *words = p.is_shared ? work.shared_words : qdp_own_words(&work, team.row);
+
     if (team.has_row && team.lane == 0) qdp_word_set(words, work.is_wide, 0, 1);
 
     const int32_t *starts = work.tables.level_starts + set.first_level;
@@ -31,6 +29,14 @@ extern "C" __global__ void __launch_bounds__(QDP_BLOCK_THREADS)
         qdp_word_set(words, work.is_wide, 0, NAN);
         report_bad_row(p.verdict, team.row, QDP_GATE_CAUSE(gate), QDP_GATE_DETAIL(gate));
     });
+}
+
+extern "C" __global__ void __launch_bounds__(QDP_BLOCK_THREADS)
+    circuit_entries(const __grid_constant__ qdp_angle_params p) {
+    Team block(QDP_BLOCK_BITS, gridDim.x), team(p.team_bits, p.work.rows);
+    block.row = 0;
+    if (p.makes_shared) make_entries(p, p.work.tables.shared, block, p.work.shared_words);
+    if (p.makes_own) make_entries(p, p.work.tables.own, team, qdp_own_words(&p.work, team.row));
 }
 
 extern "C" __global__ void __launch_bounds__(QDP_BLOCK_THREADS)

@@ -10,12 +10,12 @@
 enum { QDP_CIRCUIT_NARROW_TILE_BITS = 12, QDP_CIRCUIT_WIDE_TILE_BITS = 11, QDP_CIRCUIT_TILE_BYTES = 32768 };
 enum { QDP_CIRCUIT_NARROW_LINE_BITS = 4, QDP_CIRCUIT_WIDE_LINE_BITS = 3 };
 
-/* A team of 2^team_bits threads works on each row, or on what the rows share. */
+/* A team of 2^team_bits threads works on each row, and a whole block on what the rows share. */
 typedef struct {
     qdp_angle_work work;
     qdp_cuda_verdict verdict;
     int team_bits;
-    bool is_shared;
+    bool makes_shared, makes_own; /* of the entries */
 } qdp_angle_params;
 
 #endif

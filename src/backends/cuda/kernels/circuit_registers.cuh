@@ -27,35 +27,57 @@ __device__ inline RealOf<Complex> plus_cross(RealOf<Complex> sum, Complex a, Com
 }
 
 /* Rotates the pairs whose first register has a bit in `active`. */
-template <int BIT, typename Complex>
+template <int BIT, qdp_rotor_form FORM, typename Complex>
 __device__ inline void rotate(Complex (&a)[QDP_REGISTERS], Rotor<RealOf<Complex>> q, uint32_t active) {
 #pragma unroll
     for (int pair = 0; pair < QDP_REGISTERS / 2; pair++) {
         int r = pair_start(pair, BIT);
-        if (!(active >> r & 1)) continue;
+        if (FORM == QDP_ROTOR_CONTROLLED && !(active >> r & 1)) continue;
         Complex &u = a[r], &v = a[r | 1 << BIT];
         /* Each part's own term comes last, so that it can be updated in place. */
-        Complex to_u = {fma(q.z, u.y, fma(q.x, v.y, -q.y * v.x)), fma(-q.z, u.x, fma(-q.x, v.x, -q.y * v.y))};
-        Complex to_v = {fma(-q.z, v.y, fma(q.x, u.y, q.y * u.x)), fma(q.z, v.x, fma(-q.x, u.x, q.y * u.y))};
+        Complex to_u = {-q.y * v.x, -q.y * v.y}, to_v = {q.y * u.x, q.y * u.y};
+        if constexpr (FORM == QDP_ROTOR_ABOUT_X) {
+            to_u = {q.x * v.y, -q.x * v.x};
+            to_v = {q.x * u.y, -q.x * u.x};
+        } else if constexpr (FORM != QDP_ROTOR_ABOUT_Y) {
+            to_u = {fma(q.z, u.y, fma(q.x, v.y, to_u.x)), fma(-q.z, u.x, fma(-q.x, v.x, to_u.y))};
+            to_v = {fma(-q.z, v.y, fma(q.x, u.y, to_v.x)), fma(q.z, v.x, fma(-q.x, u.x, to_v.y))};
+        }
         u = {fma(q.w, u.x, to_u.x), fma(q.w, u.y, to_u.y)};
         v = {fma(q.w, v.x, to_v.x), fma(q.w, v.y, to_v.y)};
     }
 }
 
-/* Adds Im <adjoint|P|state> over those pairs, for P = X, Y and Z. */
-template <int BIT, typename Complex>
+/* Adds Im <adjoint|P|state> over those pairs, for P = X, Y and Z. The compiler drops a sum that is not used.
+ */
+template <int BIT, qdp_rotor_form FORM, typename Complex>
 __device__ inline void add_torque(const Complex (&adjoint)[QDP_REGISTERS],
                                   const Complex (&state)[QDP_REGISTERS], uint32_t active,
                                   RealOf<Complex> (&sums)[3]) {
 #pragma unroll
     for (int pair = 0; pair < QDP_REGISTERS / 2; pair++) {
         int r = pair_start(pair, BIT);
-        if (!(active >> r & 1)) continue;
+        if (FORM == QDP_ROTOR_CONTROLLED && !(active >> r & 1)) continue;
         Complex l = adjoint[r], m = adjoint[r | 1 << BIT], u = state[r], v = state[r | 1 << BIT];
         sums[0] = plus_cross(plus_cross(sums[0], l, v), m, u);
         sums[1] = plus_dot(plus_dot(sums[1], {-l.x, -l.y}, v), m, u);
         sums[2] = plus_cross(plus_cross(sums[2], l, u), v, m);
     }
+}
+
+/* <state|P|state> over the pairs, likewise. */
+template <int BIT, typename Complex>
+__device__ inline void probe(const Complex (&state)[QDP_REGISTERS], RealOf<Complex> (&sums)[3]) {
+    RealOf<Complex> x = 0, y = 0, zeros = 0, ones = 0;
+#pragma unroll
+    for (int pair = 0; pair < QDP_REGISTERS / 2; pair++) {
+        Complex u = state[pair_start(pair, BIT)], v = state[pair_start(pair, BIT) | 1 << BIT];
+        x = plus_dot(x, u, v);
+        y = plus_cross(y, u, v);
+        zeros = plus_dot(zeros, u, u);
+        ones = plus_dot(ones, v, v);
+    }
+    sums[0] = 2 * x, sums[1] = 2 * y, sums[2] = zeros - ones;
 }
 
 /* The sum of the values, each negated if its number has an odd parity with `mask`. */

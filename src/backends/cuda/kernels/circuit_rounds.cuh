@@ -20,7 +20,7 @@ struct GroupEnds {
     uint16_t of[QDP_REGISTERS];
 };
 
-constexpr uint32_t ALL_REGISTERS = (1U << QDP_REGISTERS) - 1;
+template <qdp_rotor_form FORM> using Form = std::integral_constant<qdp_rotor_form, FORM>;
 
 template <int BIT = 0, typename Visit> __device__ inline void for_each_bit(Visit visit) {
     visit(std::integral_constant<int, BIT>{});
@@ -63,29 +63,40 @@ template <typename Complex> struct Round {
         for (int r = 0; r < QDP_REGISTERS; r++) visit(r, phase_of(turns[r]));
     }
 
-    /* If there is a rotor on the bit, calls visit(its item, its matrix, the registers where its controls
-     * hold). The usual rotor has none, and gets code of its own without the tests. */
+    /* If there is a rotor on the bit, calls visit(its form as a type, its item, its matrix, the registers
+     * where its controls hold). */
     template <typename Visit> __device__ void with_rotor(int bit, Visit visit) const {
         auto rotor = fetch<qdp_round_rotor>(round->rotors + bit);
         if (rotor.place < 0) return;
         auto q = fetch<Rotor<Real>>(thread.entry(rotor.place));
         if (thread.is_odd(rotor.swaps)) q.y = -q.y, q.z = -q.z;
-        if (rotor.controls % 64 == 0) return visit(rotor, q, ALL_REGISTERS);
-        uint32_t active = ALL_REGISTERS;
-        const qdp_control *controls = thread.pass.tables.controls + rotor.controls / 64;
+        uint32_t active = ~0U;
+        if (rotor.form == QDP_ROTOR_ANY) return visit(Form<QDP_ROTOR_ANY>{}, rotor, q, active);
+        if (rotor.form == QDP_ROTOR_ABOUT_Y) return visit(Form<QDP_ROTOR_ABOUT_Y>{}, rotor, q, active);
+        if (rotor.form == QDP_ROTOR_ABOUT_X) return visit(Form<QDP_ROTOR_ABOUT_X>{}, rotor, q, active);
+        const qdp_control *controls = thread.pass.tables.controls + rotor.first_control;
 #pragma unroll 1
-        for (uint32_t k = 0; k < rotor.controls % 64; k++)
+        for (uint32_t k = 0; k < rotor.controls; k++)
             active &= thread.is_odd(controls[k].parity) ? ~controls[k].pattern : controls[k].pattern;
-        visit(rotor, q, active);
+        visit(Form<QDP_ROTOR_CONTROLLED>{}, rotor, q, active);
     }
 
     __device__ void apply_gates(Registers &state) const {
         if (head.terms) for_each_phase([&](int r, Complex phase) { state[r] = times(state[r], phase); });
         for_each_bit([&](auto bit) {
-            with_rotor(bit.value, [&](qdp_round_rotor, Rotor<Real> q, uint32_t active) {
-                rotate<decltype(bit)::value>(state, q, active);
+            with_rotor(bit.value, [&](auto form, qdp_round_rotor, Rotor<Real> q, uint32_t active) {
+                rotate<decltype(bit)::value, decltype(form)::value>(state, q, active);
             });
         });
+    }
+
+    /* From sums along X, Y and Z in the registers' own sense of |0> and |1>. */
+    template <qdp_rotor_form FORM> __device__ void tally_axes(qdp_round_rotor rotor, Real (&sums)[3]) const {
+        if (thread.is_odd(rotor.swaps)) sums[1] = -sums[1], sums[2] = -sums[2];
+        if constexpr (FORM == QDP_ROTOR_ABOUT_X || FORM == QDP_ROTOR_ABOUT_Y)
+            thread.add_to_tally(rotor.tally, sums[FORM == QDP_ROTOR_ABOUT_Y]);
+        else
+            thread.add_to_tallies(rotor.tally, sums);
     }
 
     /* Fills the tallies of some terms with the signed sums of these values. */
@@ -95,23 +106,22 @@ template <typename Complex> struct Round {
             qdp_term item = term(number);
             if (item.tally < 0) continue;
             Real sum = signed_sum(values, item.register_parity);
-            Real sums[] = {thread.is_odd(item.parity) ? -sum : sum};
-            thread.add_to_tallies(item.tally, sums);
+            thread.add_to_tally(item.tally, thread.is_odd(item.parity) ? -sum : sum);
         }
     }
 
     __device__ void undo_gates(Registers &state, Registers &adjoint) const {
         for_each_bit([&](auto from_last) {
             constexpr int BIT = QDP_REGISTER_BITS - 1 - decltype(from_last)::value;
-            with_rotor(BIT, [&](qdp_round_rotor rotor, Rotor<Real> q, uint32_t active) {
+            with_rotor(BIT, [&](auto form, qdp_round_rotor rotor, Rotor<Real> q, uint32_t active) {
+                constexpr qdp_rotor_form FORM = decltype(form)::value;
                 if (rotor.tally >= 0) {
                     Real sums[3] = {};
-                    add_torque<BIT>(adjoint, state, active, sums);
-                    if (thread.is_odd(rotor.swaps)) sums[1] = -sums[1], sums[2] = -sums[2];
-                    thread.add_to_tallies(rotor.tally, sums);
+                    add_torque<BIT, FORM>(adjoint, state, active, sums);
+                    tally_axes<FORM>(rotor, sums);
                 }
-                rotate<BIT>(state, q.inverse(), active);
-                rotate<BIT>(adjoint, q.inverse(), active);
+                rotate<BIT, FORM>(state, q.inverse(), active);
+                rotate<BIT, FORM>(adjoint, q.inverse(), active);
             });
         });
         if (head.has_term_tallies) {
@@ -139,6 +149,14 @@ template <typename Complex> struct Round {
     }
 
     __device__ void read_strings(const Registers &state) const {
+        for_each_bit([&](auto bit) {
+            auto item = fetch<qdp_round_rotor>(round->rotors + bit.value);
+            if (item.place < 0) return;
+            Real sums[3];
+            probe<decltype(bit)::value>(state, sums);
+            tally_axes<QDP_ROTOR_ANY>(item, sums);
+        });
+        if (!head.terms) return;
         GroupEnds ends = fetch<GroupEnds>(round->ends);
         if (ends.of[0]) {
             Real squares[QDP_REGISTERS];

@@ -4,6 +4,7 @@
 
 #include "backends/cuda/kernels/circuit_registers.cuh"
 #include "backends/cuda/kernels/teams.cuh"
+#include "base/words.h"
 
 template <typename Complex>
 constexpr int BLOCK_ELEMENT_BITS = sizeof(Complex) == 8 ? QDP_CIRCUIT_NARROW_TILE_BITS
@@ -42,25 +43,26 @@ template <typename Complex> struct Thread {
     int64_t block_row, row; /* a team past the last row repeats that one, and writes nothing */
     uint32_t tile, seat;
     uint32_t team_place;
-    bool writes_sums;
+    bool has_row;
     const Real *own_words;
     Real *partials;
 
     __device__ explicit Thread(const qdp_pass_work &work)
         : pass(work), team_bits(work.tile_bits - QDP_REGISTER_BITS) {
-        uint32_t team = threadIdx.x >> team_bits, lane = threadIdx.x - (team << team_bits);
+        uint32_t team = threadIdx.x >> team_bits;
         tile = blockIdx.x & ((1U << pass.outer_bits) - 1);
         block_row = static_cast<int64_t>(blockIdx.x >> pass.outer_bits)
                     << (BLOCK_THREAD_BITS<Complex> - team_bits);
         row = min(block_row + team, pass.rows - 1);
-        seat = QDP_SEAT_ONE | tile << team_bits | lane;
-        team_place = team << pass.tile_bits ^ ((threadIdx.x - lane) & ((1U << BANK_BITS<Complex>)-1));
-        writes_sums = block_row + team < pass.rows && lane % 32 == 0;
+        seat = QDP_SEAT_ONE | tile << team_bits | lane();
+        team_place = team << pass.tile_bits ^ ((threadIdx.x - lane()) & ((1U << BANK_BITS<Complex>)-1));
+        has_row = block_row + team < pass.rows;
         own_words = static_cast<const Real *>(pass.own_words) + row * pass.own_word_count;
         partials = static_cast<Real *>(pass.partials) + row * pass.tallies * pass.parts +
                    (team_bits > 5 ? (seat & ~QDP_SEAT_ONE) >> 5 : tile);
     }
 
+    __device__ uint32_t lane() const { return threadIdx.x & ((1U << team_bits) - 1); }
     __device__ bool is_odd(uint32_t parity) const { return __popc(seat & parity) & 1; }
 
     __device__ const Real *entry(qdp_entry_place place) const {
@@ -73,17 +75,48 @@ template <typename Complex> struct Thread {
         return {health * static_cast<Real>(pass.phase_real), health * static_cast<Real>(pass.phase_imag)};
     }
 
-    /* Sums the values over the team's part of this warp, for the tallies from `first` on. All of a warp calls
-     * it together. */
-    template <int COUNT> __device__ void add_to_tallies(int32_t first, Real (&values)[COUNT]) const {
+    /* Sums a value over the team's part of this warp. All of a warp calls it together. */
+    __device__ void add_to_tally(int32_t tally, Real value) const {
+        if (team_bits >= 5)
+            value = merge_lanes(value, 5, [](Real a, Real b) { return a + b; });
+        else
+            value = merge_lanes(value, team_bits, [](Real a, Real b) { return a + b; });
+        if (has_row && lane() % 32 == 0) partials[tally * pass.parts] = value;
+    }
+
+    /* The same for three, from `first` on. Lanes 0, 1 and 2 of each four take over one sum each, which saves
+     * most of the shuffles. */
+    __device__ void add_to_tallies(int32_t first, Real (&values)[3]) const {
+        if (team_bits < 2) {
 #pragma unroll
-        for (int bit = 0; bit < 5 && bit < team_bits; bit++)
+            for (int i = 0; i < 3; i++) add_to_tally(first + i, values[i]);
+            return;
+        }
+        bool odd = threadIdx.x & 1, high = threadIdx.x & 2;
+        Real either = (odd ? values[1] : values[0]) + __shfl_xor_sync(~0U, odd ? values[0] : values[1], 1);
+        Real third = values[2] + __shfl_xor_sync(~0U, values[2], 1);
+        Real sum = (high ? third : either) + __shfl_xor_sync(~0U, high ? either : third, 2);
 #pragma unroll
-            for (Real &value : values) value += __shfl_xor_sync(~0U, value, 1 << bit);
-        if (!writes_sums) return;
-        Real *to = partials + first * pass.parts;
-#pragma unroll
-        for (int i = 0; i < COUNT; i++, to += pass.parts) *to = values[i];
+        for (int bit = 2; bit < 5; bit++) {
+            Real other = __shfl_xor_sync(~0U, sum, 1 << bit);
+            if (bit < team_bits) sum += other;
+        }
+        if (has_row && lane() % 32 < 3) partials[(first + lane() % 32) * pass.parts] = sum;
+    }
+
+    /* Where a block has whole rows it also adds up their parts, which saves a launch. It follows a barrier.
+     */
+    __device__ void fold_own_rows() const {
+        const Real *of_row = static_cast<const Real *>(pass.partials) + row * pass.tallies * pass.parts;
+#pragma unroll 1
+        for (int32_t tally = lane(); has_row && tally < pass.tallies; tally += 1 << team_bits) {
+            double sum = 0;
+            for (uint32_t part = 0; part < pass.parts; part++) sum += of_row[tally * pass.parts + part];
+            int32_t target = pass.tables.targets[tally];
+            if (target >= 0)
+                qdp_word_set(pass.results, sizeof(Real) == 8 || pass.is_backward,
+                             row * pass.result_width + target, sum);
+        }
     }
 
     __device__ void sync_team() const {
@@ -161,7 +194,7 @@ template <typename Complex> struct Seating {
 
     __device__ Seating(const Thread<Complex> &thread, const qdp_round *round,
                        const uint16_t (&round_steps)[QDP_REGISTER_BITS]) {
-        uint32_t lane = threadIdx.x & ((1U << thread.team_bits) - 1);
+        uint32_t lane = thread.lane();
         first = (thread.team_place ^ __ldg(round->low + lane % 16) ^ __ldg(round->high + lane / 16)) *
                 sizeof(Complex);
 #pragma unroll

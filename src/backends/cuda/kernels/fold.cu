@@ -11,7 +11,7 @@ extern "C" __global__ void __launch_bounds__(QDP_BLOCK_THREADS) fold_parts(const
         sum += qdp_word_get(p.partials, p.is_wide, team.row * p.parts + part);
     sum = team_sum(sum, p.team_bits);
     int64_t row = team.row / p.tallies, tally = team.row - row * p.tallies;
-    if (team.has_row && team.lane == 0)
-        qdp_word_set(p.results, p.has_wide_results,
-                     row * p.result_width + (p.targets ? p.targets[tally] : tally), sum);
+    int64_t target = p.targets ? p.targets[tally] : tally;
+    if (team.has_row && team.lane == 0 && target >= 0)
+        qdp_word_set(p.results, p.has_wide_results, row * p.result_width + target, sum);
 }

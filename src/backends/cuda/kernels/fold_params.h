@@ -8,7 +8,7 @@
 typedef struct {
     const void *partials;   /* rows x tallies x parts */
     void *results;          /* rows x result_width */
-    const int32_t *targets; /* each tally's place in a row of results; NULL: its own number */
+    const int32_t *targets; /* each tally's place in a row of results, or -1; NULL: its own number */
     int64_t rows, tallies, parts, result_width;
     int team_bits;
     bool is_wide, has_wide_results;
