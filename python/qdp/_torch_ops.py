@@ -10,7 +10,8 @@ import torch
 
 from . import _torch_call
 from ._errors import UnsupportedError
-from ._torch_call import Settings, new_gradient, unpack
+from ._settings import Settings, unpack
+from ._torch_call import new_gradient
 
 NO_FORWARD_MODE = "qdp.torch has no forward-mode derivative; use backward(), grad, vjp or jacrev"
 _NO_SECOND_DERIVATIVE = "qdp.torch has no second derivative"
@@ -70,7 +71,7 @@ def _result(
     data: torch.Tensor, settings: str, wait: bool, weights: torch.Tensor | None = None
 ) -> torch.Tensor:
     return data.new_empty(
-        _torch_call.result_shape(unpack(settings), data), dtype=unpack(settings).result_dtype()
+        _torch_call.result_shape(unpack(settings), data), dtype=_torch_call.result_dtype(unpack(settings))
     )
 
 

@@ -15,7 +15,8 @@ else:
     torch = require("torch", "torch", "qdp.torch")
 
 from . import _torch_ops
-from ._torch_call import Settings, TorchOutOfMemoryError
+from ._settings import Settings
+from ._torch_call import TorchOutOfMemoryError
 from ._torch_loader import Loader
 
 __all__ = ["Loader", "encode", "measure"]
