@@ -188,6 +188,22 @@ static circuit_call call_of(const char *gates, size_t weights, int64_t rows, uin
     return call_with(opt, false, rows, 1, seed);
 }
 
+static void test_a_repeated_gate_does_not_repeat_its_rounding(void **state) {
+    (void)state;
+    static const char *const pairs[] = {"ry(t) a; cx a, b;", "rxx(t) a, b; rzx(t) a, b;",
+                                        "ch a, b; ch b, a;"};
+    uint64_t seed = 11;
+    for (size_t i = 0; i < QDP_COUNTOF(pairs); i++) {
+        char text[256];
+        (void)snprintf(text, sizeof text, "gate pair(t) a, b { %s }\nry(x) q; pow(500) @ pair(x) q[0], q[1];",
+                       pairs[i]);
+        circuit_call call = call_of(text, 0, 32, &seed);
+        call.opt.dtype = QDP_COMPLEX64;
+        check_call(call);
+        end_call(call);
+    }
+}
+
 static void test_an_angle_that_is_not_finite_names_its_row_and_gate(void **state) {
     (void)state;
     static const struct {
@@ -266,6 +282,7 @@ int main(void) {
         cmocka_unit_test(test_a_thousand_gates_keep_the_bound),
         cmocka_unit_test(test_layers_of_one_axis_are_read_qubit_by_qubit),
         cmocka_unit_test(test_a_row_does_not_depend_on_its_neighbours_or_the_threads),
+        cmocka_unit_test(test_a_repeated_gate_does_not_repeat_its_rounding),
         cmocka_unit_test(test_an_angle_that_is_not_finite_names_its_row_and_gate),
         cmocka_unit_test(test_a_huge_angle_is_still_exact),
         cmocka_unit_test(test_wrong_counts_are_refused_with_the_right_ones),

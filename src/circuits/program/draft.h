@@ -59,6 +59,7 @@ typedef struct {
     QDP_LIST(qdp_link) links;
     QDP_LIST(qdp_action) actions; /* those of the read-out come last */
     size_t gate_actions;
+    double global_phase; /* its constant part */
     QDP_LIST(uint64_t) control_parities;
     /* Index i of the first state is the XOR of `origin` and the steps at i's bits. The inverse steps undo
      * those. */
@@ -77,6 +78,7 @@ typedef struct {
     QDP_LIST(qdp_term) terms;
     QDP_LIST(qdp_control) controls;
     QDP_LIST(int32_t) targets;
+    uint32_t shifts; /* the sum of those of the rounds with phases */
 } qdp_draft;
 
 /* Turns the gates and the strings into actions. */

@@ -3,6 +3,7 @@
 #ifndef QDP_CIRCUITS_PROGRAM_ENTRIES_H
 #define QDP_CIRCUITS_PROGRAM_ENTRIES_H
 
+#include "base/hash.h"
 #include "base/words.h"
 #include "circuits/program/work.h"
 
@@ -68,6 +69,17 @@ QDP_INLINE double *qdp_row_gradients(const qdp_angle_work *work, int64_t row) {
     return work->gradients + row * (work->tables.node_count + work->tables.rotation_count);
 }
 
+/* Rounds up or down to float32, at random and in proportion. To the nearest, a gate that is repeated would
+ * repeat its error too, and that would grow with the gates and not with their root. */
+QDP_INLINE double qdp_round_without_bias(double value, uint32_t random) {
+    enum { EXTRA_BITS = 52 - 23 };
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = (bits + (random >> (32 - EXTRA_BITS))) >> EXTRA_BITS << EXTRA_BITS;
+    memcpy(&value, &bits, sizeof bits);
+    return value;
+}
+
 /* Writes an entry into its table, and returns -1; or the gate whose angle is not finite. */
 QDP_INLINE int32_t qdp_entry_evaluate(qdp_node_values values, const qdp_entry *entry, bool is_wide,
                                       void *table) {
@@ -86,10 +98,12 @@ QDP_INLINE int32_t qdp_entry_evaluate(qdp_node_values values, const qdp_entry *e
         }
     }
     if (entry->is_rotor) {
-        qdp_word_set(table, is_wide, entry->word, q.w);
-        qdp_word_set(table, is_wide, entry->word + 1, q.x);
-        qdp_word_set(table, is_wide, entry->word + 2, q.y);
-        qdp_word_set(table, is_wide, entry->word + 3, q.z);
+        const double parts[] = {q.w, q.x, q.y, q.z};
+        for (int32_t i = 0; i < 4; i++) {
+            uint32_t random = (uint32_t)qdp_hash_word(0, (uint64_t)entry->word + (uint64_t)i);
+            qdp_word_set(table, is_wide, entry->word + i,
+                         is_wide ? parts[i] : qdp_round_without_bias(parts[i], random));
+        }
     } else if (is_wide) {
         ((uint64_t *)table)[entry->word] = turn;
     } else {

@@ -251,9 +251,7 @@ bool qdp_frame_end(qdp_frame *frame) {
     /* No read-out sees the global phase. */
     qdp_action global = {program->spec.readout ? QDP_ACTION_NONE : QDP_ACTION_PHASE, .chain = frame->global};
     if (global.chain.first >= 0 && !QDP_APPEND(draft->actions, global)) return false;
-    qdp_quaternion phase = program->spec.readout ? (qdp_quaternion){.w = 1} : frame->constant_global;
-    program->phase_real = phase.w / hypot(phase.w, phase.z);
-    program->phase_imag = -phase.z / hypot(phase.w, phase.z);
+    draft->global_phase = -atan2(frame->constant_global.z, frame->constant_global.w);
     restate(frame);
     draft->gate_actions = draft->actions.count;
     for (size_t i = 0; i < draft->actions.count; i++) {

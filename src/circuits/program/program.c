@@ -7,9 +7,9 @@
 /* Each of the draft's lists that kernels read, with the tables that point to it. */
 #define EACH_TABLE(X)                                                                                        \
     X(angle, nodes)                                                                                          \
-    X(angle, level_starts) X(angle, entries) X(angle, rotations) X(angle, use_starts) X(angle, uses)         \
-        X(angle, feature_nodes) X(angle, weight_nodes) X(round, rounds) X(round, terms) X(round, controls)   \
-            X(round, targets)
+    X(angle, level_starts)                                                                                   \
+    X(angle, entries) X(angle, rotations) X(angle, use_starts) X(angle, uses) X(angle, feature_nodes)        \
+        X(angle, weight_nodes) X(round, rounds) X(round, terms) X(round, controls) X(round, targets)
 
 /* Gives a list its offset, and copies it there once the block is allocated. */
 static const void *pack_list(qdp_program *program, const void *items, size_t bytes) {
@@ -46,6 +46,9 @@ static bool compile(qdp_program *program) {
         program->tables = qdp_calloc(1, program->table_bytes);
         pack_lists(&draft);
     }
+    double phase = draft.global_phase - draft.shifts * (2 * QDP_PI * 0x1p-32);
+    program->phase_real = cos(phase);
+    program->phase_imag = sin(phase);
     program->passes = draft.passes.items;
     program->pass_count = (int32_t)draft.passes.count;
 #define FREE(tables, list) free(draft.list.items);

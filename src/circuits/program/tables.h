@@ -122,6 +122,10 @@ typedef struct {
     uint16_t ends[QDP_REGISTERS]; /* of the phases of each register parity, or the strings of each group */
 } qdp_round;
 
+/* A round adds this to all of its phases, in units of 2^-32 turns, and the program's global phase takes it
+ * off again. So equal rounds do not make equal errors in their sines. */
+QDP_INLINE uint32_t qdp_round_shift(int32_t first_term) { return (uint32_t)first_term * 0x9E3779B9U; }
+
 /* Element e of tile t has the number t 2^tile_bits + e. Its index in the state is the XOR of `start` and the
  * steps of that number's bits, and its place in the tile likewise. The first line_bits steps are 1, 2, 4 and
  * so on, and nothing else has those bits. States of under four qubits are padded with indices that have

@@ -174,6 +174,7 @@ static bool add_round(const tile *t, const qdp_round_choice *choice, qdp_pass *p
                        &round.rotors[j]))
             return false;
     }
+    if (round.terms && !choice->has_strings) t->draft->shifts += qdp_round_shift(round.first_term);
     pass->rounds++;
     pass->gate_rounds += !choice->has_strings;
     return QDP_APPEND(t->draft->rounds, round);

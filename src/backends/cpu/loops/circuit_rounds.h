@@ -116,6 +116,7 @@ INLINE void find_phases(const lanes *all, const qdp_round *round, uint32_t threa
                         vec_turns turns[QDP_REGISTERS]) {
     const qdp_term *terms = terms_of(all, round);
     memset(turns, 0, QDP_REGISTERS * sizeof *turns);
+    turns[0] += (lane_turn)qdp_round_shift(round->first_term) << (8 * REAL_BYTES - 32);
     for (int i = 0; i < round->terms; i++) {
         lane_turn odd = -(lane_turn)qdp_is_odd(terms[i].parity & thread);
         turns[terms[i].register_parity] += ((vec_turns)all->terms[i].value ^ odd) - odd;

@@ -48,7 +48,7 @@ template <typename Complex> struct Round {
     /* Calls visit(r, the phase of register r). */
     template <typename Visit> __device__ void for_each_phase(Visit visit) const {
         GroupEnds ends = fetch<GroupEnds>(round->ends);
-        Turn turns[QDP_REGISTERS] = {};
+        Turn turns[QDP_REGISTERS] = {Turn{qdp_round_shift(head.first_term)} << (8 * sizeof(Turn) - 32)};
         int next = 0;
 #pragma unroll
         for (int group = 0; group < QDP_REGISTERS; group++)
