@@ -45,9 +45,10 @@ def test_comments_through_many_chunks(write, encoding):
     refusal(ValueError, "row 20000: line 60007 .* 'b b' holds a null", qdp.read, path)
 
 
-def test_classes_with_a_unit_are_left_out(write):
+@pytest.mark.parametrize("rest", ["{5kg,6kg}\n@data\n3,4,5kg\n5,12,?", "string\n@data\n3,4,7\n5,12,D"])
+def test_text_that_is_much_like_numbers_is_left_out(write, rest):
     with pytest.warns(qdp.DataWarning, match="'c' holds numbers"):
-        assert qdp.read(write(HEAD + "@attribute c {5kg,6kg}\n@data\n3,4,5kg\n5,12,?\n")).tolist() == ROWS
+        assert qdp.read(write(f"{HEAD}@attribute c {rest}")).tolist() == ROWS
 
 
 def test_a_comment_in_one_column_is_no_null(write):

@@ -95,9 +95,8 @@ def test_probabilities():
 def test_shots_are_the_library_s_across_batches(device):
     rows = np.random.default_rng(0).uniform(0, 1, (600, 40))
     np.save("in.npy", rows)
-    run(
-        f"measure in.npy -e angle --observables Z39 --shots 400 --seed {2**64 - 1} -o out.npy --device {device}"
-    )
+    flags = f"--observables Z39 --shots 400 --seed {2**64 - 1} --device {device}"
+    run(f"measure in.npy -e angle {flags} -o out.npy")
     values = np.load("out.npy")
     want = qdp.measure(rows, "angle", observables=["Z39"], shots=400, seed=2**64 - 1, device=device)
     np.testing.assert_array_equal(values, np.asarray(want))

@@ -91,13 +91,9 @@ static bool is_named(const qdp_column *column, const qdp_source_options *opt) {
 }
 
 /* A column of at least as many numbers as words is numeric, so that its words are errors. */
-static bool is_text(const qdp_column *column, const census *c, const qdp_source_options *opt) {
-    return c->words > c->numbers || (holds_codes(c) && !is_named(column, opt));
-}
-
 static qdp_status describe_column(qdp_column *column, const census *c, const qdp_source_options *opt,
                                   qdp_error *err) {
-    if (!is_text(column, c, opt)) return QDP_OK;
+    if (c->words <= c->numbers && (!holds_codes(c) || is_named(column, opt))) return QDP_OK;
     QDP_TRY(make_text(column, c, err));
     if (holds_decorated_numbers(c)) qdp_column_set_unreadable(column, QDP_FORM_DECORATED);
     return QDP_OK;
@@ -135,7 +131,7 @@ static qdp_status decide_columns(qdp_csv_table *table, const census *cells, bool
             QDP_TRY(describe_labels(column, &cells[i], saw_all, err));
         else if (!table->has_declared_types)
             QDP_TRY(describe_column(column, &cells[i], opt, err));
-        else if (column->was_category && is_text(column, &cells[i], opt))
+        else if (column->was_category && cells[i].words > 0)
             QDP_TRY(make_text(column, &cells[i], err));
     }
     QDP_TRY(qdp_source_choose_columns(&table->source, opt, err));
