@@ -26,11 +26,15 @@ void print_stats(FILE *out, qdp_engine *engine, const timings *spent) {
     print_time(out, "stall", stats.stall_seconds, "readers waiting for room, summed over threads");
     print_time(out, "copy", stats.copy_seconds, "copying to the device");
     print_time(out, "compute", stats.compute_seconds, "encoding");
+    if (on_gpu) print_time(out, "unpack", stats.unpack_seconds, "of that, decompressing Parquet pages");
     print_time(out, "overlap", stats.overlap_seconds, "copy and compute both busy");
     if (on_gpu) print_time(out, "download", spent->download, "copying states from the device");
     print_time(out, "write", spent->write, "writing the output");
     print(out, "work\n  %" PRIu64 " rows, %s in, %s out\n", stats.rows,
           format_size((double)stats.input_bytes).text, format_size((double)stats.output_bytes).text);
+    if (on_gpu)
+        print(out, "  %" PRIu64 " pages unpacked, %" PRIu64 " read again\n", stats.unpacked_pages,
+              stats.reread_pages);
     print(out,
           "  %" PRIu64 " commands, %" PRIu64 " commits, %" PRIu64 " lane waits, %" PRIu64
           " host waits\npools\n",

@@ -44,15 +44,17 @@ static PyObject *count_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(
 }
 
 static PyObject *engine_create(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
-    static char *names[] = {"device",       "threads",      "commit_commands",
-                            "commit_bytes", "pinned_bytes", "staging_bytes",
-                            "memory_limit", "cache_bytes",  NULL};
+    static char *names[] = {
+        "device",        "threads",      "commit_commands", "commit_bytes", "pinned_bytes",
+        "staging_bytes", "memory_limit", "cache_bytes",     "unpack",       NULL};
     qdp_engine_options opt;
     qdp_engine_options_init(&opt, sizeof opt);
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "z|$iinnnnn", names, &opt.device, &opt.threads,
+    int unpack = -1;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "z|$iinnnnnp", names, &opt.device, &opt.threads,
                                      &opt.commit_commands, &opt.commit_bytes, &opt.pinned_bytes,
-                                     &opt.staging_bytes, &opt.memory_limit, &opt.cache_bytes))
+                                     &opt.staging_bytes, &opt.memory_limit, &opt.cache_bytes, &unpack))
         return NULL;
+    if (unpack >= 0) opt.unpack = unpack ? QDP_UNPACK_ALWAYS : QDP_UNPACK_NEVER;
     qdp_py_engine *self = (qdp_py_engine *)PyType_GenericAlloc(qdp_py_types.engine, 0);
     if (!self) return NULL;
     qdp_error err;
@@ -109,13 +111,14 @@ static PyObject *engine_stats(qdp_py_engine *self, PyObject *Py_UNUSED(args)) {
     if (!paused) return NULL;
     qdp_engine_stats(self->handle, &s);
     if (!qdp_py_engine_finish(self, paused, QDP_OK, NULL)) return NULL;
-    return Py_BuildValue("{sK sK sK sK sK sK sK sK sd sd sd sd sd sd ss sN sN sN}", COUNT(s, calls),
+    return Py_BuildValue("{sK sK sK sK sK sK sK sK sd sd sd sd sd sd ss sN sN sN sK sK sd}", COUNT(s, calls),
                          COUNT(s, rows), COUNT(s, input_bytes), COUNT(s, output_bytes), COUNT(s, commands),
                          COUNT(s, commits), COUNT(s, lane_waits), COUNT(s, host_waits),
                          SECONDS(s, wall_seconds), SECONDS(s, read_seconds), SECONDS(s, stall_seconds),
                          SECONDS(s, copy_seconds), SECONDS(s, compute_seconds), SECONDS(s, overlap_seconds),
                          "limiting_stage", s.limiting_stage, "device", pool_stats(s.device), "pinned",
-                         pool_stats(s.pinned), "host", pool_stats(s.host));
+                         pool_stats(s.pinned), "host", pool_stats(s.host), COUNT(s, unpacked_pages),
+                         COUNT(s, reread_pages), SECONDS(s, unpack_seconds));
 }
 
 /* ---- Reading ---- */

@@ -25,6 +25,8 @@ class Engine(_devices.EngineOwner):
         staging_bytes: The most device memory that one call uses for input on its way to a kernel.
         memory_limit: The most memory to hold on the device, states included.
         cache_bytes: The most unused device memory to keep for reuse.
+        unpack: Whether a GPU decompresses and decodes Parquet pages itself. None leaves it those for which
+            that is faster. Results and errors are the same.
     """
 
     __module__ = "qdp"
@@ -41,6 +43,7 @@ class Engine(_devices.EngineOwner):
         staging_bytes: int | None = None,
         memory_limit: int | None = None,
         cache_bytes: int | None = None,
+        unpack: bool | None = None,
     ) -> None:
         given = {
             "threads": (threads, INT_MAX),
@@ -56,6 +59,8 @@ class Engine(_devices.EngineOwner):
             for name, (value, most) in given.items()
             if value is not None
         }
+        if unpack is not None:
+            limits["unpack"] = bool(unpack)
         self._handle = _native.engine_create(_devices.parse(device), **limits)
 
     @property

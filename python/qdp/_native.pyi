@@ -173,6 +173,7 @@ def engine_create(
     staging_bytes: int = ...,
     memory_limit: int = ...,
     cache_bytes: int = ...,
+    unpack: int = ...,
 ) -> Engine: ...
 def loader_create(
     engine: Engine,

@@ -77,6 +77,8 @@ static qdp_status check_options(const qdp_engine_options *opt, qdp_error *err) {
         return qdp_fail(err, QDP_ERR_ARGUMENT,
                         "commit_commands is %d and commit_bytes %zu; need at least 1 each",
                         opt->commit_commands, opt->commit_bytes);
+    if ((unsigned)opt->unpack > QDP_UNPACK_ALWAYS)
+        return qdp_fail(err, QDP_ERR_ARGUMENT, "unpack is %d, which is no qdp_unpacking", (int)opt->unpack);
     if (opt->pinned_bytes < QDP_BLOCK_BYTES)
         return qdp_fail(err, QDP_ERR_ARGUMENT,
                         "pinned_bytes is %zu, which leaves the pool of slots empty; need at least %zu",
@@ -113,6 +115,7 @@ static qdp_status core_create(const qdp_engine_options *opt, int device, qdp_cor
     qdp_pipeline *pipeline = &core->pipeline;
     pipeline->staging_bytes = as_signed(opt->staging_bytes);
     pipeline->scratch_bytes = SCRATCH_BYTES;
+    pipeline->unpacking = opt->unpack == QDP_UNPACK_ALWAYS ? QDP_UNPACK_ALWAYS : QDP_UNPACK_NEVER;
     if (opt->memory_limit) {
         int64_t share = as_signed(opt->memory_limit) / 4;
         pipeline->staging_bytes = qdp_clamp(share, QDP_LEAST_STAGING_BYTES, pipeline->staging_bytes);

@@ -35,6 +35,9 @@ void qdp_engine_stats(qdp_engine *engine, qdp_stats *stats) {
             .device = runtime.pools[QDP_MEM_DEVICE],
             .pinned = runtime.pools[QDP_MEM_PINNED],
             .host = runtime.pools[QDP_MEM_HOST],
+            .unpacked_pages = (uint64_t)meter->unpacked_pages,
+            .reread_pages = (uint64_t)meter->reread_pages,
+            .unpack_seconds = seconds(runtime.unpack_time),
         };
     }
     qdp_struct_write(stats, &full, sizeof full);

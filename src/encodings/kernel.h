@@ -13,6 +13,10 @@ typedef enum {
     /* A window with narrow blocks -> output: the same with plain values. See qdp_unpack_settings. It has no
      * verdict. */
     QDP_KERNEL_UNPACK,
+    /* Parquet pages; pages/load.h has their settings. The first decompresses and checks the load in `aux`,
+     * and sets the uint32_t output if it fails. The second writes some of its rows to the output. */
+    QDP_KERNEL_OPEN_PAGES,
+    QDP_KERNEL_READ_PAGES,
 
     /* The encoder's primitive. input -> output: states. */
     QDP_KERNEL_COPY,

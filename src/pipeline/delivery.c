@@ -6,6 +6,7 @@
 #include "base/assert.h"
 #include "base/size.h"
 #include "base/trace.h"
+#include "pipeline/unpack.h"
 
 static qdp_status find_window(const qdp_delivery *delivery, int64_t position, qdp_window **window,
                               qdp_error *err) {
@@ -46,16 +47,40 @@ static qdp_status move_values(const qdp_delivery *delivery, const qdp_window *wi
     return QDP_OK;
 }
 
+qdp_status qdp_upload(const qdp_route *route, const qdp_parcel *parcel, qdp_range to, qdp_scope scope,
+                      qdp_error *err) {
+    qdp_range from = {parcel->slot, parcel->memory - (const char *)qdp_buffer_data(parcel->slot), to.bytes};
+    qdp_command copy = qdp_copy_command(QDP_LANE_COPY, to, from);
+    copy.bindings[0].scope = scope;
+    atomic_fetch_add_explicit(&route->pipeline->meter.uploaded_bytes, to.bytes, memory_order_relaxed);
+    return qdp_queue_append(route->queue, &copy, 1, err);
+}
+
 static qdp_status upload(const qdp_delivery *delivery, const qdp_window *window, const qdp_parcel *part,
                          qdp_error *err) {
-    const qdp_route *route = delivery->dispatcher->route;
-    int64_t bytes = (int64_t)part->block.bytes;
-    qdp_range to = {window->buffer, offset_in(delivery, window, part->block.position), bytes};
-    qdp_range from = {part->slot, part->memory - (const char *)qdp_buffer_data(part->slot), bytes};
-    qdp_command copy = qdp_copy_command(QDP_LANE_COPY, to, from);
-    copy.bindings[0].scope = window->scope;
-    atomic_fetch_add_explicit(&route->pipeline->meter.uploaded_bytes, bytes, memory_order_relaxed);
-    return qdp_queue_append(route->queue, &copy, 1, err);
+    qdp_range to = {window->buffer, offset_in(delivery, window, part->block.position),
+                    (int64_t)part->block.bytes};
+    return qdp_upload(delivery->dispatcher->route, part, to, window->scope, err);
+}
+
+static qdp_status deliver_pages(const qdp_delivery *delivery, const qdp_parcel *parcel, qdp_error *err) {
+    const qdp_windows *windows = &delivery->dispatcher->windows;
+    qdp_opened_rows opened;
+    memcpy(&opened, parcel->memory, sizeof opened);
+    for (int64_t position = parcel->block.position, end = position + parcel->block.count; position < end;) {
+        qdp_window *window = qdp_dispatcher_find_large_window(delivery->dispatcher, position, end);
+        if (!window) QDP_TRY(find_window(delivery, position, &window, err));
+        qdp_block part = qdp_block_of(QDP_BLOCK_PLAIN, position, qdp_min(end, window->end) - position,
+                                      (size_t)windows->value_bytes);
+        qdp_binding to = {{window->buffer, offset_in(delivery, window, position), (int64_t)part.bytes},
+                          QDP_WRITE,
+                          window->scope};
+        QDP_TRY(qdp_unpack_rows(delivery->dispatcher->route, &opened, part.count / windows->width, to, err));
+        QDP_TRY(qdp_dispatcher_count_in(delivery->dispatcher, window, &part, err));
+        position += part.count;
+        opened.rows.first_row += (uint32_t)(part.count / windows->width);
+    }
+    return QDP_OK;
 }
 
 static qdp_status deliver(const qdp_delivery *delivery, const qdp_parcel *parcel, qdp_error *err) {
@@ -78,7 +103,13 @@ static qdp_status deliver(const qdp_delivery *delivery, const qdp_parcel *parcel
 void qdp_deliver(const qdp_delivery *delivery, const qdp_parcel *parcel) {
     qdp_error err;
     qdp_trace_begin("qdp copy");
-    qdp_status rc = deliver(delivery, parcel, &err);
+    qdp_status rc = QDP_OK;
+    if (parcel->deliver)
+        parcel->deliver(parcel);
+    else if (parcel->block.format == QDP_BLOCK_PAGES)
+        rc = deliver_pages(delivery, parcel, &err);
+    else
+        rc = deliver(delivery, parcel, &err);
     qdp_trace_end();
     if (!rc) return;
     /* The reading has stopped already, and what it found is the error to report. */

@@ -6,6 +6,7 @@
 #include "base/size.h"
 #include "base/system.h"
 #include "base/trace.h"
+#include "pages/tuning.h"
 #include "pipeline/unpack.h"
 
 void qdp_dispatcher_init(qdp_dispatcher *dispatcher, const qdp_route *route, int readers) {
@@ -16,6 +17,18 @@ void qdp_dispatcher_init(qdp_dispatcher *dispatcher, const qdp_route *route, int
     qdp_mutex_init(&dispatcher->lock);
     qdp_cond_init(&dispatcher->for_readers);
     qdp_cond_init(&dispatcher->for_consumer);
+}
+
+bool qdp_dispatcher_make_room_for_loads(qdp_dispatcher *dispatcher) {
+    const qdp_route *route = dispatcher->route;
+    int64_t bytes = route->pipeline->staging_bytes;
+    qdp_windows windows = qdp_windows_plan(route->pipeline->runtime, route->source, bytes / QDP_WINDOWS_SHARE,
+                                           dispatcher->windows.readers, false);
+    if (windows.is_ring) return false;
+    int64_t large_values = qdp_min(bytes / QDP_LARGE_WINDOW_SHARE, QDP_LARGEST_WINDOW) / windows.value_bytes;
+    windows.large_count = qdp_min(large_values / windows.values, qdp_ceil_div(windows.total, windows.values));
+    dispatcher->windows = windows;
+    return true;
 }
 
 /* Where the result leaves little room, fewer readers and fewer windows still do the job. */
@@ -210,6 +223,23 @@ qdp_status qdp_dispatcher_find_window(qdp_dispatcher *dispatcher, int64_t positi
     QDP_ASSERT(dispatcher->end < 0);
     qdp_status rc = dispatcher->failure.status ? qdp_fail_with(err, &dispatcher->failure) : QDP_OK;
     *window = rc ? NULL : qdp_windows_find(&dispatcher->windows, position);
+    pthread_mutex_unlock(&dispatcher->lock);
+    return rc;
+}
+
+qdp_window *qdp_dispatcher_find_large_window(qdp_dispatcher *dispatcher, int64_t position, int64_t end) {
+    qdp_mutex_lock(&dispatcher->lock);
+    qdp_window *window = NULL;
+    if (!dispatcher->failure.status)
+        window = qdp_windows_find_large(&dispatcher->windows, position, qdp_min(end, dispatcher->wanted));
+    pthread_mutex_unlock(&dispatcher->lock);
+    return window;
+}
+
+qdp_status qdp_dispatcher_commit(qdp_dispatcher *dispatcher, qdp_error *err) {
+    qdp_mutex_lock(&dispatcher->lock);
+    qdp_status rc = dispatcher->failure.status ? qdp_fail_with(err, &dispatcher->failure)
+                                               : qdp_queue_commit(dispatcher->route->queue, err);
     pthread_mutex_unlock(&dispatcher->lock);
     return rc;
 }

@@ -28,6 +28,9 @@ typedef struct {
 
 /* Plans the windows for so many readers. The route must outlive it. */
 void qdp_dispatcher_init(qdp_dispatcher *dispatcher, const qdp_route *route, int readers);
+/* Plans them again in a part of the staging memory, with a large one, to leave the rest for loads of pages.
+ * False, and nothing changes, if they would then not hold whole rows. */
+bool qdp_dispatcher_make_room_for_loads(qdp_dispatcher *dispatcher);
 /* After the first batch is added, and before any value comes. It may lower windows.readers. */
 qdp_status qdp_dispatcher_allocate(qdp_dispatcher *dispatcher, qdp_error *err);
 /* Once no other thread uses it. */
@@ -58,6 +61,11 @@ void qdp_dispatcher_wake_readers(void *arg);
  * NULL if there is none to spare. */
 qdp_status qdp_dispatcher_find_window(qdp_dispatcher *dispatcher, int64_t position, qdp_window **window,
                                       qdp_error *err);
+/* The same for the large window, from `position` to at most `end`, all of which one block must then fill.
+ * NULL if that cannot be had. */
+qdp_window *qdp_dispatcher_find_large_window(qdp_dispatcher *dispatcher, int64_t position, int64_t end);
+/* Commits the queue. It fails if any command of the feed has been lost so far. */
+qdp_status qdp_dispatcher_commit(qdp_dispatcher *dispatcher, qdp_error *err);
 /* The block lies within the window, and is written or its upload is queued. This may wait for the queue. */
 qdp_status qdp_dispatcher_count_in(qdp_dispatcher *dispatcher, qdp_window *window, const qdp_block *block,
                                    qdp_error *err);

@@ -75,7 +75,7 @@ static void read_pieces(qdp_readers *readers, qdp_scratch *scratch) {
     reader self = {.base = {.reserve = reserve,
                             .commit = commit,
                             .value_bytes = qdp_dtype_size(route->source->dtype),
-                            .formats = pipeline->slots ? 1U << QDP_BLOCK_NARROW : 0},
+                            .formats = pipeline->slots ? 1U << QDP_BLOCK_NARROW | 1U << QDP_BLOCK_PAGES : 0},
                    .readers = readers,
                    .slots = pipeline->slots,
                    .scratch = scratch};
@@ -111,6 +111,7 @@ static void work(void *arg, int worker, qdp_scratch *scratch) {
 static qdp_status start_crew(qdp_readers *readers, const qdp_pipeline *pipeline, qdp_error *err) {
     if (pipeline->slots)
         QDP_TRY(qdp_courier_create(pipeline->slots, &readers->delivery, &readers->courier, err));
+    if (readers->unpacker) qdp_unpacker_use(readers->unpacker, readers->courier);
     int couriers = readers->courier != NULL, wanted = readers->reading.readers + couriers;
     /* Those that never start are taken off afterwards, together with one that stands for this thread. */
     readers->threads_left = wanted + 1;
@@ -124,7 +125,8 @@ qdp_status qdp_readers_start(qdp_readers *readers, qdp_dispatcher *dispatcher, q
     qdp_pipeline *pipeline = route->pipeline;
     qdp_source *source = route->source;
     qdp_reading *reading = &readers->reading;
-    qdp_status rc = qdp_reading_begin(reading, source, 0, source->rows, dispatcher->windows.readers, err);
+    qdp_source *scanned = readers->unpacker ? qdp_unpacker_source(readers->unpacker) : source;
+    qdp_status rc = qdp_reading_begin(reading, scanned, 0, source->rows, dispatcher->windows.readers, err);
     if (rc) return qdp_source_explain(source, rc, err);
     readers->delivery = (qdp_delivery){.dispatcher = dispatcher, .reading = reading};
     reading->on_stop = qdp_dispatcher_wake_readers;
@@ -134,7 +136,7 @@ qdp_status qdp_readers_start(qdp_readers *readers, qdp_dispatcher *dispatcher, q
                                   reading->is_small ? 2 : SLOTS_PER_READER * reading->readers, err));
 
     bool never_waits = dispatcher->horizon == INT64_MAX && source->rows <= route->group_rows;
-    if (!reading->is_small || !never_waits) return start_crew(readers, pipeline, err);
+    if (!reading->is_small || !never_waits || readers->unpacker) return start_crew(readers, pipeline, err);
     readers->threads_left = 1;
     qdp_workers_run_here(pipeline->workers, work, readers);
     return QDP_OK;

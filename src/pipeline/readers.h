@@ -3,10 +3,11 @@
 #ifndef QDP_PIPELINE_READERS_H
 #define QDP_PIPELINE_READERS_H
 
-#include "pipeline/courier.h"
+#include "pipeline/unpacker.h"
 
 typedef struct {
-    qdp_delivery delivery; /* its dispatcher is NULL until the reading has begun */
+    qdp_delivery delivery;  /* its dispatcher is NULL until the reading has begun */
+    qdp_unpacker *unpacker; /* optional: read in place of the source; its owner sets it */
     qdp_reading reading;
     qdp_crew crew;
     qdp_courier *courier; /* if there are slots and a crew; it is the crew's first thread */

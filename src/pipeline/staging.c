@@ -21,7 +21,9 @@ qdp_status qdp_staging_create(const qdp_route *route, qdp_staging **out, qdp_err
     if (pipeline->slots) /* the courier gets a core of its own, where there are enough */
         readers = (int)qdp_min(readers - (readers > 4), qdp_slots_capacity(pipeline->slots));
     qdp_dispatcher_init(&staging->dispatcher, route, readers);
-    return QDP_OK;
+    if (!qdp_unpacker_is_wanted(route, readers) || !qdp_dispatcher_make_room_for_loads(&staging->dispatcher))
+        return QDP_OK;
+    return qdp_unpacker_create(&staging->dispatcher, &staging->readers.unpacker, err);
 }
 
 void qdp_staging_destroy(qdp_staging *staging) {
@@ -29,6 +31,7 @@ void qdp_staging_destroy(qdp_staging *staging) {
     if (!staging) return;
     qdp_dispatcher_fail(&staging->dispatcher, &stopped);
     qdp_readers_stop(&staging->readers);
+    qdp_unpacker_destroy(staging->readers.unpacker);
     qdp_dispatcher_clear(&staging->dispatcher);
     free(staging);
 }

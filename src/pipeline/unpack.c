@@ -42,3 +42,19 @@ qdp_status qdp_unpack(const qdp_route *route, qdp_windows *windows, qdp_window *
     window->narrow_count = 0;
     return QDP_OK;
 }
+
+qdp_status qdp_unpack_rows(const qdp_route *route, const qdp_opened_rows *opened, int64_t rows,
+                           qdp_binding to, qdp_error *err) {
+    const qdp_source *source = route->source;
+    qdp_kernel kernel = {.id = QDP_KERNEL_READ_PAGES,
+                         .input = qdp_view_packed(source->dtype, rows, source->width),
+                         .types[QDP_BIND_OUTPUT] = {.dtype = source->dtype, .width = source->width},
+                         .encoder = route->plan->encoder};
+    memcpy(&kernel.settings, &opened->rows, sizeof opened->rows);
+    qdp_command command = {QDP_COMMAND_KERNEL, QDP_LANE_COMPUTE, .kernel = &kernel,
+                           .kernel_bytes = sizeof kernel};
+    /* Only the start of the load counts towards the bytes at which a queue commits. */
+    command.bindings[QDP_BIND_AUX] = (qdp_binding){{opened->load, 0, QDP_LOAD_SLACK}, QDP_READ, 0};
+    command.bindings[QDP_BIND_OUTPUT] = to;
+    return qdp_queue_append(route->queue, &command, 1, err);
+}

@@ -3,6 +3,7 @@
 #ifndef QDP_PIPELINE_UNPACK_H
 #define QDP_PIPELINE_UNPACK_H
 
+#include "pages/load.h"
 #include "pipeline/batch.h"
 #include "pipeline/windows.h"
 
@@ -10,5 +11,15 @@
  * must be counted in, and no more may come. */
 qdp_status qdp_unpack(const qdp_route *route, qdp_windows *windows, qdp_window *window, int64_t end,
                       qdp_error *err);
+
+/* What a block of QDP_BLOCK_PAGES holds: a load that has been opened, and where the block starts in it. */
+typedef struct {
+    qdp_buffer *load;
+    qdp_load_rows rows;
+} qdp_opened_rows;
+
+/* Appends the kernel that writes so many of those rows as plain values. */
+qdp_status qdp_unpack_rows(const qdp_route *route, const qdp_opened_rows *opened, int64_t rows,
+                           qdp_binding to, qdp_error *err);
 
 #endif

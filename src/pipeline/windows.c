@@ -84,6 +84,7 @@ qdp_windows qdp_windows_plan(qdp_runtime *runtime, const qdp_source *source, int
 }
 
 void qdp_windows_serve_one_reader(qdp_windows *windows) {
+    windows->large_count = 0;
     if (windows->is_ring)
         size_ring(windows, least_ring(windows));
     else
@@ -99,19 +100,22 @@ qdp_status qdp_windows_allocate(qdp_windows *windows, qdp_error *err) {
         window->next = window + 1 < windows->all + windows->count ? window + 1 : NULL;
     }
     windows->untouched = windows->all;
-    return QDP_OK;
+    int64_t large_bytes = windows->large_count * windows->values * windows->value_bytes;
+    if (!large_bytes) return QDP_OK;
+    return qdp_buffer_create(windows->runtime, QDP_MEM_DEVICE, large_bytes, &windows->large.buffer, err);
 }
 
 void qdp_windows_clear(qdp_windows *windows) {
     /* Backwards, so that the pool hands the same ones out first next time. */
     qdp_buffer_release(windows->spare);
+    qdp_buffer_release(windows->large.buffer);
     for (int i = windows->all ? windows->count : 0; i-- > 0;) {
         qdp_buffer_release(windows->all[i].buffer);
         free(windows->all[i].narrow);
     }
     free(windows->all);
     windows->all = NULL;
-    windows->spare = NULL;
+    windows->spare = windows->large.buffer = NULL;
 }
 
 int64_t qdp_windows_horizon(const qdp_windows *windows, int64_t wanted) {
@@ -132,9 +136,15 @@ static qdp_window *take_free(qdp_windows *windows) {
     return window;
 }
 
-qdp_window *qdp_windows_find(qdp_windows *windows, int64_t position) {
-    qdp_window **link = &windows->open; /* in rising order */
+/* Where a position's window is or belongs among the open ones, which are in rising order. */
+static qdp_window **find_link(qdp_windows *windows, int64_t position) {
+    qdp_window **link = &windows->open;
     while (*link && (*link)->end <= position) link = &(*link)->next;
+    return link;
+}
+
+qdp_window *qdp_windows_find(qdp_windows *windows, int64_t position) {
+    qdp_window **link = find_link(windows, position);
     if (*link && (*link)->start <= position) return *link;
     qdp_window *window = take_free(windows);
     if (!window) return NULL;
@@ -151,6 +161,18 @@ qdp_window *qdp_windows_find(qdp_windows *windows, int64_t position) {
     return *link = window;
 }
 
+qdp_window *qdp_windows_find_large(qdp_windows *windows, int64_t position, int64_t end) {
+    qdp_window *large = &windows->large;
+    if (end < windows->total) end -= end % windows->values;
+    end = qdp_min(end, position + windows->large_count * windows->values);
+    if (position % windows->values || end - position <= windows->values || large->queued < large->end)
+        return NULL;
+    qdp_window **link = find_link(windows, position);
+    *large = (qdp_window){
+        .next = *link, .buffer = large->buffer, .start = position, .end = end, .queued = position};
+    return *link = large;
+}
+
 void qdp_windows_close(qdp_windows *windows, qdp_window *window) {
     QDP_ASSERT(window->queued == window->end && window->narrow_count == 0);
     if (windows->is_ring) {
@@ -161,6 +183,7 @@ void qdp_windows_close(qdp_windows *windows, qdp_window *window) {
     while (*link != window) link = &(*link)->next;
     *link = window->next;
     window->next = NULL;
+    if (window == &windows->large) return;
     *(windows->first_used ? &windows->last_used->next : &windows->first_used) = window;
     windows->last_used = window;
 }

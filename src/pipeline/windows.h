@@ -45,6 +45,9 @@ typedef struct {
     int readers, lookahead, count;
     qdp_window *all;
     qdp_buffer *spare; /* of a window's size, once one has been unpacked */
+    /* Optional: stands in for several at once, when one block fills them and batches wait for them. */
+    qdp_window large;
+    int64_t large_count; /* of the windows that it has room for */
     qdp_window *open, *untouched, *first_used, *last_used;
 } qdp_windows;
 
@@ -61,6 +64,8 @@ int64_t qdp_windows_horizon(const qdp_windows *windows, int64_t wanted);
 
 /* The window that holds this position, opened if need be; NULL if there is none to spare. */
 qdp_window *qdp_windows_find(qdp_windows *windows, int64_t position);
+/* Opens the large window, if several lie within [position, end) and the first starts there. Else NULL. */
+qdp_window *qdp_windows_find_large(qdp_windows *windows, int64_t position, int64_t end);
 /* For one whose kernels are all queued. In a ring it stays open until those before it are closed. */
 void qdp_windows_close(qdp_windows *windows, qdp_window *window);
 

@@ -62,7 +62,7 @@ static qdp_status issue(qdp_bundle *bundle, qdp_entry *entry, qdp_error *err) {
     if (mark.span->is_timed && !mark.span->has_started) {
         QDP_TRY(backend->ops->fence_record(backend, lane->handle, mark.span->start, err));
         mark.span->has_started = true;
-        mark.span->is_copy = entry->lane != QDP_LANE_COMPUTE;
+        mark.span->lane_id = entry->lane;
     }
     runtime->stats.commands++;
     return run(backend, lane, entry, err);

@@ -19,10 +19,11 @@ struct qdp_span {
     uint64_t number;
     qdp_bundle *bundle;
     void *fence, *start; /* `start` stands before the commands of a timed span */
-    bool is_timed, has_started, is_copy;
-    bool is_open;    /* its fence is not recorded yet */
-    bool is_drained; /* its fence could not be recorded, so the lane was drained */
-    int users;       /* the lane, and threads that use the fence without the lock */
+    bool is_timed, has_started;
+    qdp_lane_id lane_id; /* of the command that started it */
+    bool is_open;        /* its fence is not recorded yet */
+    bool is_drained;     /* its fence could not be recorded, so the lane was drained */
+    int users;           /* the lane, and threads that use the fence without the lock */
 };
 
 enum { QDP_LANE_MEMORY = 16 };
@@ -51,13 +52,16 @@ static inline bool qdp_mark_is_pending(qdp_mark mark) {
 
 enum { QDP_TIMING_MEMORY = 16 };
 
+/* Unpacking counts as computing too. */
+enum { QDP_TIMING_COMPUTE, QDP_TIMING_COPY, QDP_TIMING_UNPACK, QDP_TIMING_KINDS };
+
 typedef struct {
     void *anchor; /* a timed fence that was reached at anchor_time */
     int64_t anchor_time;
     struct {
         int64_t from, to;
-    } recent[2][QDP_TIMING_MEMORY]; /* disjoint busy stretches: of kernels, and of copies */
-    unsigned count[2];
+    } recent[QDP_TIMING_KINDS][QDP_TIMING_MEMORY]; /* disjoint busy stretches */
+    unsigned count[QDP_TIMING_KINDS];
 } qdp_timing;
 
 /* ---- Buffers and pools ---- */

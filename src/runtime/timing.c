@@ -20,6 +20,20 @@ static void clip(const qdp_timing *timing, int kind, int64_t *from, int64_t *to)
     }
 }
 
+typedef struct {
+    int64_t from, to;
+} interval;
+
+/* Clips the interval, and returns its length. */
+static int64_t count(qdp_timing *timing, int kind, interval *own) {
+    clip(timing, kind, &own->from, &own->to);
+    if (own->from >= own->to) return 0;
+    unsigned oldest = timing->count[kind]++ % QDP_TIMING_MEMORY;
+    timing->recent[kind][oldest].from = own->from;
+    timing->recent[kind][oldest].to = own->to;
+    return own->to - own->from;
+}
+
 void qdp_timing_add(qdp_runtime *runtime, qdp_span *span) {
     qdp_backend *backend = runtime->backend;
     qdp_timing *timing = &runtime->timing;
@@ -32,14 +46,14 @@ void qdp_timing_add(qdp_runtime *runtime, qdp_span *span) {
     timing->anchor_time = to;
     span->fence = anchor;
 
-    int kind = span->is_copy;
-    clip(timing, kind, &from, &to);
-    if (from >= to) return;
-    *(kind ? &runtime->stats.copy_time : &runtime->stats.compute_time) += to - from;
+    if (span->lane_id == QDP_LANE_UNPACK)
+        runtime->stats.unpack_time += count(timing, QDP_TIMING_UNPACK, &(interval){from, to});
+    bool is_copy = span->lane_id == QDP_LANE_COPY || span->lane_id == QDP_LANE_DOWNLOAD;
+    interval own = {from, to};
+    *(is_copy ? &runtime->stats.copy_time : &runtime->stats.compute_time) +=
+        count(timing, is_copy ? QDP_TIMING_COPY : QDP_TIMING_COMPUTE, &own);
+    int other = is_copy ? QDP_TIMING_COMPUTE : QDP_TIMING_COPY;
     for (int i = 0; i < QDP_TIMING_MEMORY; i++)
-        runtime->stats.overlap_time += qdp_max(0, qdp_min(to, timing->recent[!kind][i].to) -
-                                                      qdp_max(from, timing->recent[!kind][i].from));
-    unsigned oldest = timing->count[kind]++ % QDP_TIMING_MEMORY;
-    timing->recent[kind][oldest].from = from;
-    timing->recent[kind][oldest].to = to;
+        runtime->stats.overlap_time += qdp_max(0, qdp_min(own.to, timing->recent[other][i].to) -
+                                                      qdp_max(own.from, timing->recent[other][i].from));
 }

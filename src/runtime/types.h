@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     uint64_t commands, commits, completions, lane_waits, host_waits;
-    int64_t copy_time, compute_time, overlap_time;
+    int64_t copy_time, compute_time, overlap_time, unpack_time;
     qdp_pool_stats pools[QDP_MEM_KINDS];
 } qdp_runtime_stats;
 
@@ -50,8 +50,9 @@ typedef struct {
     void *owner;
 } qdp_loan;
 
-/* Uploads are fastest on one lane. Downloads take the other, since the link carries both ways at once. */
-typedef enum { QDP_LANE_COMPUTE, QDP_LANE_COPY, QDP_LANE_DOWNLOAD, QDP_LANES } qdp_lane_id;
+/* Uploads are fastest on one lane. Downloads take the other, since the link carries both ways at once.
+ * Pages are opened on a lane that never stands behind a caller's work. */
+typedef enum { QDP_LANE_COMPUTE, QDP_LANE_COPY, QDP_LANE_DOWNLOAD, QDP_LANE_UNPACK, QDP_LANES } qdp_lane_id;
 
 /* Writes that name the same scope promise to be disjoint, and are not ordered among themselves. */
 typedef uint64_t qdp_scope;

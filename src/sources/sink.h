@@ -15,8 +15,9 @@
 #define QDP_BLOCK_BYTES ((size_t)1280 * 1024)
 
 typedef enum {
-    QDP_BLOCK_PLAIN, /* packed values of the source's dtype */
-    QDP_BLOCK_NARROW /* a byte for each value: see base/narrow.h */
+    QDP_BLOCK_PLAIN,  /* packed values of the source's dtype */
+    QDP_BLOCK_NARROW, /* a byte for each value: see base/narrow.h */
+    QDP_BLOCK_PAGES   /* whole rows that are on the device already; it says where: see pipeline/unpack.h */
 } qdp_block_format;
 
 /* `count` values from `position` on, held in `bytes`. */

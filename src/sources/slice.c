@@ -99,6 +99,12 @@ static qdp_origin locate(const qdp_source *source, int64_t row) {
     return qdp_source_locate(self->whole, self->first_row + row);
 }
 
+static qdp_source_range find_range(const qdp_source *source, int64_t row) {
+    const slice *self = (const slice *)source;
+    return (qdp_source_range){
+        .source = self->whole, .first_row = self->first_row + row, .rows = source->rows - row};
+}
+
 static qdp_status estimate(qdp_source *source, qdp_cost_subject subject, qdp_cost *cost, qdp_error *err) {
     qdp_source *whole = ((slice *)source)->whole;
     QDP_TRY(qdp_source_estimate(whole, subject, cost, err));
@@ -116,6 +122,7 @@ static const qdp_source_ops ops = {begin,
                                    destroy,
                                    .read_labels = read_labels,
                                    .locate = locate,
+                                   .find_range = find_range,
                                    .estimate = estimate};
 
 qdp_status qdp_open_slice(qdp_source *whole, int64_t first_row, int64_t rows, qdp_source **out,

@@ -64,6 +64,11 @@ typedef struct {
 } qdp_origin;
 
 typedef struct {
+    qdp_source *source;
+    int64_t first_row, rows;
+} qdp_source_range;
+
+typedef struct {
     qdp_status (*scan_begin)(qdp_source *source, const qdp_scan_request *request, void **scan,
                              qdp_error *err);
     /* Called by one thread at a time, so keep it short. Sets *done in place of a piece at the end. It sets
@@ -91,6 +96,9 @@ typedef struct {
     qdp_status (*as_column)(qdp_source *source, qdp_source **out, qdp_error *err);
     /* For a source made of others. */
     qdp_origin (*locate)(const qdp_source *source, int64_t row);
+    /* For a counted source whose rows are others' as they are: the one that holds a row, the row's number
+     * there, and how many follow there from it on. */
+    qdp_source_range (*find_range)(const qdp_source *source, int64_t row);
     /* For a counted source in which a jump wastes some reading. *cost starts zeroed. */
     qdp_estimate_fn *estimate;
 } qdp_source_ops;

@@ -9,12 +9,13 @@ import pytest
 TREE = Path(__file__).parents[2]
 MAY_USE = {
     "src/base": {"base"},
+    "src/pages": {"base", "pages"},
     "src/runtime": {"base", "runtime"},
     "src/encodings": {"base", "encodings"},
     "src/circuits": {"base", "encodings", "circuits"},
-    "src/backends": {"base", "runtime", "encodings", "circuits", "backends"},
-    "src/sources": {"base", "sources"},
-    "src/pipeline": {"base", "runtime", "encodings", "circuits", "sources", "pipeline"},
+    "src/backends": {"base", "runtime", "encodings", "circuits", "pages", "backends"},
+    "src/sources": {"base", "pages", "sources"},
+    "src/pipeline": {"base", "runtime", "encodings", "circuits", "pages", "sources", "pipeline"},
     "src/bindings": {"base", "bindings", "sources"},
     "cli": set(),
     "python/native": {"bindings"},

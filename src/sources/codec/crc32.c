@@ -7,11 +7,14 @@
 /* tables[k][b] is the remainder of byte b followed by k zero bytes. */
 static uint32_t tables[8][256];
 
+/* A remainder's highest bit is its constant term. */
+static uint32_t times_x(uint32_t remainder) { return remainder >> 1 ^ (remainder & 1 ? 0xEDB88320U : 0); }
+
 static void fill_tables(void) {
     for (uint32_t byte = 0; byte < 256; byte++) {
         uint32_t remainder = byte;
         for (int k = 0; k < 8; k++) {
-            for (int bit = 0; bit < 8; bit++) remainder = remainder >> 1 ^ (remainder & 1 ? 0xEDB88320U : 0);
+            for (int bit = 0; bit < 8; bit++) remainder = times_x(remainder);
             tables[k][byte] = remainder;
         }
     }
@@ -63,4 +66,17 @@ uint32_t qdp_crc32(uint32_t crc, const uint8_t *bytes, size_t count) {
     }
 #endif
     return ~divide(remainder, bytes + folded, count - folded);
+}
+
+static uint32_t multiply(uint32_t a, uint32_t b) {
+    uint32_t product = 0;
+    for (; a; a <<= 1, b = times_x(b))
+        if (a >> 31) product ^= b;
+    return product;
+}
+
+uint32_t qdp_crc32_share(uint32_t crc, size_t bytes_after) {
+    for (uint32_t power = 1U << (31 - 8); bytes_after; bytes_after /= 2, power = multiply(power, power))
+        if (bytes_after % 2) crc = multiply(crc, power);
+    return crc;
 }

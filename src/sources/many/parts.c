@@ -32,6 +32,13 @@ static qdp_origin locate(const qdp_source *source, int64_t row) {
     return origin;
 }
 
+static qdp_source_range find_range(const qdp_source *source, int64_t row) {
+    const qdp_parts *parts = (const qdp_parts *)source;
+    const qdp_part *part = &parts->parts[qdp_parts_find(parts, row)];
+    return (qdp_source_range){
+        .source = part->source, .first_row = row - part->first_row, .rows = part[1].first_row - row};
+}
+
 /* Numbers the rows of the part after this one, if this one's are known. */
 static qdp_status place_next(qdp_part *part, int64_t width, qdp_error *err) {
     int64_t rows = qdp_part_is_empty(part->source) ? 0 : part->source->rows;
@@ -162,6 +169,7 @@ static const qdp_source_ops ops = {.scan_begin = qdp_parts_scan_begin,
                                    .read_labels = read_labels,
                                    .as_column = as_column,
                                    .locate = locate,
+                                   .find_range = find_range,
                                    .estimate = qdp_parts_estimate};
 
 /* ---- Whether parts agree ---- */
