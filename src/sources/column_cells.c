@@ -1,6 +1,8 @@
-/* Judges a column of text or bytes by a sample. A cell means here what it would mean in a CSV file. */
+/* Judges whether a column of text or bytes may be the data, by a sample. A cell means here what it would mean
+ * in a CSV file. */
 #include <string.h>
 
+#include "base/dtype.h"
 #include "base/error.h"
 #include "sources/column_signs.h"
 #include "sources/csv/decoration.h"
@@ -36,11 +38,26 @@ static bool is_text(const char *text, size_t length) {
     return count == 0 || !strchr(qdp_printable(head, count).text, '\\');
 }
 
+static bool starts_with_any(const char *p, const char *const *starts, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(p, starts[i], strlen(starts[i])) == 0) return true;
+    return false;
+}
+
 static bool is_vector(const qdp_cell *cell) {
+    static const char *const elements[] = {"nan,",  "nan ",     "NaN,",   "inf,",    "inf ",  "None,",
+                                           "null,", "np.float", "np.int", "tensor(", "array("};
     const char *p = cell->begin;
     if (!(*p == '[' && cell->end[-1] == ']') && !(*p == '{' && cell->end[-1] == '}')) return false;
     p += strspn(p, "[{( \n+-.");
-    return *p >= '0' && *p <= '9';
+    return (*p >= '0' && *p <= '9') || starts_with_any(p, elements, QDP_COUNTOF(elements));
+}
+
+/* A PNG or JPEG file in base64, a data URL, or bytes as Python prints them. */
+static bool spells_bytes(const qdp_cell *cell) {
+    static const char *const starts[] = {"iVBORw0KGgo", "/9j/",   "data:image/", "data:audio/",
+                                         "b'\\x",       "b\"\\x", "{'bytes': b"};
+    return starts_with_any(cell->begin, starts, QDP_COUNTOF(starts));
 }
 
 bool qdp_spells_null(const char *text, size_t length) {
@@ -51,6 +68,7 @@ bool qdp_spells_null(const char *text, size_t length) {
 }
 
 static float *count_of(qdp_column_cells *cells, const qdp_cell *cell) {
+    if (spells_bytes(cell)) return &cells->binary;
     if (is_vector(cell)) return &cells->vectors;
     if (qdp_cell_is_number(cell->kind)) return &cells->numbers;
     switch (qdp_csv_find_decoration(cell)) {
@@ -60,12 +78,7 @@ static float *count_of(qdp_column_cells *cells, const qdp_cell *cell) {
     }
 }
 
-void qdp_column_count_cell(qdp_column *column, const char *text, size_t length) {
-    qdp_column_cells *cells = &column->cells;
-    if (column->is_binary && !is_text(text, length)) {
-        cells->binary++;
-        return;
-    }
+void qdp_cells_count_text(qdp_column_cells *cells, const char *text, size_t length) {
     if (qdp_spells_null(text, length)) {
         if (!cells->null_word[0]) memcpy(cells->null_word, text, length);
         return;
@@ -73,6 +86,13 @@ void qdp_column_count_cell(qdp_column *column, const char *text, size_t length) 
     cell_copy copy = copy_cell(text, length);
     qdp_cell cell = qdp_csv_read_cell(copy.text, copy.text + copy.length);
     if (cell.kind > QDP_CELL_NULL) ++*count_of(cells, &cell);
+}
+
+void qdp_column_count_cell(qdp_column *column, const char *text, size_t length) {
+    if (column->is_binary && !is_text(text, length))
+        column->cells.binary++;
+    else
+        qdp_cells_count_text(&column->cells, text, length);
 }
 
 static float count_all(const qdp_column_cells *cells) {
@@ -84,6 +104,7 @@ qdp_column_text qdp_column_text_of(const qdp_column *column) {
     const qdp_column_cells *cells = &column->cells;
     float all = count_all(cells);
     if (column->kind != QDP_COLUMN_TEXT || all == 0) return QDP_TEXT_OF_WORDS;
+    if (4 * cells->binary >= all) return QDP_TEXT_OF_BYTES;
     if (2 * cells->vectors >= all) return QDP_TEXT_OF_VECTORS;
     if (10 * (cells->numbers + cells->vectors) >= all || 2 * cells->measures > all)
         return QDP_TEXT_OF_NUMBERS;
@@ -92,9 +113,27 @@ qdp_column_text qdp_column_text_of(const qdp_column *column) {
 }
 
 bool qdp_column_is_blob(const qdp_columns *columns, const qdp_column *column) {
-    const qdp_column_cells *cells = &column->cells;
-    bool holds_bytes = column->kind == QDP_COLUMN_TEXT && column->is_binary && !column->is_empty &&
-                       4 * cells->binary >= count_all(cells);
+    bool is_unseen = column->kind == QDP_COLUMN_TEXT && column->is_binary && !column->is_empty &&
+                     count_all(&column->cells) == 0;
+    bool holds_bytes = is_unseen || qdp_column_text_of(column) == QDP_TEXT_OF_BYTES;
     return (column->kind == QDP_COLUMN_BLOB || holds_bytes) &&
            qdp_column_role_of(columns, column) != QDP_LIKELY_ID;
+}
+
+static bool is_beside(const qdp_column *column, const qdp_column *member) {
+    return member->member_at && column->member_at == member->member_at &&
+           strncmp(column->name, member->name, member->member_at) == 0;
+}
+
+bool qdp_columns_have_real_features(const qdp_columns *columns, const qdp_column *left_out) {
+    int integers = 0;
+    for (size_t i = 0; i < columns->feature_count; i++) {
+        const qdp_column *column = &columns->items[columns->features[i]];
+        if (column->is_empty || column->kind == QDP_COLUMN_NULL || is_beside(column, left_out) ||
+            qdp_column_role_of(columns, column) != QDP_LIKELY_FEATURE)
+            continue;
+        bool is_whole = column->is_whole || qdp_dtype_is_integer(column->dtype);
+        if (column->kind == QDP_COLUMN_LIST || !is_whole || ++integers > 1) return true;
+    }
+    return false;
 }

@@ -7,12 +7,13 @@
 /* Lists of words between spaces. A whole name is matched without its case and punctuation. */
 static const char id_names[] =
     " index level0 no rowid row rowname rownames rownum rownumber rownr rowno rowindex sno slno serialno "
-    "serialnumber recordid sampleid userid itemid imageid customerid patientid passengerid subjectid ";
+    "serialnumber recordid sampleid userid itemid imageid customerid patientid passengerid subjectid "
+    "recordnumber samplenumber samplecodenumber ";
 static const char id_words[] = " id idx uid uuid guid hash md5 sha1 sha256 checksum ";
 static const char label_names[] =
     " class classes classid classidx classindex labelid labelidx category outcome "
-    "species diagnosis survived groundtruth ytrue ";
-static const char label_words[] = " label labels target targets ";
+    "species diagnosis survived groundtruth ytrue ytrain ytest ";
+static const char label_words[] = " label labels lbl target targets ";
 
 enum { WORD_BYTES = 24 };
 
@@ -54,7 +55,7 @@ static name_words split(const char *name) {
             continue;
         }
         const char *end = word_end(p);
-        fold(p, end, words.last);
+        if (is_first || p + strspn(p, "0123456789") < end) fold(p, end, words.last); /* as in label_1 */
         if (is_first) fold(p, end, words.first);
         is_first = false;
         p = end;

@@ -25,6 +25,7 @@ enum { QDP_SAMPLE_ROWS = 128, QDP_SAMPLE_BYTES = 256 * 1024 };
 
 /* Adds a cell that is not null to the sample of a text column. */
 void qdp_column_count_cell(qdp_column *column, const char *text, size_t length);
+void qdp_cells_count_text(qdp_column_cells *cells, const char *text, size_t length);
 
 /* A column that cannot be sampled does not spoil the rest. If it is read after all, it fails then. */
 static inline qdp_status qdp_pass_over_damage(qdp_status status) {
@@ -35,6 +36,7 @@ bool qdp_spells_null(const char *text, size_t length);
 
 typedef enum {
     QDP_TEXT_OF_WORDS,
+    QDP_TEXT_OF_BYTES, /* raw, or spelled out */
     QDP_TEXT_OF_CODES, /* with a few numbers, or with what may be numbers */
     QDP_TEXT_OF_NUMBERS,
     QDP_TEXT_OF_VECTORS
@@ -44,5 +46,9 @@ qdp_column_text qdp_column_text_of(const qdp_column *column);
 
 /* Whether it holds bytes that may be the data. */
 bool qdp_column_is_blob(const qdp_columns *columns, const qdp_column *column);
+
+/* Whether the features are more than the labels, the number, and the height and width of what is left out.
+ * One column of integers is a label or a row number under any name. */
+bool qdp_columns_have_real_features(const qdp_columns *columns, const qdp_column *left_out);
 
 #endif

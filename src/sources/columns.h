@@ -38,7 +38,7 @@ typedef struct {
     float measures;    /* surely numbers, such as 5 kg or tensor(0.5) */
     float decorated;   /* perhaps numbers, such as 12A or 3 apples */
     float words;       /* all other text but nulls */
-    float binary;      /* bytes that are not text */
+    float binary;      /* bytes that are not text, or text that spells such bytes */
     char null_word[8]; /* the first cell that spells a null, such as NA, or "" */
 } qdp_column_cells;
 
@@ -53,6 +53,7 @@ typedef struct {
     bool is_category;       /* its numbers may be names of classes: a feature only if it is asked for */
     bool was_category;      /* it was saved from a categorical, as plain numbers */
     bool is_binary;         /* text by its kind, but its type allows any bytes */
+    bool is_whole;          /* its numbers are read as reals, but a sample shows only integers */
     bool is_empty;          /* the table has rows, and this column is null in all of them */
     qdp_column_cells cells; /* if it is text */
     /* Set by the rules. */

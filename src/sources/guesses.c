@@ -104,15 +104,18 @@ static guess guess_of_feature(const qdp_columns *columns, const qdp_column *colu
 static guess guess_of_other(const qdp_columns *columns, const qdp_column *column) {
     if (column->is_excluded || column == columns->labels) return NO_GUESS;
     if (column->is_index) return LEFT_INDEX;
-    if (qdp_column_is_blob(columns, column)) return LEFT_BLOB;
-    if (columns->items[columns->features[0]].kind == QDP_COLUMN_LIST) return NO_GUESS;
+    bool has_list = columns->items[columns->features[0]].kind == QDP_COLUMN_LIST;
+    bool is_plain_text = column->kind == QDP_COLUMN_TEXT && !column->is_binary;
+    if (qdp_column_is_blob(columns, column) && !(has_list && is_plain_text)) return LEFT_BLOB;
+    if (has_list) return NO_GUESS;
     if (qdp_column_role_of(columns, column) != QDP_LIKELY_FEATURE) return NO_GUESS;
     if (holds_only_nulls(column)) return LEFT_EMPTY;
     if (column->is_category) return LEFT_CATEGORY;
     switch (qdp_column_text_of(column)) {
     case QDP_TEXT_OF_VECTORS: return LEFT_VECTORS;
     case QDP_TEXT_OF_NUMBERS: return LEFT_NUMBERS;
-    case QDP_TEXT_OF_CODES: return LEFT_CODES;
+    case QDP_TEXT_OF_CODES:
+        return qdp_columns_have_real_features(columns, column) ? LEFT_CODES : LEFT_NUMBERS;
     default: return NO_GUESS;
     }
 }

@@ -219,30 +219,10 @@ static qdp_status take_numbers(qdp_columns *columns, bool with_empty, bool with_
     return QDP_OK;
 }
 
-static bool is_beside(const qdp_column *column, const qdp_column *member) {
-    return member->member_at && column->member_at == member->member_at &&
-           strncmp(column->name, member->name, member->member_at) == 0;
-}
-
-/* Whether more is left beside a blob than its labels, its number and its own height and width. One column of
- * integers is a label or a row number under any name. */
-static bool has_real_features(const qdp_columns *columns, const qdp_column *blob) {
-    int integers = 0;
-    for (size_t i = 0; i < columns->feature_count; i++) {
-        const qdp_column *column = &columns->items[columns->features[i]];
-        if (column->is_empty || column->kind == QDP_COLUMN_NULL || is_beside(column, blob) ||
-            qdp_column_role_of(columns, column) != QDP_LIKELY_FEATURE)
-            continue;
-        if (column->kind == QDP_COLUMN_LIST || !qdp_dtype_is_integer(column->dtype) || ++integers > 1)
-            return true;
-    }
-    return false;
-}
-
 static qdp_status refuse_blobs(const qdp_columns *columns, qdp_error *err) {
     for (const qdp_column *column = columns->items; column < columns->items + columns->count; column++)
         if (qdp_column_is_open(columns, column) && qdp_column_is_blob(columns, column))
-            return has_real_features(columns, column) ? QDP_OK : fail_blob(column, err);
+            return qdp_columns_have_real_features(columns, column) ? QDP_OK : fail_blob(column, err);
     return QDP_OK;
 }
 

@@ -103,6 +103,10 @@ CASES = {
     "label": Case(
         AB | {"Target": DIGITS}, Gives(AB | {"Target": DIGITS}, ("'Target' looks like a label.*`labels`",))
     ),
+    "numbered labels": Case(
+        numbered := AB | {"label_0": DIGITS, "label_1": DIGITS},
+        Gives(numbered, ("'label_0', 'label_1' look like labels",)),
+    ),
     "y without an x": Case(AB | {"y": DIGITS}, Gives(AB | {"y": DIGITS}, ("'y' looks like a label",))),
     "label alone": Case({"label": DIGITS}, Gives({"label": DIGITS})),
     "labels": Case(AB | {"label": DIGITS}, Gives(AB, labels=DIGITS), {"labels": "label"}),
@@ -176,6 +180,23 @@ CASES = {
         AB | {"e": [str([x] * 200) for x in A]},
         Gives(AB, ("'e' holds vectors as text",)),
         unlike={"csv": Gives("column 'e'")},
+    ),
+    **{
+        f"vectors as {text}": Case(AB | {"e": [text] * 3}, Gives(AB, ("'e' holds vectors as text",)))
+        for text in ("[np.float64(1.0), np.float64(2.0)]", "[nan, 1.0]", "[array([1., 2.])]")
+    },
+    "words in brackets": Case(AB | {"e": ["[nanny]", "[info, warning]", "[None]"]}, Gives(AB)),
+    "a few pixels as text": Case(
+        {"emotion": DIGITS, "pixels": ["70 80 82 72"] * 3},
+        Gives({"emotion": DIGITS}, ("'pixels' holds numbers but is taken for text",)),
+    ),
+    **{
+        f"image as {text}": Case({"digit": DIGITS, "e": [text] * 3}, Gives(f"'e' {BLOB_ERROR}"))
+        for text in ("iVBORw0KGgoAAAANSUhEUg==", "data:image/gif;base64,R0lG", str(IMAGES[0]))
+    },
+    "image as text beside features": Case(AB | {"e": ["/9j/4AAQ"] * 3}, Gives(AB, ("'e' holds images",))),
+    "image as text beside a list": Case(
+        {"e": ["/9j/4AAQ"] * 3, "f": ROWS}, Gives({"f": ROWS}), unlike=NO_CSV
     ),
     "only text": Case({"u": WORDS, "v": WORDS}, Gives("there is no numeric column"), unlike=NO_CSV),
     "categorical": Case(

@@ -1,6 +1,8 @@
 #include "sources/csv/census.h"
 
+#include "sources/column_signs.h"
 #include "sources/csv/decimal.h"
+#include "sources/csv/decoration.h"
 
 #define SEARCH_BYTES QDP_MIB
 
@@ -17,14 +19,8 @@ static bool is_code(const qdp_cell *cell) {
 
 static void count_text(qdp_csv_census *c, const qdp_csv_field *field) {
     qdp_cell cell = qdp_csv_read_cell(field->begin, field->end);
-    size_t length = (size_t)(cell.end - cell.begin);
-    if (cell.kind == QDP_CELL_NULL) {
-        if (!*c->null_word && length < sizeof c->null_word) memcpy(c->null_word, cell.begin, length);
-        return;
-    }
-    qdp_csv_decoration decoration = qdp_csv_find_decoration(&cell);
-    c->decorations[decoration]++;
-    c->codes += decoration != QDP_CSV_DECORATED && is_code(&cell);
+    qdp_cells_count_text(&c->texts, cell.begin, (size_t)(cell.end - cell.begin));
+    c->codes += is_code(&cell) && qdp_csv_find_decoration(&cell) != QDP_CSV_DECORATED;
 }
 
 static void count_record(const qdp_csv_sample *sample, const qdp_csv_record *r, int64_t columns,

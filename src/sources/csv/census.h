@@ -3,16 +3,14 @@
 #ifndef QDP_SOURCES_CSV_CENSUS_H
 #define QDP_SOURCES_CSV_CENSUS_H
 
-#include "sources/csv/decoration.h"
 #include "sources/csv/layout.h"
 #include "sources/csv/table.h"
 
 typedef struct {
     /* In the sample. */
     uint16_t kinds[QDP_CELL_KINDS];
-    uint16_t decorations[QDP_CSV_DECORATIONS]; /* of the words */
-    uint16_t codes;                            /* the words that are such as "B/7 40012" or "SW1A 1AA" */
-    char null_word[8];                         /* the first that spells a null, or "" */
+    uint16_t codes;         /* the words that are such as "B/7 40012" or "SW1A 1AA" */
+    qdp_column_cells texts; /* of the words and the nulls */
 
     bool in_doubt;        /* the sample shows text or nothing, and the rest of the file has a say */
     bool is_sought;       /* the rules need to know whether it is empty, and nothing has been seen in it */

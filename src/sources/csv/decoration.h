@@ -8,8 +8,7 @@
 typedef enum {
     QDP_CSV_PLAIN_TEXT,
     QDP_CSV_PERHAPS_DECORATED, /* 3 apples, 12A, <5 */
-    QDP_CSV_DECORATED,         /* 5 kg, 2.5x, tensor(0.5), 0.1;0.2 */
-    QDP_CSV_DECORATIONS
+    QDP_CSV_DECORATED          /* 5 kg, 2.5x, tensor(0.5), 0.1;0.2 */
 } qdp_csv_decoration;
 
 /* For a cell of the kind QDP_CELL_WORD. */

@@ -10,7 +10,7 @@ typedef qdp_csv_census census;
 enum { LEAST_CODES = 2, CELLS_PER_CODE = 100 };
 
 static bool holds_decorated_numbers(const census *c) {
-    return 2 * c->decorations[QDP_CSV_DECORATED] > c->kinds[QDP_CELL_WORD];
+    return 2 * c->texts.measures > (float)c->kinds[QDP_CELL_WORD];
 }
 
 /* pandas writes an index without a name, and calls it "Unnamed: 0" once it has read it back. */
@@ -65,14 +65,15 @@ static qdp_status set_type(qdp_column *column, const char *type, qdp_error *err)
 static qdp_status make_text(qdp_column *column, const census *c, qdp_error *err) {
     /* What one word of the sample stands for. */
     float weight = c->words / (float)qdp_max(c->kinds[QDP_CELL_WORD], 1);
-    float measures = weight * (float)c->decorations[QDP_CSV_DECORATED];
-    float decorated = weight * (float)c->decorations[QDP_CSV_PERHAPS_DECORATED];
+    qdp_column_cells *cells = &column->cells;
     column->kind = QDP_COLUMN_TEXT;
-    column->cells = (qdp_column_cells){.numbers = c->numbers,
-                                       .measures = measures,
-                                       .decorated = decorated,
-                                       .words = c->words - measures - decorated};
-    (void)snprintf(column->cells.null_word, sizeof column->cells.null_word, "%s", c->null_word);
+    *cells = c->texts;
+    cells->numbers = c->numbers;
+    cells->vectors *= weight;
+    cells->measures *= weight;
+    cells->decorated *= weight;
+    cells->binary *= weight;
+    cells->words = c->words - cells->vectors - cells->measures - cells->decorated - cells->binary;
     return set_type(column, "text", err);
 }
 
@@ -127,6 +128,7 @@ static qdp_status decide_columns(qdp_csv_table *table, const census *cells, bool
     for (size_t i = 0; i < columns->count; i++) {
         qdp_column *column = &columns->items[i];
         column->is_empty = table->source.rows != 0 && qdp_csv_is_unfilled(&cells[i]);
+        column->is_whole = has_only_integers(&cells[i]);
         if (column == columns->labels)
             QDP_TRY(describe_labels(column, &cells[i], saw_all, err));
         else if (!table->has_declared_types)
