@@ -4,12 +4,14 @@ import io
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import qdp
 
+TREE = Path(__file__).parents[1]
 BOUNDS = {"complex64": 5e-6, "complex128": 1e-11}
 
 
@@ -51,6 +53,13 @@ def refusal(kind, match, function, *arguments, **keywords):
         function(*arguments, **keywords)
     assert isinstance(caught.value, kind)
     return caught.value
+
+
+def assert_compiles(source, *flags):
+    command = ["cc", "-fsyntax-only", f"-I{TREE}/include", f"-I{TREE}/src", *flags, "-xc", "-"]
+    result = subprocess.run(command, input=source, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result
 
 
 def run_python(code, *arguments):

@@ -83,7 +83,8 @@ extern qdp_py_type_table qdp_py_types;
 extern PyType_Spec qdp_py_array_spec, qdp_py_options_spec, qdp_py_source_spec, qdp_py_engine_spec,
     qdp_py_states_spec, qdp_py_loader_spec;
 extern PyMethodDef qdp_py_array_functions[], qdp_py_dlpack_functions[], qdp_py_options_functions[],
-    qdp_py_files_functions[], qdp_py_source_functions[], qdp_py_engine_functions[], qdp_py_loader_functions[];
+    qdp_py_files_functions[], qdp_py_source_functions[], qdp_py_engine_functions[], qdp_py_loader_functions[],
+    qdp_py_xla_functions[];
 
 /* The last step of every deallocator. */
 void qdp_py_free(PyObject *self);

@@ -73,6 +73,7 @@ def trim() -> None:
     """Gives the unused memory of the shared engines back to the system."""
     for engine in list(_shared.values()):
         engine.trim()
+    _native.xla_trim()
 
 
 def stream_handle(stream: object) -> int:

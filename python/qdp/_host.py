@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -208,6 +209,12 @@ def _to_numpy(data: Any, nulls: str) -> NDArray[Any]:
 
 
 def unusable(data: object, reason: object) -> InputTypeError:
+    jax = sys.modules.get("jax")
+    if jax is not None and (isinstance(data, jax.core.Tracer) or isinstance(reason, jax.errors.JAXTypeError)):
+        return InputTypeError(
+            "JAX is tracing this array, so it has no values; under jit, grad or vmap, use qdp.jax.encode, "
+            "qdp.jax.measure or qdp.jax.kernel"
+        )
     first_line = str(reason).partition("\n")[0]
     return InputTypeError(f"cannot use an object of type {type(data).__name__}: {first_line}")
 

@@ -161,6 +161,8 @@ def source_from_bytes(name: bytes, size: int, fill: _Fill, selection: _Selection
 def source_from_rows(
     name: bytes, rows: int, width: int, dtype: str, fill: _Fill, chunk_rows: int, /
 ) -> Source: ...
+def xla_handlers() -> dict[str, object]: ...  # a capsule for each of XLA's platforms
+def xla_trim() -> None: ...  # destroys the handlers' engines and circuits, but for those in use
 def check_wanted() -> None: ...  # raises if the read on this thread is abandoned, or Python is shutting down
 def count_devices() -> tuple[int, str | None]: ...  # and why a GPU that is present does not count
 def engine_create(

@@ -137,6 +137,14 @@ def refuse_keywords(caller: str, options: Mapping[str, Any]) -> None:
             raise ArgumentError(f"{caller} takes no {name}=, although qdp.encode does")
 
 
+def refuse_encoding_as_y(y: Any) -> None:
+    """A kernel's second argument is data, where that of encode is the encoding."""
+    if isinstance(y, str) and y.lower().replace("_", "-") in _native.encodings():
+        raise ArgumentError(f"y is {y!r}; to choose that encoding, pass encoding={y!r}")
+    if isinstance(y, Circuit):
+        raise ArgumentError("y is a circuit; to make it the encoding, pass it as encoding=")
+
+
 def takes_indices(encoding: str | Circuit, options: Mapping[str, Any]) -> bool:
     """Whether a row is one basis index, so that the qubits that fit depend on the values."""
     bits = [_text(name, value).lower() for name, value in options.items() if _fold(name) == "bits"]

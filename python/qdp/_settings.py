@@ -52,14 +52,16 @@ class Settings(NamedTuple):
         is_open = self.qubits is None and self.stages.then is None
         return is_open and _options.takes_indices(self.encoding, dict(self.pairs))
 
-    def layout(self, shape: Sequence[Any], is_complex: bool) -> dict[str, Any]:
+    def layout(self, shape: Sequence[Any], is_complex: bool) -> "_native.Layout":
         """For an array without values. Its count of rows may be a symbol."""
         if self.qubits_depend_on_values():
             raise ArgumentError(
                 "the qubits of basis states depend on the values; give qubits= to compile this"
             )
         layout = engine_at(HOST).layout(stand_in(shape, is_complex), self.options(None, True, None))
-        return {**layout, "rows": shape[0]} if len(shape) > 1 else layout
+        if len(shape) > 1:
+            layout["rows"] = shape[0]
+        return layout
 
     def pack(self) -> str:
         """As one string, since an operator takes no objects. An exported program stores it."""

@@ -3,19 +3,13 @@
 import importlib.util
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
+from checks import assert_compiles
+
 TREE = Path(__file__).parents[2]
-
-
-def assert_compiles(source, *flags):
-    command = ["cc", "-fsyntax-only", f"-I{TREE}/include", f"-I{TREE}/src", *flags, "-xc", "-"]
-    result = subprocess.run(command, input=source, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    return result
 
 
 @pytest.fixture
