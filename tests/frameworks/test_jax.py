@@ -314,10 +314,12 @@ def test_programs_outlive_their_circuits_and_engines():
         list(pool.map(work, range(30)))
 
 
-def test_an_exported_program_holds_its_circuit():
+def test_an_exported_program_holds_its_circuit(device):
     rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("rows, 2"), X.dtype)
     checks = [jax.export.DisabledSafetyCheck.custom_call("qdp")]
-    exported = jax.export.export(jax.jit(jax.grad(loss, 1)), disabled_checks=checks)(rows, W)
+    exported = jax.export.export(jax.jit(jax.grad(loss, 1)), platforms=[device], disabled_checks=checks)(
+        rows, W
+    )
     assert_close(exported.call(X, W), plain_gradients(X, W)[1])
 
 
