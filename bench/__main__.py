@@ -10,13 +10,14 @@ from pathlib import Path
 
 import torch
 
-from . import calls, circuits, files, kernels, mahout, report, training
+from . import calls, circuits, files, kernels, mahout, pages, report, training
 from .machine import Machine
 from .rows import Row
 
 BENCHMARKS = {
     "parquet": files.parquet,
     "fashion": files.fashion,
+    "pages": pages.pages,
     "arrays": files.arrays,
     "formats": files.formats,
     "scaling": files.scaling,
@@ -33,7 +34,7 @@ BENCHMARKS = {
     "cpu-step": circuits.cpu_step,
     "mahout": mahout.mahout,
 }
-NEED_A_GPU = {"amplitude", "encodings", "latency", "gates", "read-outs", "step", "mahout"}
+NEED_A_GPU = {"pages", "amplitude", "encodings", "latency", "gates", "read-outs", "step", "mahout"}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -83,7 +83,7 @@ def _write_ipc(table: pa.Table, path: Path) -> None:
         writer.write_table(table)
 
 
-def _write_by_duckdb(table: pa.Table, path: Path) -> None:
+def write_by_duckdb(table: pa.Table, path: Path) -> None:
     import duckdb
 
     duckdb.from_arrow(table).write_parquet(str(path))
@@ -131,14 +131,14 @@ def formats(machine: Machine) -> Iterator[Row]:
     pq.write_table(as_columns(images), path)
     yield row("Parquet, Fashion-MNIST as 784 columns", path, images, 5)
     try:
-        _write_by_duckdb(as_lists(images), path)
+        write_by_duckdb(as_lists(images), path)
     except ImportError:
         yield Row(
             "Parquet from DuckDB", Timing(problem="duckdb is not installed"), {}, [times_faster(3, PYARROW)]
         )
     else:
         yield row("Parquet from DuckDB, Fashion-MNIST as lists", path, images, 3)
-        _write_by_duckdb(as_lists(x), path)
+        write_by_duckdb(as_lists(x), path)
         yield row("Parquet from DuckDB, 512 MiB of random lists", path, x, 3)
 
     _write_ipc(as_lists(x), path := machine.folder / "table.arrow")

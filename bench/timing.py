@@ -91,6 +91,18 @@ def measure(work: Work, check: Check | None = None, *, seconds: float = 0.3, cal
     return timing
 
 
+def measure_in_turn(works: dict[str, tuple[Work, Check | None]], *, turns: int = 11) -> dict[str, Timing]:
+    """Gives each piece of work one call in every turn, so that all meet the same state of the machine."""
+    timings = {name: measure(work, check, seconds=0) for name, (work, check) in works.items()}
+    times: dict[str, list[float]] = {name: [] for name in works if timings[name].seconds is not None}
+    for _ in range(turns):
+        for name, own in times.items():
+            own.append(_once(works[name][0])[0])
+    for name, own in times.items():
+        timings[name].seconds = median(own)
+    return timings
+
+
 def measure_qdp(device: str, work: Callable[[qdp.Engine], Any], check: Check, **how: Any) -> Timing:
     """On a new engine, so that the first call pays for its threads and pools."""
     with qdp.Engine(device) as engine:

@@ -112,7 +112,7 @@ def write(folder, writer, seed, count):
 
 
 def damaged(random, path):
-    """The file's bytes with a few changed in one chunk: often near its start, where the levels and tables are."""
+    """The file's bytes with a few changed in one chunk, often among the levels and tables at its start."""
     data, metadata = bytearray(path.read_bytes()), pq.read_metadata(path)
     group = metadata.row_group(random.integers(metadata.num_row_groups))
     chunk = group.column(random.integers(metadata.num_columns))
