@@ -1,7 +1,10 @@
 /* DLPack capsules, in both directions and both generations, and the C exchange API. */
 #include "native.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "dlpack.h"
 
@@ -107,6 +110,15 @@ static qdp_py_array *adopt_versioned(DLManagedTensorVersioned *managed) {
     return array;
 }
 
+/* Of a tensor without storage, PyTorch exports the offset as the address. Nothing is mapped that low. */
+static bool is_dangling(const qdp_array *memory) {
+    if (memory->place != QDP_PLACE_HOST || (uintptr_t)memory->data > UINT32_MAX) return false;
+    for (int i = 0; i < memory->ndim; i++)
+        if (memory->shape[i] == 0) return false;
+    uintptr_t address = (uintptr_t)memory->data, page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    return msync((void *)(address - address % page), 1, MS_ASYNC) != 0 && errno == ENOMEM;
+}
+
 static PyObject *array_from_capsule(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *capsule;
     void *stream;
@@ -123,6 +135,12 @@ static PyObject *array_from_capsule(PyObject *Py_UNUSED(module), PyObject *args)
         array = adopt(&managed->dl_tensor, delete_legacy, managed);
     } else {
         return qdp_py_fail("InputTypeError", "%R is not a DLPack capsule, or has been used already", capsule);
+    }
+    if (array && is_dangling(&array->memory)) {
+        Py_DECREF(array);
+        return qdp_py_fail("InputTypeError",
+                           "the DLPack tensor has no storage of its own; pass a plain tensor "
+                           "that holds the values");
     }
     if (array && array->memory.place == QDP_PLACE_CUDA) array->stream = stream;
     return (PyObject *)array;

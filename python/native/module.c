@@ -29,7 +29,7 @@ static bool fill(PyObject *module) {
              add_type(module, &qdp_py_states_spec, &qdp_py_types.states) ||
              add_type(module, &qdp_py_loader_spec, &qdp_py_types.loader) ||
              PyModule_AddStringConstant(module, "VERSION", qdp_version()) || qdp_py_frame_init(module) ||
-             qdp_py_gil_init());
+             PyModule_AddFunctions(module, qdp_py_guess_functions) || qdp_py_gil_init());
 }
 
 PyMODINIT_FUNC PyInit__native(void);

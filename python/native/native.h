@@ -64,6 +64,10 @@ PyObject *qdp_py_from_stream(void *stream); /* NULL is None */
 
 int qdp_py_frame_init(PyObject *module);
 
+/* ---- guesses.c ---- */
+
+extern PyMethodDef qdp_py_guess_functions[];
+
 /* ---- selection.c ---- */
 
 /* The options' text is valid while the tuple lives. On success, free them with qdp_py_selection_free. */

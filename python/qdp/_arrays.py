@@ -56,6 +56,16 @@ def _plain_tensor(tensor: Any) -> Any:
     return tensor.resolve_conj().resolve_neg()
 
 
+def on_host(tensor: Any) -> Any:
+    """A plain tensor on the CPU with the same values, and no gradient."""
+    try:
+        return _plain_tensor(tensor.detach()).cpu()
+    except Error:
+        raise
+    except _PRODUCER_ERRORS as cause:
+        raise _host.unusable(tensor, cause) from cause
+
+
 def _from_tensor(tensor: Any, engine: _native.Engine | None, stream: int | None) -> _native.Array:
     # DLPack describes the storage alone, and PyTorch exports it whatever these three flags say.
     if not (tensor.requires_grad or tensor.is_conj() or tensor.is_neg()):

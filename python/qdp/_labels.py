@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _host, _native
+from . import _arrays, _host, _native
 from ._errors import ArgumentError, DataError, InputTypeError
+from ._guesses import warn
 
 _NUMPY_FLOATS = ("torch.float16", "torch.float32", "torch.float64")
 
@@ -18,7 +19,7 @@ class Labels(NamedTuple):
 
 def _to_numpy(labels: Any) -> NDArray[Any]:
     if hasattr(labels, "detach"):
-        labels = labels.detach().cpu()
+        labels = _arrays.on_host(labels) if _arrays.is_tensor(type(labels)) else labels.detach().cpu()
         if labels.is_floating_point() and str(labels.dtype) not in _NUMPY_FLOATS:
             labels = labels.float()
     elif hasattr(labels, "__cuda_array_interface__") and hasattr(labels, "get"):
@@ -79,6 +80,17 @@ def _decode(item: Any) -> Any:
     return item.decode(errors="surrogateescape") if isinstance(item, bytes) else item
 
 
+def _classes_of(texts: list[str]) -> list[str]:
+    names = sorted(set(texts))
+    warn(
+        f"the labels hold {name!r}, which is taken for a class though it may mean a missing label; list the "
+        "classes with `classes`"
+        for name in names
+        if _native.spells_null(name.encode(errors="backslashreplace"))
+    )
+    return names
+
+
 def convert(labels: Any, classes: tuple[str, ...] | None = None) -> Labels:
     """Labels become indices into `classes`. Without those, numbers stay, and text has its own, sorted."""
     values = _to_numpy(labels)
@@ -92,7 +104,7 @@ def convert(labels: Any, classes: tuple[str, ...] | None = None) -> Labels:
         if 0 < texts < len(items):
             raise DataError("the labels mix text with other values")
         if texts:
-            names = sorted(set(items)) if classes is None else list(classes)
+            names = _classes_of(items) if classes is None else list(classes)
             return Labels(_index(items, values.shape, names), names)
         values = _to_numpy(values.tolist())
         _refuse_nulls(values)

@@ -40,6 +40,17 @@ def fake(dtype):
 def test_a_tensor_without_storage_is_refused(make):
     refusal(TypeError, "no storage of its own", qdp.encode, make(torch.float32), device="cpu")
     refusal(ValueError, "without storage of its own", qdp.encode, X[2:], out=make(torch.complex64))
+    refusal(TypeError, "no storage of its own", qdp.Dataset, X[2:], labels=make(torch.float32))
+
+
+@pytest.mark.parametrize("make", [Wrapper, freed])
+def test_a_capsule_without_storage_is_refused(make):
+    refusal(TypeError, "no storage of its own", qdp.read, torch.utils.dlpack.to_dlpack(make(torch.float32)))
+
+
+def test_labels_in_unusual_tensors():
+    assert qdp.Dataset(X, labels=torch.arange(8).to_sparse()).labels.tolist() == list(range(8))
+    refusal(TypeError, "meta tensor", qdp.Dataset, X, labels=torch.empty(8, device="meta"))
 
 
 def test_a_subclass_with_storage_is_read():
@@ -56,6 +67,7 @@ def test_distributed_tensors():
         whole = DTensor.from_local(torch.tensor(X), mesh, [Replicate()])
         assert_reads(whole[2:], X[2:])
         assert_reads([whole[1], whole[5]], X[[1, 5]])
+        assert np.array_equal(qdp.Dataset(X[2:], labels=whole[2:, 0]).labels, X[2:, 0])
         sharded = DTensor.from_local(torch.tensor(X), mesh, [Shard(0)])
         refusal(TypeError, r"full_tensor\(\), or to_local", qdp.read, sharded[:, 1:])
         assert_reads(sharded.to_local(), X)

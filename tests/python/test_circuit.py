@@ -186,6 +186,23 @@ def test_loader_keeps_its_weights_and_pickles(device):
         assert_close(np.concatenate(batches), VALUES[np.concatenate(labels)])
 
 
+def test_a_checkpoint_holds_to_the_circuits_but_not_their_weights():
+    def make(encoding, **keywords):
+        return qdp.Loader(np.ones((4, 2)), encoding, batch_size=1, device="cpu", **keywords)
+
+    def turn(gate):
+        text = f"OPENQASM 3; input float a; input float b; input float w; qubit q; {gate}(a + b * w) q;"
+        return qdp.Circuit.from_qasm(text, weights=["w"])
+
+    for build in (make, lambda circuit, **keywords: make("amplitude", then=circuit, **keywords)):
+        loader = build(turn("rx"), weights=[1.0])
+        next(iter(loader))
+        resumed = build(turn("rx"), weights=[2.0])
+        resumed.load_state_dict(loader.state_dict())
+        assert len(list(resumed)) == 3
+        refusal(ValueError, "circuits", build(turn("ry"), weights=[1.0]).load_state_dict, loader.state_dict())
+
+
 def test_scikit_learn():
     clone = pytest.importorskip("sklearn.base").clone
     encoder = clone(qdp.sklearn.StateEncoder(CIRCUIT, weights=WEIGHTS, output="probabilities"))

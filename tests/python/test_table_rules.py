@@ -367,3 +367,10 @@ def test_a_warning_lists_as_many_columns_as_fit():
         {},
         Gives(frame.to_dict("list"), (r"^columns 'c0_id', 'c1_id', .* and \d+ more look like ids",)),
     )
+
+
+@pytest.mark.parametrize("null", ["NA", "nan", "?", b"N/A"])
+def test_a_null_spelling_in_an_array_of_labels(null):
+    with pytest.warns(qdp.DataWarning, match="labels hold '.*missing label.*`classes`"):
+        data = qdp.Dataset(ROWS, labels=["dog", null, "cat"])
+    assert qdp.Dataset(ROWS, labels=["dog", null, "cat"], classes=data.classes).classes == data.classes
