@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-from . import calls, circuits, files, kernels, mahout, pages, report, training
+from . import calls, circuits, datasets, files, kernels, mahout, pages, report, training
 from .machine import Machine
 from .rows import Row
 
@@ -21,6 +21,7 @@ BENCHMARKS = {
     "arrays": files.arrays,
     "formats": files.formats,
     "scaling": files.scaling,
+    "transform": datasets.transform,
     "amplitude": kernels.amplitude,
     "encodings": kernels.encodings,
     "cpu-encodings": kernels.cpu_encodings,

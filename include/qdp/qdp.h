@@ -38,6 +38,7 @@ typedef struct qdp_states qdp_states;
 typedef struct qdp_loader qdp_loader;
 typedef struct qdp_circuit qdp_circuit;
 typedef struct qdp_readout qdp_readout;
+typedef struct qdp_transform qdp_transform;
 
 /* The version of the library in use, which may be newer than QDP_VERSION. */
 QDP_API const char *qdp_version(void);
@@ -358,6 +359,38 @@ QDP_API qdp_status qdp_source_count(qdp_engine *engine, qdp_source *source, cons
 /* Counts the source, and writes its rows x width values of its dtype to host memory, row-major. */
 QDP_API qdp_status qdp_source_read(qdp_engine *engine, qdp_source *source, const qdp_read_options *opt,
                                    void *values, size_t bytes, qdp_error *err);
+
+/* The rows with these numbers, in this order, with their labels. The numbers are copied, and errors still
+ * give rows as the whole source counts them. It counts that source. Rising numbers read nothing yet. For
+ * others, and from a GPU, the rows are read at once and held in host memory, unless they lie there already.
+ */
+QDP_API qdp_status qdp_source_from_indices(qdp_engine *engine, qdp_source *whole, const int64_t *rows,
+                                           int64_t count, const qdp_read_options *opt, qdp_source **out,
+                                           qdp_error *err);
+
+/* ---- Transforms: what is done to a row's features before they are encoded ---- */
+
+/* A row x becomes (x - center) * scale + offset, or with a matrix ((x - center) * scale) matrix + offset, and
+ * is then clipped. The arrays are copied, and any may be NULL. */
+typedef struct {
+    size_t struct_size;
+    int64_t inputs, outputs;      /* which are equal without a matrix */
+    const double *center, *scale; /* for each input */
+    const double *matrix;         /* inputs x outputs, row-major */
+    const double *offset;         /* for each output, as are the bounds, which may be infinite */
+    const double *low, *high;
+} qdp_transform_step;
+
+/* The steps of `before`, which may be NULL, and then this one. Steps with no clip between them become one. */
+QDP_API qdp_status qdp_transform_create(const qdp_transform *before, const qdp_transform_step *step,
+                                        qdp_transform **out, qdp_error *err);
+/* Sources keep what they need. */
+QDP_API void qdp_transform_destroy(qdp_transform *transform);
+
+/* The same rows and labels with transformed features, which are float64. The device of the call that reads
+ * them computes them. Such a source cannot be transformed again, or be a part of another. */
+QDP_API qdp_status qdp_source_from_transform(qdp_source *plain, qdp_transform *transform, qdp_source **out,
+                                             qdp_error *err);
 
 /* ---- Circuits: gates whose angles are expressions of a row's features and of shared weights ---- */
 

@@ -90,6 +90,8 @@ extern PyMethodDef qdp_py_array_functions[], qdp_py_dlpack_functions[], qdp_py_o
     qdp_py_files_functions[], qdp_py_source_functions[], qdp_py_engine_functions[], qdp_py_loader_functions[],
     qdp_py_xla_functions[];
 
+extern PyMethodDef qdp_py_transform_functions[];
+
 /* The last step of every deallocator. */
 void qdp_py_free(PyObject *self);
 
@@ -143,6 +145,7 @@ bool qdp_py_engine_finish(qdp_py_engine *engine, PyThreadState *paused, qdp_stat
 
 /* Takes the handle over. If `succeeded` is false it destroys the handle and returns NULL. */
 PyObject *qdp_py_states_adopt(qdp_states *handle, bool succeeded);
+PyObject *qdp_py_source_adopt(qdp_source *handle, bool succeeded);
 
 /* Takes the tensor over, and wraps it for DLPack 1.x or for its predecessor. */
 PyObject *qdp_py_capsule_create(struct DLManagedTensorVersioned *tensor, bool versioned, bool copied);

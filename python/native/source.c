@@ -9,16 +9,18 @@ static void destroy(qdp_source *handle) {
     qdp_py_resume(paused);
 }
 
-/* Ends the call that made `handle`. */
-static PyObject *adopt(PyThreadState *paused, qdp_status status, qdp_source *handle, const qdp_error *err) {
-    qdp_py_source *self = NULL;
-    if (qdp_py_finish(paused, status, err))
-        self = (qdp_py_source *)PyType_GenericAlloc(qdp_py_types.source, 0);
+PyObject *qdp_py_source_adopt(qdp_source *handle, bool succeeded) {
+    qdp_py_source *self = succeeded ? (qdp_py_source *)PyType_GenericAlloc(qdp_py_types.source, 0) : NULL;
     if (self)
         self->handle = handle;
     else
         destroy(handle);
     return (PyObject *)self;
+}
+
+/* Ends the call that made `handle`. */
+static PyObject *adopt(PyThreadState *paused, qdp_status status, qdp_source *handle, const qdp_error *err) {
+    return qdp_py_source_adopt(handle, qdp_py_finish(paused, status, err));
 }
 
 static PyObject *source_from_array(PyObject *Py_UNUSED(module), PyObject *array) {

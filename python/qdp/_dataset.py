@@ -11,6 +11,7 @@ from . import _native, _sources
 from ._errors import ArgumentError, DataError
 from ._guesses import warn
 from ._sources.selection import Selection, select
+from ._transform import Step, Transform, steps_of
 
 if TYPE_CHECKING:
     from ._labels import Labels
@@ -75,6 +76,7 @@ class Dataset:
         self._label_column: Labels | None = None  # labels that were read from the source
         self._opened: _Opened | None = None
         self._base: Dataset | None = None  # one with the same options, which opens the source for both
+        self._transform: Transform | None = None
         if isinstance(source, Dataset):
             self._inherit(source)
         if labels is not None and not is_name:
@@ -87,6 +89,7 @@ class Dataset:
             raise ArgumentError("give classes= together with the array of labels")
         self._input, self._selection = base._input, base._selection.joined(self._selection)
         self._label_array, self._label_name = base._label_array, base._label_name
+        self._transform = base._transform
         owner = base if base._base is None else base._base
         if self._selection == base._selection:
             self._base = owner
@@ -124,6 +127,10 @@ class Dataset:
         self._opened = _Opened(source, os.getpid(), not source.describe()["seekable"])
         return source
 
+    def _refine(self, source: _native.Source) -> _native.Source:
+        """What the Dataset makes of its input's source."""
+        return source if self._transform is None else self._transform.apply(source)
+
     def _source(self) -> tuple[_native.Engine, _native.Source]:
         """For a look at the data, which starts no GPU and leaves a tensor on the one that it has."""
         from ._prepare import prepare
@@ -158,14 +165,32 @@ class Dataset:
         engine, source = self._source()
         return engine.count(source)
 
+    def transform(self, fitted: Any) -> "Dataset":
+        """The same rows with transformed features, which the device computes in float64 on their way.
+
+        Args:
+            fitted: scikit-learn's StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, PCA,
+                IncrementalPCA or TruncatedSVD, or a Pipeline of those. Or a pair: `(scale, offset)` gives
+                `x * scale + offset`, and `(matrix, offset)` gives `x @ matrix + offset`. Its numbers are
+                copied. It follows any transform that the Dataset has.
+        """
+        steps = steps_of(fitted)
+        result = Dataset(self)
+        result._label_column = self._label_column
+        if steps:
+            result._transform = Transform(steps if self._transform is None else self._transform.steps + steps)
+        return result
+
     @property
     def width(self) -> int:
-        """The features in a row."""
+        """The features in a row, after any transform."""
         return self._source()[1].describe()["width"]
 
     @property
     def columns(self) -> list[str] | None:
-        """The names of the feature columns in their order, or None if the source names none."""
+        """The names of the feature columns in their order, or None if they have none or are projected."""
+        if self._transform is not None and not self._transform.keeps_columns:
+            return None
         return self._source()[1].feature_columns() or None
 
     @property
@@ -202,7 +227,8 @@ class Dataset:
         options = {name: f"{value!r:.200}" for name, value in self._selection.given().items()}
         if self._label_array is not None:
             options["labels"] = "<array>"
-        return f"qdp.Dataset({shown}{''.join(f', {name}={text}' for name, text in options.items())})"
+        made = f"qdp.Dataset({shown}{''.join(f', {name}={text}' for name, text in options.items())})"
+        return made if self._transform is None else f"{made}.transform(...)"
 
     def __getstate__(self) -> dict[str, Any]:
         """Built-in types and arrays alone, so that no private name is stored."""
@@ -211,6 +237,7 @@ class Dataset:
             "source": self._input,
             "options": self._selection.given(),
             "labels": None if self._label_array is None else (*self._label_array, self._label_name),
+            "transform": [step._asdict() for step in self._transform.steps] if self._transform else [],
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -222,6 +249,8 @@ class Dataset:
         if state["labels"] is not None:
             values, classes, self._label_name = state["labels"]
             self._label_array = Labels(values, classes)
+        if state["transform"]:
+            self._transform = Transform(tuple(Step(**step) for step in state["transform"]))
 
 
 def guesses(data: Any, source: _native.Source) -> list[str]:

@@ -165,6 +165,10 @@ def source_from_rows(
 ) -> Source: ...
 def xla_handlers() -> dict[str, object]: ...  # a capsule for each of XLA's platforms
 def xla_trim() -> None: ...  # destroys the handlers' engines and circuits, but for those in use
+def transform_create(  # the arrays of a qdp_transform_step, in its order and of its sizes
+    before: object, inputs: int, outputs: int, /, *arrays: bytes | None
+) -> object: ...
+def source_from_transform(plain: Source, transform: object, /) -> Source: ...
 def check_wanted() -> None: ...  # raises if the read on this thread is abandoned, or Python is shutting down
 def count_devices() -> tuple[int, str | None]: ...  # and why a GPU that is present does not count
 def engine_create(

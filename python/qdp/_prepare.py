@@ -49,6 +49,7 @@ def prepare(
     producer.
     """
     plain = columns is None and key is None and labels is None and nulls == "reject"
+    dataset = None
     if isinstance(data, Dataset):
         dataset = data if plain else Dataset(data, columns=columns, key=key, nulls=nulls, labels=labels)
         data, selection, opener = dataset._unwrap()
@@ -75,6 +76,8 @@ def prepare(
         raise _host.blame_row(
             error, error.place if _options.takes_indices(encoding, options) else 0
         ) from None
+    if dataset is not None:
+        source = dataset._refine(source)
     if handle is not None and engine.device == HOST:
         raise ArgumentError("a stream was given, but the states are made on the CPU")
     later: tuple[Any, ...] = ()

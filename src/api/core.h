@@ -75,10 +75,21 @@ bool qdp_overlaps(const void *data, int64_t low, int64_t high, qdp_buffer *buffe
 /* Refuses an output that shares memory with the input, which may be NULL. */
 qdp_status qdp_check_apart(const qdp_memory *input, qdp_buffer *output, const char *role, qdp_error *err);
 
-/* ---- source.c ---- */
+/* ---- settle.c ---- */
+
+/* Waits for the result of a call that is about to return. On failure it is cleared. */
+qdp_status qdp_result_settle(qdp_core *core, qdp_result *result, qdp_progress *progress, qdp_error *err);
+
+/* ---- to_host.c ---- */
+
+/* Feeds a counted source through a plan, behind the work on `stream`, and puts the result in host memory. */
+qdp_status qdp_run_to_host(qdp_core *core, qdp_source *source, qdp_plan *plan, void *stream,
+                           qdp_progress *progress, void *values, qdp_error *err);
+
+/* ---- source.c, with transform.c before it ---- */
 
 /* A reference to the source if it can be scanned, and otherwise a copy of it in host memory, made behind the
- * work on `stream`. */
+ * work on `stream`. A transformed one must be counted. */
 qdp_status qdp_source_on_host(qdp_core *core, qdp_source *source, void *stream, qdp_progress *progress,
                               qdp_source **out, qdp_error *err);
 
@@ -89,6 +100,8 @@ typedef struct {
     qdp_encode_options options; /* complete; its pointers are the caller's */
     qdp_progress progress;
     qdp_source *source; /* a reference to what should be fed, which may be an adapter around the caller's */
+    qdp_transform *transform; /* that of the caller's source, or NULL */
+    qdp_row_type features;    /* of a row after it */
     qdp_encoder encoder;
     const char *encoding;
     qdp_source *weights;        /* holds the caller's array, or is NULL */
@@ -107,10 +120,5 @@ enum {
 qdp_status qdp_job_prepare(qdp_core *core, qdp_source *source, const qdp_encode_options *opt, unsigned flags,
                            qdp_job *job, qdp_error *err);
 void qdp_job_clear(qdp_job *job);
-
-/* ---- settle.c ---- */
-
-/* Waits for the result of a call that is about to return. On failure it is cleared. */
-qdp_status qdp_result_settle(qdp_core *core, qdp_result *result, qdp_progress *progress, qdp_error *err);
 
 #endif

@@ -78,7 +78,7 @@ qdp_status qdp_encode_layout(qdp_engine *engine, qdp_source *source, const qdp_e
                             &job, err));
     qdp_layout full = {.encoding = job.encoding,
                        .rows = job.source->rows,
-                       .width = job.source->width,
+                       .width = job.features.width,
                        .qubits = job.encoder.qubits,
                        .is_product = qdp_job_is_product(&job),
                        .outputs = qdp_job_result_type(&job).width};

@@ -2,64 +2,11 @@
 #include "api/gates.h"
 #include "api/plans.h"
 #include "backends/cpu/fidelity.h"
-#include "base/size.h"
-#include "pipeline/download.h"
-#include "pipeline/feed.h"
-
-/* A GPU holds two batches of this size: one on its way to the host, and the next. */
-#define BATCH_BYTES (32 * QDP_MIB)
-
-/* The CPU's kernels write to the caller's memory. */
-static qdp_status compute_in_place(qdp_core *core, qdp_job *job, qdp_plan *plan, void *factors,
-                                   qdp_error *err) {
-    qdp_loan loan = {
-        .data = factors, .bytes = job->source->rows * qdp_plan_result_bytes(plan), .foreign = true};
-    qdp_feed_options options = {.skips_meter = true};
-    qdp_result result;
-    QDP_TRY(qdp_buffer_wrap(core->pipeline.runtime, &loan, &options.out, err));
-    qdp_status rc = qdp_feed_once(&core->pipeline, job->source, plan, &options, &job->progress, &result, err);
-    if (!rc) rc = qdp_result_settle(core, &result, &job->progress, err);
-    qdp_result_clear(&result);
-    qdp_buffer_release(options.out);
-    return rc;
-}
-
-static int64_t batch_rows(void *plan, int64_t step) {
-    (void)step;
-    return qdp_max(BATCH_BYTES / qdp_plan_result_bytes(plan), 1);
-}
-
-static qdp_status compute_and_download(qdp_core *core, qdp_job *job, qdp_plan *plan, char *factors,
-                                       qdp_error *err) {
-    qdp_feed_options options = {.batch_rows = batch_rows,
-                                .arg = plan,
-                                .prefetch = 1,
-                                .stream = job->options.stream,
-                                .skips_meter = true};
-    qdp_feed *feed;
-    QDP_TRY(qdp_feed_open(&core->pipeline, job->source, plan, &options, &feed, err));
-    qdp_status rc = QDP_OK;
-    for (int64_t row = 0, bytes = qdp_plan_result_bytes(plan); !rc && row < job->source->rows;) {
-        qdp_result result;
-        rc = qdp_feed_next(feed, &job->progress, &result, err);
-        if (!rc) rc = qdp_result_settle(core, &result, &job->progress, err);
-        if (!rc)
-            rc = qdp_download(&core->pipeline, (qdp_range){result.values, 0, result.rows * bytes}, NULL,
-                              factors + row * bytes, &job->progress, err);
-        row += result.rows;
-        qdp_result_clear(&result);
-    }
-    qdp_feed_close(feed);
-    return rc;
-}
 
 static qdp_status compute(qdp_core *core, qdp_job *job, double *factors, qdp_error *err) {
     qdp_plan *plan;
-    qdp_status rc = qdp_plan_factors(job, &plan, err);
-    if (!rc && core->pipeline.slots)
-        rc = compute_and_download(core, job, plan, (char *)factors, err);
-    else if (!rc)
-        rc = compute_in_place(core, job, plan, factors, err);
+    qdp_status rc = qdp_plan_factors(core, job, &plan, err);
+    if (!rc) rc = qdp_run_to_host(core, job->source, plan, job->options.stream, &job->progress, factors, err);
     qdp_plan_release(plan);
     qdp_runtime_collect(core->pipeline.runtime);
     return rc;

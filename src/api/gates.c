@@ -52,15 +52,14 @@ qdp_status qdp_job_check_circuits(qdp_job *job, unsigned flags, qdp_error *err) 
     return flags & QDP_JOB_NO_WEIGHTS ? QDP_OK : check_weights(job, err);
 }
 
-static qdp_status check_features(const qdp_circuit *circuit, const char *role, const qdp_source *source,
+static qdp_status check_features(const qdp_circuit *circuit, const char *role, qdp_row_type row,
                                  qdp_error *err) {
-    if (qdp_dtype_is_complex(source->dtype))
-        return qdp_fail(err, QDP_ERR_DATA, "%s takes real features, not %s", role,
-                        qdp_dtype_name(source->dtype));
-    if (circuit->features == source->width) return QDP_OK;
+    if (qdp_dtype_is_complex(row.dtype))
+        return qdp_fail(err, QDP_ERR_DATA, "%s takes real features, not %s", role, qdp_dtype_name(row.dtype));
+    if (circuit->features == row.width) return QDP_OK;
     return qdp_fail(err, QDP_ERR_DATA, "%s expects %" PRId32 " feature%s, but rows have %" PRId64 "%s", role,
-                    circuit->features, plural(circuit->features), source->width,
-                    circuit->features > source->width && !circuit->weights
+                    circuit->features, plural(circuit->features), row.width,
+                    circuit->features > row.width && !circuit->weights
                         ? "; name its weights when it is made, if it has any"
                         : "");
 }
@@ -93,9 +92,9 @@ static qdp_status find_pauli_map(qdp_core *core, qdp_job *job, qdp_error *err) {
 qdp_status qdp_job_fit_circuits(qdp_core *core, qdp_job *job, qdp_error *err) {
     const qdp_encode_options *opt = &job->options;
     if (job->encoder.primitive == QDP_GATES && !opt->circuit) QDP_TRY(find_pauli_map(core, job, err));
-    if (opt->circuit) QDP_TRY(check_features(opt->circuit, "the circuit", job->source, err));
+    if (opt->circuit) QDP_TRY(check_features(opt->circuit, "the circuit", job->features, err));
     if (opt->then && opt->then->features)
-        QDP_TRY(check_features(opt->then, "the circuit in `then`", job->source, err));
+        QDP_TRY(check_features(opt->then, "the circuit in `then`", job->features, err));
     const qdp_circuit *orders = opt->circuit                           ? opt->circuit
                                 : qdp_encoder_has_order(&job->encoder) ? NULL
                                                                        : opt->then;
@@ -156,7 +155,7 @@ qdp_status qdp_stage_gates(qdp_plan *plan, qdp_core *core, const qdp_job *job,
                  [QDP_BIND_OUTPUT] = qdp_writes(spec.is_backward ? operands->by_states : operands->result),
                  [QDP_BIND_AUX] = qdp_reads(operands->cotangent),
                  [QDP_BIND_FEATURES] =
-                     qdp_reads(qdp_job_gates_have_features(job) ? QDP_INPUT : QDP_NO_OPERAND),
+                     qdp_reads(qdp_job_gates_have_features(job) ? plan->features : QDP_NO_OPERAND),
                  [QDP_BIND_WEIGHTS] = qdp_reads(operands->weights),
                  [QDP_BIND_BY_FEATURES] = qdp_writes(operands->by_features),
                  [QDP_BIND_BY_WEIGHTS] = qdp_writes(operands->by_weights)},

@@ -45,9 +45,10 @@ static void survey(qdp_dtype dtype, const char *values, int64_t first_row, int64
     }
 }
 
-static qdp_status scan_indices(qdp_core *core, qdp_job *job, indices *found, qdp_error *err) {
+static qdp_status scan_indices(qdp_core *core, qdp_job *job, qdp_source *features, indices *found,
+                               qdp_error *err) {
     qdp_source *source;
-    QDP_TRY(qdp_source_on_host(core, job->source, job->options.stream, &job->progress, &source, err));
+    QDP_TRY(qdp_source_on_host(core, features, job->options.stream, &job->progress, &source, err));
     int64_t step = qdp_min(source->rows, 4 * QDP_MIB);
     size_t bytes = (size_t)step * qdp_dtype_size(source->dtype);
     char *values = qdp_bulk_alloc(bytes);
@@ -62,17 +63,18 @@ static qdp_status scan_indices(qdp_core *core, qdp_job *job, indices *found, qdp
     return rc;
 }
 
-static qdp_status fit_qubits_to_indices(qdp_core *core, qdp_job *job, unsigned flags, qdp_error *err) {
+static qdp_status fit_qubits_to_indices(qdp_core *core, qdp_job *job, qdp_source *features, unsigned flags,
+                                        qdp_error *err) {
     qdp_source *source = job->source;
     indices found = {.largest = 1, .bad_row = -1};
     job->options.qubits = 1;
-    if (source->width != 1 || qdp_dtype_is_complex(source->dtype))
+    if (features->width != 1 || qdp_dtype_is_complex(features->dtype))
         return QDP_OK; /* the encoder refuses these */
     if (source->one_shot && !(flags & QDP_JOB_COUNTED))
         return qdp_fail(err, QDP_ERR_ARGUMENT,
                         "a one-shot stream cannot be searched for its largest basis index; give `qubits`");
     QDP_TRY(qdp_source_ensure_counted(source, core->pipeline.workers, &job->progress, err));
-    QDP_TRY(scan_indices(core, job, &found, err));
+    QDP_TRY(scan_indices(core, job, features, &found, err));
     job->options.qubits = ilogb(found.largest) + 1;
     /* A value that is no index at all is left for the kernel to report. */
     if (found.bad_row < 0 || !is_whole(found.first_bad)) return QDP_OK;
@@ -92,26 +94,31 @@ static qdp_status check_state_size(qdp_core *core, const qdp_encoder *encoder, q
         encoder->primitive == QDP_PRODUCT ? ", or qdp.kernel or observables, which build no states" : "");
 }
 
-static qdp_status prepare(qdp_core *core, qdp_source *source, unsigned flags, qdp_job *job, qdp_error *err) {
+static qdp_status prepare(qdp_core *core, qdp_source *given, unsigned flags, qdp_job *job, qdp_error *err) {
     bool takes_indices;
-    QDP_TRY(qdp_require(source, "the source", err));
+    QDP_TRY(qdp_require(given, "the source", err));
+    qdp_source *source = qdp_source_plain(given);
+    job->transform = given->transform;
     QDP_TRY(qdp_job_check_circuits(job, flags, err));
     QDP_TRY(qdp_encoding_check(&job->options, &takes_indices, err));
     if (!(flags & QDP_JOB_NO_WAIT)) QDP_TRY(qdp_states_await(source->states, QDP_READ, &job->progress, err));
-    if (takes_indices && source->is_vector && source->ops->as_column)
+    if (takes_indices && given->is_vector && source->ops->as_column)
         QDP_TRY(source->ops->as_column(source, &job->source, err));
     else
         job->source = qdp_source_retain(source);
     source = job->source;
+    qdp_source *features = job->transform ? given : source;
+    job->features = (qdp_row_type){features->dtype, features->width};
 
     qdp_status rc = QDP_OK;
     if (source->one_shot ? flags & QDP_JOB_COUNTED : !(flags & QDP_JOB_UNCOUNTED))
         rc = qdp_source_ensure_counted(source, core->pipeline.workers, &job->progress, err);
     if (!rc) QDP_TRY(qdp_source_check_filled(source, err));
-    if (!rc && takes_indices && job->options.qubits == 0) rc = fit_qubits_to_indices(core, job, flags, err);
+    if (!rc && takes_indices && job->options.qubits == 0)
+        rc = fit_qubits_to_indices(core, job, features, flags, err);
     if (!rc)
-        rc =
-            qdp_encoder_init(&job->options, source->width, source->dtype, &job->encoder, &job->encoding, err);
+        rc = qdp_encoder_init(&job->options, features->width, features->dtype, &job->encoder, &job->encoding,
+                              err);
     if (!rc) rc = qdp_job_fit_circuits(core, job, err);
     if (rc) return qdp_source_explain(source, rc, err);
     QDP_TRY(qdp_job_check_readout(job, err));

@@ -25,6 +25,7 @@ qdp_status qdp_source_from_labels(qdp_engine *engine, qdp_source *source, const 
     QDP_TRY(qdp_read_options_read(opt, &progress, NULL, err));
     QDP_TRY(qdp_engine_enter(engine, &core, err));
     QDP_TRY(qdp_require(source, "the source", err));
+    source = qdp_source_plain(source);
     if (!source->columns.labels)
         return qdp_fail(err, QDP_ERR_ARGUMENT,
                         "the source has no labels; name their column when you open it");

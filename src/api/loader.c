@@ -1,6 +1,7 @@
 /* The loader's public functions: validation and ownership around pipeline/loader. */
 #include "api/plans.h"
 #include "base/alloc.h"
+#include "encodings/transform.h"
 #include "pipeline/loader/checkpoint.h"
 #include "sources/formats.h"
 #include "sources/reading.h"
@@ -69,6 +70,7 @@ static qdp_status adopt_job(qdp_loader *loader, qdp_source *source, const qdp_en
     loader->progress = job.progress;
     loader->identity.encoding = job.encoding;
     loader->identity.options = qdp_checkpoint_hash_options(&job.options);
+    if (job.transform) loader->identity.options += job.transform->hash;
     qdp_job_clear(&job);
     if (rc || !job.options.out) return rc;
     return qdp_fail(err, QDP_ERR_ARGUMENT, "a loader takes no `out`: each batch has its own memory");

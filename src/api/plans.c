@@ -1,13 +1,18 @@
-/* Lists the stages of each kind of call: encode, gates and read out, and for a gradient the same backwards.
- */
+/* Lists the stages of each kind of call: transform, encode, gates and read out, and for a gradient the
+ * last three backwards. */
 #include "api/plans.h"
 
 #include "api/gates.h"
+#include "api/transform.h"
 #include "pipeline/stages.h"
 
-static qdp_status create(const qdp_job *job, qdp_row_type result, qdp_plan **plan, qdp_error *err) {
+static qdp_status create(qdp_core *core, const qdp_job *job, qdp_row_type result, qdp_plan **plan,
+                         qdp_error *err) {
     qdp_row_type input = {.dtype = job->source->dtype, .width = job->source->width};
-    return qdp_plan_create(&job->encoder, input, result, plan, err);
+    QDP_TRY(qdp_plan_create(&job->encoder, input, result, plan, err));
+    if (!job->transform) return QDP_OK;
+    (*plan)->features = qdp_plan_add_temporary(*plan, job->features.dtype, job->features.width, false);
+    return qdp_stage_transform(*plan, core, job->transform, (*plan)->features, err);
 }
 
 static qdp_operand_id add_temporary(qdp_plan *plan, qdp_row_type type) {
@@ -24,7 +29,7 @@ static qdp_status begin_gates(qdp_plan *plan, qdp_core *core, const qdp_job *job
     QDP_TRY(qdp_stage_take_weights(plan, core, job, &gates->weights, err));
     if (job->encoder.primitive == QDP_GATES) return QDP_OK;
     gates->states = add_temporary(plan, qdp_job_state_type(job));
-    qdp_stage_encode(plan, QDP_INPUT, gates->states);
+    qdp_stage_encode(plan, plan->features, gates->states);
     return QDP_OK;
 }
 
@@ -34,7 +39,7 @@ static qdp_status add_forward(qdp_plan *plan, qdp_core *core, const qdp_job *job
     if (qdp_job_reads_factors(job))
         return qdp_stage_product_strings(plan, core, job, QDP_NO_OPERAND, raw, err);
     if (!runs_program(job)) {
-        qdp_stage_encode(plan, QDP_INPUT, raw);
+        qdp_stage_encode(plan, plan->features, raw);
         return QDP_OK;
     }
     QDP_TRY(begin_gates(plan, core, job, gates, err));
@@ -43,7 +48,7 @@ static qdp_status add_forward(qdp_plan *plan, qdp_core *core, const qdp_job *job
 }
 
 qdp_status qdp_plan_encoding(qdp_core *core, const qdp_job *job, qdp_plan **plan, qdp_error *err) {
-    QDP_TRY(create(job, qdp_job_result_type(job), plan, err));
+    QDP_TRY(create(core, job, qdp_job_result_type(job), plan, err));
     qdp_gates_operands gates;
     qdp_operand_id raw =
         qdp_job_result_is_raw(job) ? QDP_RESULT : add_temporary(*plan, qdp_job_raw_type(job));
@@ -51,10 +56,10 @@ qdp_status qdp_plan_encoding(qdp_core *core, const qdp_job *job, qdp_plan **plan
     return raw == QDP_RESULT ? QDP_OK : qdp_stage_read_out(*plan, core, job, raw, err);
 }
 
-qdp_status qdp_plan_factors(const qdp_job *job, qdp_plan **plan, qdp_error *err) {
+qdp_status qdp_plan_factors(qdp_core *core, const qdp_job *job, qdp_plan **plan, qdp_error *err) {
     qdp_row_type factors = {.dtype = QDP_FLOAT64, .width = 4 * (int64_t)job->encoder.qubits};
-    QDP_TRY(create(job, factors, plan, err));
-    qdp_stage_factors(*plan, QDP_INPUT, QDP_RESULT);
+    QDP_TRY(create(core, job, factors, plan, err));
+    qdp_stage_factors(*plan, (*plan)->features, QDP_RESULT);
     return QDP_OK;
 }
 
@@ -87,7 +92,7 @@ qdp_status qdp_plan_gradients(qdp_core *core, const qdp_job *job, const qdp_grad
     int64_t rows = job->source->rows;
     qdp_row_type by_input = {arrays->input_dtype, job->source->width},
                  by_weights = {arrays->weights_dtype, qdp_job_weight_count(job)};
-    QDP_TRY(create(job, arrays->by_input ? by_input : (qdp_row_type){.dtype = QDP_FLOAT32}, plan, err));
+    QDP_TRY(create(core, job, arrays->by_input ? by_input : (qdp_row_type){.dtype = QDP_FLOAT32}, plan, err));
     qdp_operand_id cotangent = add_array(*plan, arrays->cotangent, qdp_job_result_type(job), rows, false);
 
     qdp_gates_operands gates = {0};

@@ -9,7 +9,7 @@
 /* For qdp_encode and for loaders. */
 qdp_status qdp_plan_encoding(qdp_core *core, const qdp_job *job, qdp_plan **plan, qdp_error *err);
 /* For a Product encoder. */
-qdp_status qdp_plan_factors(const qdp_job *job, qdp_plan **plan, qdp_error *err);
+qdp_status qdp_plan_factors(qdp_core *core, const qdp_job *job, qdp_plan **plan, qdp_error *err);
 
 /* The caller's arrays, all packed. Either gradient may be NULL. */
 typedef struct {

@@ -133,7 +133,7 @@ qdp_status qdp_stage_product_strings(qdp_plan *plan, qdp_core *core, const qdp_j
                                      qdp_operand_id cotangent, qdp_operand_id output, qdp_error *err) {
     qdp_operand_id factors =
         qdp_plan_add_temporary(plan, QDP_FLOAT64, 4 * (int64_t)job->encoder.qubits, false);
-    qdp_stage_factors(plan, QDP_INPUT, factors);
+    qdp_stage_factors(plan, plan->features, factors);
     qdp_kernel_id kernel = cotangent ? QDP_KERNEL_PRODUCT_STRINGS_VJP : QDP_KERNEL_PRODUCT_STRINGS;
     return add_stage(plan, core, job, kernel, factors, cotangent, output, err);
 }

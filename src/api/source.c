@@ -1,5 +1,6 @@
 /* The public ways to make, describe and read a source. */
 #include "api/chain.h"
+#include "api/transform.h"
 #include "base/bulk.h"
 #include "pipeline/download.h"
 #include "pipeline/lend.h"
@@ -131,6 +132,7 @@ qdp_status qdp_source_from_parts(qdp_source *const *parts, size_t part_count, qd
     if (part_count == 0) return qdp_fail(err, QDP_ERR_ARGUMENT, "the input is empty: there are no parts");
     for (size_t i = 0; i < part_count; i++) {
         QDP_TRY(qdp_require(parts ? parts[i] : NULL, "a part", err));
+        QDP_TRY(qdp_source_check_plain(parts[i], err));
         if (is_on_gpu(parts[i]))
             return qdp_fail(err, QDP_ERR_ARGUMENT, "part %zu is on a GPU; encode such arrays one by one", i);
         QDP_TRY(qdp_states_await(parts[i]->states, QDP_READ, NULL, err));
@@ -142,17 +144,18 @@ qdp_status qdp_source_from_slice(qdp_source *whole, int64_t first_row, int64_t r
                                  qdp_error *err) {
     QDP_TRY(clear_out(out, err));
     QDP_TRY(qdp_require(whole, "the source", err));
-    QDP_TRY(qdp_open_slice(whole, first_row, rows, out, err));
-    (*out)->states = whole->states;
-    return QDP_OK;
+    QDP_TRY(qdp_open_slice(qdp_source_plain(whole), first_row, rows, out, err));
+    (*out)->states = qdp_source_plain(whole)->states;
+    return qdp_source_transform_like(whole, out, err);
 }
 
-void qdp_source_describe(const qdp_source *source, qdp_source_info *info) {
+void qdp_source_describe(const qdp_source *given, qdp_source_info *info) {
+    const qdp_source *source = qdp_source_plain(given);
     qdp_source_info full = {.name = source->name ? source->name : source->format,
                             .format = source->format,
                             .rows = source->rows,
-                            .width = source->width,
-                            .dtype = source->dtype,
+                            .width = given->width,
+                            .dtype = given->dtype,
                             .seekable = !source->one_shot,
                             .column_count = source->columns.count,
                             .note_count = qdp_source_count_notes(source),
@@ -163,6 +166,7 @@ void qdp_source_describe(const qdp_source *source, qdp_source_info *info) {
 qdp_status qdp_source_describe_column(const qdp_source *source, size_t index, qdp_column_info *info,
                                       qdp_error *err) {
     QDP_TRY(qdp_require(source, "the source", err));
+    source = qdp_source_plain(source);
     if (index >= source->columns.count)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "there is no column %zu among %zu", index,
                         source->columns.count);
@@ -172,9 +176,22 @@ qdp_status qdp_source_describe_column(const qdp_source *source, size_t index, qd
     return QDP_OK;
 }
 
+static qdp_status hold_transformed(qdp_core *core, qdp_source *source, void *stream, qdp_progress *progress,
+                                   qdp_source **out, qdp_error *err) {
+    qdp_view view = qdp_view_packed(source->dtype, source->plain->rows, source->width);
+    size_t bytes = (size_t)(view.rows * view.row_stride);
+    double *values = qdp_bulk_alloc(bytes);
+    if (!values) return qdp_fail_alloc(err, bytes);
+    qdp_status rc = qdp_read_transformed(core, source, stream, progress, values, err);
+    if (!rc) return qdp_open_memory(&(qdp_memory){values, view, -1}, false, qdp_bulk_free, values, out, err);
+    qdp_bulk_free(values);
+    return rc;
+}
+
 qdp_status qdp_source_on_host(qdp_core *core, qdp_source *source, void *stream, qdp_progress *progress,
                               qdp_source **out, qdp_error *err) {
     *out = NULL;
+    if (source->transform) return hold_transformed(core, source, stream, progress, out, err);
     QDP_TRY(qdp_states_await(source->states, QDP_READ, progress, err));
     *out = is_on_gpu(source) ? NULL : qdp_source_retain(source);
     if (*out) return QDP_OK;
@@ -206,22 +223,23 @@ qdp_status qdp_source_count(qdp_engine *engine, qdp_source *source, const qdp_re
     qdp_core *core;
     qdp_progress progress;
     QDP_TRY(qdp_read_options_read(opt, &progress, NULL, err));
+    source = qdp_source_plain(source);
     QDP_TRY(count(engine, source, &progress, &core, err));
     if (rows) *rows = source->rows;
     return QDP_OK;
 }
 
-qdp_status qdp_source_read(qdp_engine *engine, qdp_source *source, const qdp_read_options *opt, void *values,
+qdp_status qdp_source_read(qdp_engine *engine, qdp_source *given, const qdp_read_options *opt, void *values,
                            size_t bytes, qdp_error *err) {
     qdp_core *core;
     qdp_progress progress;
-    qdp_source *readable;
+    qdp_source *source = qdp_source_plain(given), *readable;
     void *stream;
     QDP_TRY(qdp_read_options_read(opt, &progress, &stream, err));
     QDP_TRY(count(engine, source, &progress, &core, err));
     QDP_TRY(qdp_source_check_filled(source, err));
-    QDP_TRY(
-        qdp_require_room(values, bytes, source->rows * source->width, qdp_dtype_size(source->dtype), err));
+    QDP_TRY(qdp_require_room(values, bytes, source->rows * given->width, qdp_dtype_size(given->dtype), err));
+    if (given->transform) return qdp_read_transformed(core, given, stream, &progress, values, err);
     QDP_TRY(qdp_source_on_host(core, source, stream, &progress, &readable, err));
     qdp_status rc = qdp_read_rows(readable, 0, source->rows, core->pipeline.workers, &progress, values, err);
     qdp_source_destroy(readable);

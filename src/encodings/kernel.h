@@ -18,6 +18,10 @@ typedef enum {
     QDP_KERNEL_OPEN_PAGES,
     QDP_KERNEL_READ_PAGES,
 
+    /* Real input -> output: float64. The constants are a qdp_affine. It has no verdict: a value that is not
+     * finite stays so, for the encoder to report. */
+    QDP_KERNEL_TRANSFORM,
+
     /* The encoder's primitive. input -> output: states. */
     QDP_KERNEL_COPY,
     QDP_KERNEL_ONE_HOT,

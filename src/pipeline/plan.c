@@ -13,6 +13,7 @@ qdp_status qdp_plan_create(const qdp_encoder *encoder, qdp_row_type input, qdp_r
     plan->encoder = *encoder;
     plan->stage_count = 0;
     plan->operand_count = QDP_RESULT + 1;
+    plan->features = QDP_INPUT;
     plan->reads_callers_stream = false;
     plan->most_group_rows = 0;
     plan->operands[QDP_INPUT] = (qdp_operand){.view = qdp_view_packed(input.dtype, 0, input.width)};

@@ -56,6 +56,7 @@ typedef struct {
     /* Every kernel gets it. Where no stage runs its primitive, the qubits and dtype are still the states'. */
     qdp_encoder encoder;
     int stage_count, operand_count;
+    qdp_operand_id features;   /* what is encoded: the input, or what a transform makes of it */
     bool reads_callers_stream; /* it has an operand on the GPU, which work on that stream may yet write */
     int64_t most_group_rows;   /* optional: smaller groups than the scratch would allow */
     qdp_stage stages[QDP_MAX_STAGES];

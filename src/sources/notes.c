@@ -100,12 +100,12 @@ size_t qdp_source_count_warnings(const qdp_source *source) {
 }
 
 const char *qdp_source_borrow_note(const qdp_source *source, size_t index) {
-    const note *n = source ? find(source, index, false) : NULL;
+    const note *n = source ? find(qdp_source_plain(source), index, false) : NULL;
     return n ? n->text : NULL;
 }
 
 const char *qdp_source_borrow_warning(const qdp_source *source, size_t index) {
-    const note *n = source ? find(source, index, true) : NULL;
+    const note *n = source ? find(qdp_source_plain(source), index, true) : NULL;
     return n ? n->text : NULL;
 }
 

@@ -50,6 +50,12 @@ qdp_status qdp_source_ensure_counted(qdp_source *source, qdp_workers *workers, q
     return rc;
 }
 
+qdp_status qdp_source_check_plain(const qdp_source *part, qdp_error *err) {
+    if (!part->transform) return QDP_OK;
+    return qdp_fail(err, QDP_ERR_ARGUMENT,
+                    "a part has a transform; join the parts first, and transform the whole");
+}
+
 qdp_origin qdp_source_locate(const qdp_source *source, int64_t row) {
     if (source->ops->locate) return source->ops->locate(source, row);
     const qdp_columns *columns = &source->columns;

@@ -123,11 +123,19 @@ struct qdp_source {
     const qdp_memory *memory; /* set by an array, which kernels may read in place */
     qdp_states *states;       /* if that memory is lent states, which src/api must follow or wait for */
     const struct qdp_classes *indexed_classes; /* if the values are labels, and those were text */
-    qdp_columns columns;                       /* empty for a plain matrix */
+    /* A source with a transform stands for `plain` with other features. It has only a width and a dtype of
+     * its own, and never leaves src/api. */
+    qdp_transform *transform;
+    qdp_source *plain;
+    qdp_columns columns; /* empty for a plain matrix */
     char **notes;
     size_t note_count, note_capacity;
     pthread_mutex_t counting;
 };
+
+static inline qdp_source *qdp_source_plain(const qdp_source *source) {
+    return source && source->plain ? source->plain : (qdp_source *)source;
+}
 
 /* A zeroed struct of `bytes` that begins with a qdp_source, with one reference. `name` may be NULL. Release
  * it with qdp_source_destroy, which drops one reference. */
@@ -141,6 +149,9 @@ qdp_status qdp_source_add_note(qdp_source *source, qdp_error *err, const char *f
 /* Does nothing to a source that is counted. */
 qdp_status qdp_source_ensure_counted(qdp_source *source, qdp_workers *workers, qdp_progress *progress,
                                      qdp_error *err);
+
+/* For a source of the caller's that is to be a part of another. */
+qdp_status qdp_source_check_plain(const qdp_source *part, qdp_error *err);
 
 qdp_origin qdp_source_locate(const qdp_source *source, int64_t row);
 

@@ -31,6 +31,7 @@ static const qdp_cpu_routine *const routines[QDP_KERNEL_COUNT] = {
     [QDP_KERNEL_UNPACK] = &qdp_cpu_unpack,
     [QDP_KERNEL_OPEN_PAGES] = &qdp_cpu_open_pages,
     [QDP_KERNEL_READ_PAGES] = &qdp_cpu_read_pages,
+    [QDP_KERNEL_TRANSFORM] = &qdp_cpu_transform,
     [QDP_KERNEL_COPY] = &qdp_cpu_copy,
     [QDP_KERNEL_ONE_HOT] = &qdp_cpu_one_hot,
     [QDP_KERNEL_PRODUCT] = &qdp_cpu_product,

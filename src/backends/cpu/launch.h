@@ -46,7 +46,7 @@ extern const qdp_cpu_routine qdp_cpu_product, qdp_cpu_product_vjp, qdp_cpu_facto
 extern const qdp_cpu_routine qdp_cpu_layers, qdp_cpu_layers_vjp;
 extern const qdp_cpu_routine qdp_cpu_gates, qdp_cpu_measure_items, qdp_cpu_probabilities,
     qdp_cpu_sample_outcomes;
-extern const qdp_cpu_routine qdp_cpu_convert, qdp_cpu_add_rows, qdp_cpu_sum_rows;
+extern const qdp_cpu_routine qdp_cpu_transform, qdp_cpu_convert, qdp_cpu_add_rows, qdp_cpu_sum_rows;
 
 struct qdp_cpu_launch {
     const qdp_kernel *kernel;

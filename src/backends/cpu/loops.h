@@ -6,6 +6,7 @@
 #define QDP_BACKENDS_CPU_LOOPS_H
 
 #include "circuits/program/work.h"
+#include "encodings/affine.h"
 #include "encodings/formulas.h"
 
 enum {
@@ -48,6 +49,12 @@ typedef struct {
     int first, row_step, bit_step;
 } qdp_cpu_spots;
 
+/* Some values of the rows that are projected together, less their centres. */
+enum { QDP_CPU_PROJECTED_ROWS = 4, QDP_CPU_PROJECTED_RUN = 1024 };
+typedef struct {
+    double rows[QDP_CPU_PROJECTED_ROWS][QDP_CPU_PROJECTED_RUN + QDP_AFFINE_PADDING]; /* in other cache sets */
+} qdp_cpu_centered;
+
 /* A quadratic form in the bits of an index is an array: its constant, then the weight of b_j b_k for j <= k
  * at this place. The form of the low bits alone is thus a prefix. */
 static inline int qdp_cpu_term(int j, int k) { return 1 + k * (k + 1) / 2 + j; }
@@ -88,6 +95,11 @@ typedef struct {
     /* Exact. Adds to each term of `form` the derivative of Re <adjoint|exp(i form) state> by it, at form = 0.
      * `work` is as for `diagonal`. */
     void (*moments)(const void *adjoint, const void *state, int bits, double *work, double *form);
+
+    /* Adds to sums[r][o] the product of x[r] with row o of the matrix, over `count` values: a multiple of
+     * QDP_AFFINE_PADDING. The matrix has that many rows, `stride` apart. */
+    void (*project)(const qdp_cpu_centered *x, int64_t count, const double *matrix, int64_t stride,
+                    double sums[QDP_CPU_PROJECTED_ROWS][QDP_AFFINE_PADDING]);
 
     /* Runs a pass on one group of `lanes` tiles, and stops early once *abandoned is set. The scratch is
      * aligned, and has two vectors for each of QDP_MOST_ROUND_TERMS and four for each amplitude of a tile. */

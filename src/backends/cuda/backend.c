@@ -15,6 +15,7 @@ static const qdp_cuda_launcher *const launchers[QDP_KERNEL_COUNT] = {
     [QDP_KERNEL_UNPACK] = &qdp_cuda_unpack,
     [QDP_KERNEL_OPEN_PAGES] = &qdp_cuda_open_pages,
     [QDP_KERNEL_READ_PAGES] = &qdp_cuda_read_pages,
+    [QDP_KERNEL_TRANSFORM] = &qdp_cuda_transform,
     [QDP_KERNEL_COPY] = &qdp_cuda_copy,
     [QDP_KERNEL_ONE_HOT] = &qdp_cuda_one_hot,
     [QDP_KERNEL_PRODUCT] = &qdp_cuda_product,

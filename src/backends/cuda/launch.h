@@ -55,6 +55,6 @@ extern const qdp_cuda_launcher qdp_cuda_product, qdp_cuda_product_vjp, qdp_cuda_
 extern const qdp_cuda_launcher qdp_cuda_layers, qdp_cuda_layers_vjp;
 extern const qdp_cuda_launcher qdp_cuda_gates, qdp_cuda_measure_items, qdp_cuda_probabilities,
     qdp_cuda_sample_outcomes;
-extern const qdp_cuda_launcher qdp_cuda_convert, qdp_cuda_add_rows, qdp_cuda_sum_rows;
+extern const qdp_cuda_launcher qdp_cuda_transform, qdp_cuda_convert, qdp_cuda_add_rows, qdp_cuda_sum_rows;
 
 #endif

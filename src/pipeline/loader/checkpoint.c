@@ -71,7 +71,7 @@ static void list_traits(const qdp_batches *batches, const qdp_order *order, cons
     add(list, "qubits", "%d", batches->plan->encoder.qubits);
     add(list, "dtype", "%s", qdp_dtype_name(batches->plan->encoder.dtype));
     add(list, "options", "%016" PRIx64, identity->options)->difference =
-        "the encoding's options differ, or its circuits";
+        "the encoding's options differ, or its circuits, or the data's transform";
 }
 
 uint64_t qdp_checkpoint_hash_options(const qdp_encode_options *opt) {

@@ -18,7 +18,7 @@
 /* What the batches do not know of themselves. */
 typedef struct {
     const char *encoding;
-    uint64_t options; /* from qdp_checkpoint_hash_options */
+    uint64_t options; /* from qdp_checkpoint_hash_options, plus the hash of a transform */
     qdp_fingerprint data;
 } qdp_identity;
 

@@ -23,7 +23,7 @@ static qdp_status open_file(const input *in, size_t index, const qdp_source_opti
     if (!source) return qdp_fail(err, QDP_ERR_ARGUMENT, "the open callback gave no source");
     qdp_source_destroy(in->sources[index]);
     in->sources[index] = source;
-    return QDP_OK;
+    return qdp_source_check_plain(source, err);
 }
 
 /* A file need not hold the keys of its path, so its options must not name them. `exclude` is for the caller

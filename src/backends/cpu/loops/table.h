@@ -3,6 +3,7 @@
 #include "backends/cpu/loops/copy.h"
 #include "backends/cpu/loops/layers.h"
 #include "backends/cpu/loops/product.h"
+#include "backends/cpu/loops/project.h"
 
 const qdp_cpu_loops LOOPS = {
 #ifdef STREAM
@@ -20,6 +21,7 @@ const qdp_cpu_loops LOOPS = {
     .hadamard = hadamard,
     .hadamard_from = hadamard_from,
     .moments = moments,
+    .project = project,
     .circuit_pass = circuit_pass,
     .lanes = LANES,
 };
