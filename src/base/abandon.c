@@ -12,6 +12,6 @@ void qdp_errand_end(const qdp_errand *errand) { innermost = errand->outer; }
 
 bool qdp_errand_is_abandoned(void) {
     for (const qdp_errand *errand = innermost; errand; errand = errand->outer)
-        if (*errand->is_abandoned) return true;
+        if (*errand->is_abandoned || qdp_progress_poll(errand->progress, NULL)) return true;
     return false;
 }

@@ -5,9 +5,12 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "base/progress.h"
+
 /* Some work that the calling thread is in the middle of. It lies on that thread's stack. */
 typedef struct qdp_errand {
     const atomic_bool *is_abandoned; /* which any thread may set */
+    qdp_progress *progress;          /* which may stop it too, or NULL */
     const struct qdp_errand *outer;
 } qdp_errand;
 
