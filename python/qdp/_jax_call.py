@@ -1,6 +1,7 @@
 """The library as JAX compiles, maps and differentiates it: one custom call, forwards or backwards.
 
-Every array here is a matrix, and one that a call lacks has no elements.
+Every array here is a matrix, or None where a call lacks it. An empty array in its place would crash
+XLA's compiler if it crossed the bounds of a shard_map.
 """
 
 import atexit
@@ -54,15 +55,18 @@ def _fields(settings: Settings) -> Iterator[tuple[str, object]]:
         )
 
 
-def _custom_call(call: Call, results: Sequence[tuple[Any, Any]], x: Array, *others: Array) -> Sequence[Array]:
+def _custom_call(
+    call: Call, results: Sequence[tuple[Any, Any]], x: Array, *others: Array | None
+) -> Sequence[Array]:
     """`results` are shapes and dtypes."""
     description = "".join(f"{name}\0{value}\0" for name, value in _fields(call.settings))
     # Only their types are used, which under shard_map say that the results differ between devices as x does.
     types = [jnp.zeros_like(x, dtype, shape) for shape, dtype in results]
-    return jax.ffi.ffi_call(_TARGET, types)(x, *others, call=description.encode())
+    operands = (jnp.zeros((1, 0)) if array is None else array for array in others)
+    return jax.ffi.ffi_call(_TARGET, types)(x, *operands, call=description.encode())
 
 
-def _map_in_turn(function: Callable[..., Any], is_mapped: Sequence[bool], *arrays: Array) -> Any:
+def _map_in_turn(function: Callable[..., Any], is_mapped: Sequence[bool], *arrays: Array | None) -> Any:
     def one(items: list[Array | None]) -> Any:
         return function(*(whole if item is None else item for item, whole in zip(items, arrays, strict=True)))
 
@@ -76,13 +80,15 @@ def _as_rows(size: int, is_mapped: bool, array: Array) -> Array:
     return jax.lax.collapse(array if is_mapped else jnp.broadcast_to(array, (size, *array.shape)), 0, 2)
 
 
-def _forward(call: Call, x: Array, weights: Array, seed: Array) -> Array:
+def _forward(call: Call, x: Array, weights: Array | None, seed: Array | None) -> Array:
     @custom_vmap
-    def function(x: Array, weights: Array, seed: Array) -> Array:
+    def function(x: Array, weights: Array | None, seed: Array | None) -> Array:
         return _custom_call(call, [((x.shape[0], call.outputs), call.result_dtype())], x, weights, seed)[0]
 
     @function.def_vmap
-    def mapped(size: int, is_mapped: Sequence[bool], x: Array, weights: Array, seed: Array) -> Any:
+    def mapped(
+        size: int, is_mapped: Sequence[bool], x: Array, weights: Array | None, seed: Array | None
+    ) -> Any:
         # The rows of a call share its weights, and their samples depend on their numbers within it.
         if is_mapped[1] or call.settings.stages.shots:
             return _map_in_turn(function, is_mapped, x, weights, seed), True
@@ -95,15 +101,15 @@ def _forward(call: Call, x: Array, weights: Array, seed: Array) -> Array:
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0, 1, 2))
 def _backward(
-    call: Call, wanted: tuple[bool, bool], sums_rows: bool, x: Array, weights: Array, cotangent: Array
+    call: Call, wanted: tuple[bool, bool], sums_rows: bool, x: Array, weights: Array | None, cotangent: Array
 ) -> tuple[Array, Array]:
     """The gradients by the input and by the weights. One that is not wanted has no columns."""
 
     @custom_vmap
-    def function(x: Array, weights: Array, cotangent: Array) -> tuple[Array, Array]:
+    def function(x: Array, weights: Array | None, cotangent: Array) -> tuple[Array, Array]:
         shapes = [
             (x.shape[0], x.shape[1] if wanted[0] else 0),
-            (1 if sums_rows else x.shape[0], weights.shape[1] if wanted[1] else 0),
+            (1 if sums_rows else x.shape[0], weights.shape[1] if weights is not None and wanted[1] else 0),
         ]
         dtypes = [_gradient_dtype(x), _gradient_dtype(weights)]
         by_input, by_weights = _custom_call(
@@ -112,7 +118,9 @@ def _backward(
         return by_input, by_weights
 
     @function.def_vmap
-    def mapped(size: int, is_mapped: Sequence[bool], x: Array, weights: Array, cotangent: Array) -> Any:
+    def mapped(
+        size: int, is_mapped: Sequence[bool], x: Array, weights: Array | None, cotangent: Array
+    ) -> Any:
         if is_mapped[1]:
             return _map_in_turn(function, is_mapped, x, weights, cotangent), (True, True)
         rows, cotangent = _as_rows(size, is_mapped[0], x), _as_rows(size, is_mapped[2], cotangent)
@@ -131,32 +139,33 @@ def _refuse_second_derivative(*_: Any) -> Any:
     raise UnsupportedError("qdp.jax has no second derivative")
 
 
-def _gradient_dtype(array: Array) -> Any:
-    is_written = jnp.issubdtype(array.dtype, jnp.inexact) and array.dtype.itemsize >= 4
-    return array.dtype if is_written else jnp.float32
+def _gradient_dtype(array: Array | None) -> Any:
+    if array is not None and jnp.issubdtype(array.dtype, jnp.inexact) and array.dtype.itemsize >= 4:
+        return array.dtype
+    return jnp.float32
 
 
 _differentiable = jax.custom_vjp(_forward, nondiff_argnums=(0,))
 
 
-def _mark(item: CustomVJPPrimal) -> Array:
-    """An empty array, with one column if the item's gradient is wanted.
+def _mark(item: CustomVJPPrimal | None) -> Array:
+    """An array of two elements if the item's gradient is wanted, and otherwise of one.
 
     Only a shape is safe for this. JAX keeps one structure of residuals for a traced call, however many ways
     that call is differentiated.
     """
-    is_wanted = item.perturbed and item.value.size != 0 and jnp.issubdtype(item.value.dtype, jnp.inexact)
-    return jnp.zeros((0, int(is_wanted)))
+    is_wanted = item is not None and item.perturbed and jnp.issubdtype(item.value.dtype, jnp.inexact)
+    return jnp.zeros(2 if is_wanted else 1)
 
 
-def _remember(call: Call, x: CustomVJPPrimal, weights: CustomVJPPrimal, seed: CustomVJPPrimal) -> Any:
-    result = _differentiable(call, x.value, weights.value, seed.value)
-    return result, (x.value, weights.value, _mark(x), _mark(weights))
+def _remember(call: Call, *items: CustomVJPPrimal | None) -> Any:
+    arrays: list[Any] = [None if item is None else item.value for item in items]
+    return _differentiable(call, *arrays), (*arrays[:2], *map(_mark, items[:2]))
 
 
 def _pull_back(call: Call, residuals: Sequence[Array], cotangent: Any) -> tuple[Array | None, ...]:
     x, weights, *marks = residuals
-    wants_input, wants_weights = (mark.shape[1] == 1 for mark in marks)
+    wants_input, wants_weights = (mark.size == 2 for mark in marks)
     if isinstance(cotangent, SymbolicZero) or not (wants_input or wants_weights):
         return None, None, None
     if call.settings.stages.shots:
@@ -186,14 +195,19 @@ def _gathered(array: Array) -> Array:
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))
-def run(call: Call, width: int, data: Array, weights: Array, seed: Array) -> Array:
+def run(call: Call, width: int, data: Array, weights: Array | None, seed: Array | None) -> Array:
     """The result for rows of this width. These arrays may have any shape."""
-    data, weights, seed = map(_gathered, (data, weights, seed))
-    arrays = data.reshape(-1, width), weights.reshape(1, weights.size), seed.reshape(1, seed.size)
-    # Under shard_map, adding zeros makes each differ between devices as the others do. JAX then sums the
+    # Under shard_map, adding zeros makes each array differ between devices as the others do. JAX then sums the
     # gradient of shared weights over the devices.
-    zero = functools.reduce(jnp.logical_or, (jnp.zeros_like(array, bool, ()) for array in arrays))
-    result: Array = _differentiable(call, *(array + zero.astype(array.dtype) for array in arrays))
+    zeros = (jnp.zeros_like(array, bool, ()) for array in (data, weights, seed) if array is not None)
+    zero = functools.reduce(jnp.logical_or, zeros)
+
+    def matrix(array: Array | None, *shape: int) -> Any:
+        return None if array is None else _gathered(array).reshape(shape) + zero.astype(array.dtype)
+
+    result: Array = _differentiable(
+        call, matrix(data, -1, width), matrix(weights, 1, -1), matrix(seed, 1, -1)
+    )
     return result
 
 

@@ -220,9 +220,7 @@ def _run(settings: Settings, x: jax.Array, weights: jax.Array, seed: Any = None)
         )
 
     call = _jax_call.Call(settings, layout["outputs"])
-    result: jax.Array = _jax_call.run(
-        call, layout["width"], x, weights, np.empty(0, np.uint32) if seed is None else seed
-    )
+    result: jax.Array = _jax_call.run(call, layout["width"], x, weights if weights.size else None, seed)
     if not _is_traced(result) and (row := int(_jax_call.first_bad_row(result))) >= 0:
         _encode_on_host(settings, _source(x.reshape(len(result), -1)).slice(row, 1), weights)
     return result

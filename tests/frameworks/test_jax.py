@@ -347,7 +347,9 @@ def test_several_devices_and_an_exit_with_work_queued():
         jax.config.update("jax_num_cpu_devices", 2)
         circuit = qdp.Circuit.from_qasm(sys.argv[1], ["w"])
         x, w = np.arange(8.0).reshape(4, 2), np.ones(3)
-        model = lambda x, w: qdp.jax.measure(x, circuit, weights=w, observables="Z0")
+        def model(x, w):
+            features = qdp.jax.measure(x, "angle", observables=["Z0", "X1"])
+            return qdp.jax.measure(features, circuit, weights=w, observables="Z0")
         step = lambda f: jax.jit(jax.value_and_grad(lambda x, w: (f(x, w) ** 2).sum(), (0, 1)))
         want = step(model)(x, w)
         for kind in (AxisType.Auto, AxisType.Explicit):
