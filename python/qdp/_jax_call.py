@@ -197,8 +197,8 @@ def _gathered(array: Array) -> Array:
 @functools.partial(jax.jit, static_argnums=(0, 1))
 def run(call: Call, width: int, data: Array, weights: Array | None, seed: Array | None) -> Array:
     """The result for rows of this width. These arrays may have any shape."""
-    # Under shard_map, adding zeros makes each array differ between devices as the others do. JAX then sums the
-    # gradient of shared weights over the devices.
+    # Under shard_map, adding zeros makes each array differ between devices as the others do. JAX then sums
+    # the gradient of shared weights over the devices.
     zeros = (jnp.zeros_like(array, bool, ()) for array in (data, weights, seed) if array is not None)
     zero = functools.reduce(jnp.logical_or, zeros)
 
