@@ -125,6 +125,10 @@ static bool is_beside(const qdp_column *column, const qdp_column *member) {
            strncmp(column->name, member->name, member->member_at) == 0;
 }
 
+static bool is_image_size(const qdp_column *column) {
+    return strcmp(column->name, "width") == 0 || strcmp(column->name, "height") == 0;
+}
+
 bool qdp_columns_have_real_features(const qdp_columns *columns, const qdp_column *left_out) {
     int integers = 0;
     for (size_t i = 0; i < columns->feature_count; i++) {
@@ -133,6 +137,7 @@ bool qdp_columns_have_real_features(const qdp_columns *columns, const qdp_column
             qdp_column_role_of(columns, column) != QDP_LIKELY_FEATURE)
             continue;
         bool is_whole = column->is_whole || qdp_dtype_is_integer(column->dtype);
+        if (is_whole && is_image_size(column) && qdp_column_is_blob(columns, left_out)) continue;
         if (column->kind == QDP_COLUMN_LIST || !is_whole || ++integers > 1) return true;
     }
     return false;

@@ -161,7 +161,6 @@ static qdp_status apply_name(qdp_columns *columns, qdp_column *const *sorted, co
 
 static qdp_status apply_options(qdp_columns *columns, const qdp_source_options *opt, role of_columns,
                                 qdp_error *err) {
-    if (columns->count == 0) return qdp_fail(err, QDP_ERR_DATA, "the input is empty: it has no columns");
     if (opt->columns && opt->column_count == 0)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "`columns` is empty; name at least one, or leave it out");
     for (size_t i = 0; i < columns->count; i++) qdp_column_read_name(&columns->items[i]);
@@ -257,6 +256,7 @@ static qdp_status take_defaults(qdp_columns *columns, const qdp_source_options *
 /* ---- What formats call ---- */
 
 qdp_status qdp_columns_foresee(qdp_columns *columns, const qdp_source_options *opt, qdp_error *err) {
+    if (columns->count == 0) return QDP_OK;
     QDP_TRY(apply_options(columns, opt, AS_FORESEEN, err));
     qdp_column *list = NULL;
     (void)find_lists(columns, &list);
@@ -277,6 +277,8 @@ qdp_status qdp_columns_foresee(qdp_columns *columns, const qdp_source_options *o
 
 qdp_status qdp_columns_select(qdp_columns *columns, const qdp_source_options *opt, qdp_error *err) {
     columns->dtype = QDP_FLOAT64;
+    if (columns->count == 0 && columns->has_no_rows) return QDP_OK; /* it may be one part of many */
+    if (columns->count == 0) return qdp_fail(err, QDP_ERR_DATA, "the input is empty: it has no columns");
     QDP_TRY(apply_options(columns, opt, AS_FEATURE, err));
     QDP_TRY(qdp_columns_set_classes(columns, opt->classes, opt->class_count, err));
     if (!opt->columns) return take_defaults(columns, opt, err);

@@ -255,6 +255,11 @@ CASES = {
         Gives(f"'image.data' {BLOB_ERROR}"),
         unlike=NO_CSV,
     ),
+    "image beside its size": Case(
+        {"image": IMAGES, "width": DIGITS, "height": DIGITS},
+        Gives(f"'image.bytes' {BLOB_ERROR}"),
+        unlike=NO_CSV,
+    ),
     "image excluded": Case(
         {"image": IMAGES, "n": DIGITS}, Gives({"n": DIGITS}), {"exclude": ["image"]}, NO_CSV
     ),
@@ -374,3 +379,14 @@ def test_a_null_spelling_in_an_array_of_labels(null):
     with pytest.warns(qdp.DataWarning, match="labels hold '.*missing label.*`classes`"):
         data = qdp.Dataset(ROWS, labels=["dog", null, "cat"])
     assert qdp.Dataset(ROWS, labels=["dog", null, "cat"], classes=data.classes).classes == data.classes
+
+
+@pytest.mark.parametrize("form", ["parquet", "feather", "pyarrow", "polars", "pandas"])
+def test_a_part_without_columns_is_ignored(tmp_path, form):
+    empty = FORMS[form](pa.table({}), tmp_path / "0")
+    filled = FORMS[form](pa.table(AB | {"y": DIGITS}), tmp_path / "1")
+    for parts in ([empty, filled], [filled, empty]):
+        check(parts, {"labels": "y"}, Gives(AB, labels=DIGITS))
+    refusal(ValueError, "the input is empty", qdp.read, empty)
+    refusal(ValueError, "the input is empty", qdp.encode, empty)
+    refusal(ValueError, "the input is empty", qdp.Loader, empty, batch_size=1, labels="y")

@@ -119,6 +119,7 @@ qdp_status qdp_arrow_table_look(qdp_arrow_table *table, qdp_error *err) {
     look l = {.table = table, .reader = {.file = table->file, .scratch = &scratch}};
     l.sampled_bytes = qdp_calloc(columns->count, sizeof *l.sampled_bytes);
     if (!l.sampled_bytes) return qdp_fail_alloc(err, columns->count * sizeof *l.sampled_bytes);
+    l.wants_more = columns->count == 0; /* whether it has rows */
     for (size_t i = 0; i < columns->count; i++) l.wants_more |= columns->items[i].needs_look;
     int64_t rows;
     qdp_status rc = look_at_batches(&l, &rows, err);
