@@ -39,13 +39,18 @@ static void read_some(qdp_source *source, qdp_workers *workers) {
     }
 }
 
+qdp_file *fuzz_file(const uint8_t *data, size_t size) {
+    qdp_byte_reader reader = {sizeof reader, "input", (int64_t)size, read_bytes, NULL, (void *)data};
+    qdp_file *file;
+    return qdp_file_from_reader(&reader, &file, NULL) ? NULL : file;
+}
+
 void fuzz_format(qdp_format_open_fn *open, const uint8_t *data, size_t size) {
     static qdp_workers *workers;
     qdp_error err;
-    qdp_file *file;
-    qdp_byte_reader reader = {sizeof reader, "input", (int64_t)size, read_bytes, NULL, (void *)data};
     if (!workers && qdp_workers_create(1, &workers, &err)) abort();
-    if (qdp_file_from_reader(&reader, &file, &err)) return;
+    qdp_file *file = fuzz_file(data, size);
+    if (!file) return;
 
     qdp_source_options opt = {.struct_size = sizeof opt};
     qdp_source *first = NULL, *second = NULL;
