@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-from . import calls, circuits, datasets, files, kernels, mahout, pages, report, training
+from . import calls, circuits, datasets, fidelity, files, kernels, mahout, pages, report, training
 from .machine import Machine
 from .rows import Row
 
@@ -33,9 +33,20 @@ BENCHMARKS = {
     "first-result": circuits.first_result,
     "step": circuits.step,
     "cpu-step": circuits.cpu_step,
+    "fidelity": fidelity.fidelity,
     "mahout": mahout.mahout,
 }
-NEED_A_GPU = {"pages", "amplitude", "encodings", "latency", "gates", "read-outs", "step", "mahout"}
+NEED_A_GPU = {
+    "pages",
+    "amplitude",
+    "encodings",
+    "latency",
+    "gates",
+    "read-outs",
+    "step",
+    "fidelity",
+    "mahout",
+}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -518,6 +518,12 @@ QDP_API qdp_status qdp_encode_factors(qdp_engine *engine, qdp_source *source, co
 QDP_API qdp_status qdp_factors_fidelity(qdp_engine *engine, const double *x, int64_t x_rows, const double *y,
                                         int64_t y_rows, int qubits, double *fidelity, qdp_error *err);
 
+/* Both steps at once: out[i][j] = |<x_i|y_j>|^2, at most 1. A NULL y is x, and the matrix is then exactly
+ * symmetric, with ones on its diagonal. `out` is float32 or float64, row-major without gaps, in host memory
+ * or on the engine's GPU; the options' own must be NULL. The call always waits. */
+QDP_API qdp_status qdp_encode_fidelity(qdp_engine *engine, qdp_source *x, qdp_source *y,
+                                       const qdp_encode_options *opt, const qdp_array *out, qdp_error *err);
+
 /* ---- States: rows x 2^qubits complex values, row-major; or the real values of a read-out ---- */
 
 typedef struct {

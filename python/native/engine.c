@@ -207,51 +207,6 @@ static PyObject *engine_gradients(qdp_py_engine *self, PyObject *args) {
     return qdp_py_none_if(qdp_py_engine_finish(self, paused, status, &err));
 }
 
-static PyObject *engine_factors(qdp_py_engine *self, PyObject *args) {
-    qdp_py_source *source;
-    qdp_py_options *options;
-    Py_buffer factors;
-    if (!PyArg_ParseTuple(args, "O!O!w*", qdp_py_types.source, &source, qdp_py_types.options, &options,
-                          &factors))
-        return NULL;
-    bool succeeded = false;
-    PyThreadState *paused = qdp_py_engine_pause(self);
-    if (paused) {
-        qdp_error err;
-        qdp_status status = qdp_encode_factors(self->handle, source->handle, &options->value, factors.buf,
-                                               (size_t)factors.len, &err);
-        succeeded = qdp_py_engine_finish(self, paused, status, &err);
-    }
-    PyBuffer_Release(&factors);
-    return qdp_py_none_if(succeeded);
-}
-
-static bool fill_fidelity(qdp_py_engine *self, const Py_buffer *x, const Py_buffer *y, int qubits,
-                          const Py_buffer *fidelity) {
-    if (qubits < 1) return qdp_py_fail("ArgumentError", "qubits is %d; need at least 1", qubits);
-    int64_t row_bytes = (int64_t)sizeof(double) * 4 * qubits, x_rows = x->len / row_bytes,
-            y_rows = y->len / row_bytes, cells;
-    if (__builtin_mul_overflow(x_rows, y_rows, &cells) || cells != fidelity->len / (int64_t)sizeof(double))
-        return qdp_py_fail("ArgumentError", "the fidelity matrix does not match the factors");
-    PyThreadState *paused = qdp_py_engine_pause(self);
-    if (!paused) return false;
-    qdp_error err;
-    qdp_status status =
-        qdp_factors_fidelity(self->handle, x->buf, x_rows, y->buf, y_rows, qubits, fidelity->buf, &err);
-    return qdp_py_engine_finish(self, paused, status, &err);
-}
-
-static PyObject *engine_fidelity(qdp_py_engine *self, PyObject *args) {
-    Py_buffer x, y, fidelity;
-    int qubits;
-    if (!PyArg_ParseTuple(args, "y*y*iw*", &x, &y, &qubits, &fidelity)) return NULL;
-    bool succeeded = fill_fidelity(self, &x, &y, qubits, &fidelity);
-    PyBuffer_Release(&x);
-    PyBuffer_Release(&y);
-    PyBuffer_Release(&fidelity);
-    return qdp_py_none_if(succeeded);
-}
-
 static PyMethodDef methods[] = {
     {"close", (PyCFunction)engine_close, METH_NOARGS, NULL},
     {"stream", (PyCFunction)engine_stream, METH_NOARGS, NULL},
@@ -262,8 +217,6 @@ static PyMethodDef methods[] = {
     {"encode", (PyCFunction)engine_encode, METH_VARARGS, NULL},
     {"layout", (PyCFunction)engine_layout, METH_VARARGS, NULL},
     {"gradients", (PyCFunction)engine_gradients, METH_VARARGS, NULL},
-    {"factors", (PyCFunction)engine_factors, METH_VARARGS, NULL},
-    {"fidelity", (PyCFunction)engine_fidelity, METH_VARARGS, NULL},
     {0},
 };
 

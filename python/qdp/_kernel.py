@@ -1,33 +1,23 @@
 """The fidelity kernel."""
 
-import itertools
-import math
+import functools
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from . import _host, _native, _options, _stages
+from . import _arrays, _host, _kernel_tiles, _native, _options, _stages
 from ._circuit import Circuit
 from ._dataset import Dataset, guesses
-from ._devices import HOST, name_of
+from ._devices import HOST, engine_for, name_of, stream_handle
 from ._encode import copy_weights, read
-from ._errors import ArgumentError, DataError, naming
+from ._errors import ArgumentError, DataError, naming, require
 from ._guesses import warn
 from ._prepare import prepare
 from ._states import States
 
-_DEFAULT_BUDGET = 1 << 30
-_STEP_OPERATIONS = 1 << 28  # of the closed form, between chances for Ctrl-C
-_STEP_PRODUCTS = 1 << 31  # of NumPy's BLAS, likewise
-_STEP_ROWS = 2048
-_LEAST_SPAN = 2048
 _WORTH_IMPORTING_TORCH = 1 << 35  # multiplications, which take a CPU about as long as that import
-
-_Matrix = NDArray[np.float64]
-_Filler = Callable[[_Matrix, States], None]  # writes one tile's fidelities with another
 
 
 class _Side(NamedTuple):
@@ -84,65 +74,6 @@ def _names_its_columns(data: Any) -> bool:
     return isinstance(data, Dataset) and data._selection.columns is not None
 
 
-def _fill_closed_form(
-    matrix: _Matrix, engine: _native.Engine, x: _Side, y: _Side, settings: _native.Options
-) -> None:
-    def factors(side: _Side) -> _Matrix:
-        values = _host.allocate((side.rows, 4 * side.qubits), "float64")
-        with naming(side.name):
-            engine.factors(side.source, settings, values)
-        return values
-
-    left = factors(x)
-    right = left if y is x else factors(y)
-    step = max(1, _STEP_OPERATIONS // (y.rows * y.qubits))
-    for first in range(0, x.rows, step):
-        engine.fidelity(left[first : first + step], right, x.qubits, matrix[first : first + step])
-
-
-def _span(amplitudes: int) -> int:
-    """How many amplitudes of each state are widened at once."""
-    return min(amplitudes, max(_LEAST_SPAN, amplitudes // 16))
-
-
-def _overlaps(left: Any, right: Any, multiply: Callable[[Any, Any], Any]) -> Any:
-    """`multiply` works in complex128: sums in complex64 err by over 1e-5 from 8 qubits, and TF32 always."""
-    span = _span(left.shape[1])
-    total = multiply(left[:, :span], right[:, :span])
-    for first in range(span, left.shape[1], span):
-        total += multiply(left[:, first : first + span], right[:, first : first + span])
-    return total
-
-
-def _numpy_filler(tile: States) -> _Filler:
-    left = tile.numpy()
-    np.conjugate(left, out=left)
-    # Squares, since a BLAS is slow on thin strips.
-    step = min(max(1, math.isqrt(_STEP_PRODUCTS // _span(left.shape[1]))), _STEP_ROWS)
-
-    def multiply(a: NDArray[Any], b: NDArray[Any]) -> Any:
-        return np.matmul(np.asarray(a, np.complex128), np.asarray(b, np.complex128).T)
-
-    def fill(block: _Matrix, other: States) -> None:
-        right = other.numpy()
-        for i, j in itertools.product(range(0, len(left), step), range(0, len(right), step)):
-            parts = _overlaps(left[i : i + step], right[j : j + step], multiply).view(np.float64)
-            np.square(parts, out=parts)
-            np.add(parts[:, ::2], parts[:, 1::2], out=block[i : i + step, j : j + step])
-
-    return fill
-
-
-def _torch_filler(tile: States) -> _Filler:
-    left = tile.torch()
-
-    def fill(block: _Matrix, other: States) -> None:
-        overlaps = _overlaps(left, other.torch(), lambda a, b: a.cdouble() @ b.cdouble().mH)
-        np.square(overlaps.abs().cpu().numpy(), out=block)
-
-    return fill
-
-
 def _torch_pays(engine: _native.Engine, multiplications: int) -> bool:
     if engine.device == HOST or ("torch" not in sys.modules and multiplications < _WORTH_IMPORTING_TORCH):
         return False
@@ -153,41 +84,37 @@ def _torch_pays(engine: _native.Engine, multiplications: int) -> bool:
     return torch.cuda.is_available()
 
 
-def _tile_rows(budget: int | None, qubits: int, dtype: str) -> int:
-    """The most rows n for which 2 n states, their widened spans and 2 n x n products fit the budget."""
-    state = np.dtype(dtype).itemsize << qubits
-    if budget is not None and budget < 2 * state:
-        raise ArgumentError(
-            f"memory_budget is {budget} bytes, but two states of {qubits} qubits need {2 * state}"
-        )
-    wide = np.dtype(np.complex128).itemsize
-    row, cell = state + wide * _span(1 << qubits), 2 * wide
-    return max((math.isqrt(row * row + cell * (budget or _DEFAULT_BUDGET)) - row) // cell, 1)
+def _host_view(out: Any) -> Any:
+    is_only_dlpack = hasattr(out, "__dlpack__") and not hasattr(out, "__array__")
+    return np.from_dlpack(out) if is_only_dlpack else np.asarray(out)
 
 
-def _fill_by_tiles(
-    matrix: _Matrix, engine: _native.Engine, x: _Side, y: _Side, settings: _native.Options, budget: int | None
-) -> None:
-    qubits = max(x.qubits, y.qubits)
-    step = _tile_rows(budget, qubits, settings.dtype)
-    filler_for = _torch_filler if _torch_pays(engine, matrix.size << qubits) else _numpy_filler
+def _multiplier(
+    out: Any, target: _native.Array, engine: _native.Engine, shape: tuple[int, int], qubits: int
+) -> _kernel_tiles.Multiplier:
+    if target.device != HOST:
+        matrix = require("torch", "torch", "a kernel of entangled states with out= on a GPU").from_dlpack(out)
+    else:
+        matrix = _host_view(out)
+        if not _torch_pays(engine, shape[0] * shape[1] << qubits):
+            return _kernel_tiles.NumpyMultiplier(matrix.reshape(shape), qubits)
 
-    def tile(side: _Side, first: int) -> States:
-        with naming(side.name):
-            return States(engine.encode(side.source.slice(first, min(step, side.rows - first)), settings))
+    from ._kernel_torch import TorchMultiplier
 
-    for top in range(0, x.rows, step):
-        fill = filler_for(tile(x, top))
-        for left in range(top if y is x else 0, y.rows, step):
-            fill(matrix[top : top + step, left : left + step], tile(y, left))
-        del fill  # its tile must go before the next is made
+    return TorchMultiplier(matrix.reshape(shape), engine)
 
 
-def _mirror(matrix: _Matrix) -> None:
-    """Makes the matrix exactly symmetric, from above its diagonal."""
-    for row in range(len(matrix)):
-        matrix[row, :row] = matrix[:row, row]
-        matrix[row, row] = 1
+def _encode_tile(engine: _native.Engine, side: _Side, settings: _native.Options, rows: slice) -> States:
+    with naming(side.name):
+        return States(engine.encode(side.source.slice(rows.start, rows.stop - rows.start), settings))
+
+
+def _borrow_out(out: Any, device: Any, stream: Any) -> _native.Array:
+    engine = None if device is None else engine_for(device)
+    target = _arrays.borrow_target(out, engine, None if stream is None else stream_handle(stream))
+    if engine and target.device not in (HOST, engine.device):
+        raise ArgumentError(f"out is on {name_of(target.device)}, but the device is {name_of(engine.device)}")
+    return target
 
 
 def kernel(
@@ -203,15 +130,19 @@ def kernel(
     columns: Iterable[str] | None = None,
     key: str | None = None,
     nulls: str = "reject",
+    out: Any = None,
     stream: Any = None,
     memory_budget: int | None = None,
     **options: Any,
-) -> NDArray[np.float64]:
+) -> Any:
     """The matrix of |<x_i|y_j>|^2 over the encoded rows of `x` and `y`, or of `x` with itself.
 
     An encoding that makes product states builds none, so it may have any number of qubits. The others are
     encoded in tiles, of which two and their product stay within `memory_budget` bytes (by default 1 GiB).
-    The other keywords are those of `encode`, but for `out` and `wait`, and apply to both inputs.
+
+    The result is a new float64 NumPy array, or else `out`: an array or tensor of float32 or float64,
+    row-major without gaps, on the host or on the GPU. The other keywords are those of `encode`, but for
+    `wait`, and apply to both inputs.
     """
     if isinstance(y, str) and y.lower().replace("_", "-") in _native.encodings():
         raise ArgumentError(f"y is {y!r}; to choose that encoding, pass encoding={y!r}")
@@ -223,6 +154,9 @@ def kernel(
         memory_budget = _options.whole_number("memory_budget", memory_budget, 1, _options.SIZE_MAX)
     if isinstance(columns, Iterator):
         columns = list(columns)
+    target = None if out is None else _borrow_out(out, device, stream)
+    if target is not None and target.device != HOST:
+        device, stream = device or name_of(target.device), target.stream or stream
     keywords = {"qubits": qubits, "dtype": dtype, "columns": columns, "key": key, "nulls": nulls}
     keywords |= {"stages": _stages.describe(encoding, then), "weights": copy_weights(weights)}
     engine, left, settings = _open(
@@ -241,16 +175,23 @@ def kernel(
         settings = _options.create(
             encoding, options, max(left.qubits, right.qubits), dtype, settings.stream, True
         )
-    matrix = _host.allocate((left.rows, right.rows), "float64")
+    shape = left.rows, right.rows
+    if target is None:
+        out = _host.allocate(shape, "float64")
+        target = _host.borrow(out)
+    _native.matrix_check(target, *shape, left.source, right.source)
+    sides = [left] if right is left else [left, right]
     if left.is_product:
-        _fill_closed_form(matrix, engine, left, right, settings)
+        _native.encode_fidelity(engine, settings, target, *(side.source for side in sides))
     else:
-        _fill_by_tiles(matrix, engine, left, right, settings, memory_budget)
+        qubits = max(left.qubits, right.qubits)
+        step = _kernel_tiles.tile_rows(memory_budget, qubits, settings.dtype)
+        multiplier = _multiplier(out, target, engine, shape, qubits)
+        encoders = [functools.partial(_encode_tile, engine, side, settings) for side in sides]
+        _kernel_tiles.fill(multiplier, shape, step, *encoders)
     if right is left:
-        _mirror(matrix)
         warn(guesses(x, left.source))
     else:
         found = [guesses(x, left.source), guesses(y, right.source)]
         warn(f"{name}: {guess}" for name, some in zip("xy", found, strict=True) for guess in some)
-    np.minimum(matrix, 1, out=matrix)  # rounding may overshoot
-    return matrix
+    return out

@@ -59,6 +59,15 @@ static qdp_status check_packed(const qdp_memory *memory, const char *role, int64
     return QDP_OK;
 }
 
+qdp_status qdp_check_real_matrix(const qdp_memory *memory, const char *role, int64_t rows, int64_t width,
+                                 qdp_error *err) {
+    qdp_dtype dtype = memory->view.dtype;
+    if (dtype != QDP_FLOAT32 && dtype != QDP_FLOAT64)
+        return qdp_fail(err, QDP_ERR_ARGUMENT, "%s has the dtype %s; need float32 or float64", role,
+                        qdp_dtype_name(dtype));
+    return check_packed(memory, role, rows, width, dtype, err);
+}
+
 qdp_status qdp_array_lend_packed(qdp_core *core, const qdp_array *given, const char *role, int64_t rows,
                                  int64_t width, qdp_dtype dtype, qdp_buffer **out, qdp_error *err) {
     qdp_array full;

@@ -40,6 +40,8 @@ typedef struct qdp_core {
 
 /* The engine's core, borrowed. In a forked child it is a new one, or an error for a GPU. */
 qdp_status qdp_engine_enter(qdp_engine *engine, qdp_core **core, qdp_error *err);
+/* One that belongs to no engine of the caller's. `threads` is as in qdp_engine_options. */
+qdp_status qdp_core_create_on_cpu(int threads, qdp_core **core, qdp_error *err);
 qdp_core *qdp_core_retain(qdp_core *core);
 void qdp_core_release(qdp_core *core); /* accepts NULL */
 /* Calls no GPU driver: if that leaves the core to be destroyed, a later call on any engine does it. */
@@ -60,6 +62,10 @@ qdp_status qdp_array_read(const qdp_array *given, const char *role, qdp_array *f
                           qdp_error *err);
 void qdp_array_release(const qdp_array *full);
 
+/* Refuses memory that is not a packed matrix of this shape, of float32 or float64. */
+qdp_status qdp_check_real_matrix(const qdp_memory *memory, const char *role, int64_t rows, int64_t width,
+                                 qdp_error *err);
+
 /* Takes over an array that kernels write or read whole, which must be packed, of that shape and dtype. */
 qdp_status qdp_array_lend_packed(qdp_core *core, const qdp_array *given, const char *role, int64_t rows,
                                  int64_t width, qdp_dtype dtype, qdp_buffer **out, qdp_error *err);
@@ -79,12 +85,6 @@ qdp_status qdp_check_apart(const qdp_memory *input, qdp_buffer *output, const ch
 
 /* Waits for the result of a call that is about to return. On failure it is cleared. */
 qdp_status qdp_result_settle(qdp_core *core, qdp_result *result, qdp_progress *progress, qdp_error *err);
-
-/* ---- to_host.c ---- */
-
-/* Feeds a counted source through a plan, behind the work on `stream`, and puts the result in host memory. */
-qdp_status qdp_run_to_host(qdp_core *core, qdp_source *source, qdp_plan *plan, void *stream,
-                           qdp_progress *progress, void *values, qdp_error *err);
 
 /* ---- source.c, with transform.c before it ---- */
 

@@ -251,3 +251,16 @@ void qdp_engine_destroy(qdp_engine *engine) {
 
 int qdp_engine_device(const qdp_engine *engine) { return engine ? engine->device : -1; }
 void *qdp_engine_borrow_stream(qdp_engine *engine) { return engine ? engine->core->stream : NULL; }
+
+qdp_status qdp_core_create_on_cpu(int threads, qdp_core **core, qdp_error *err) {
+    qdp_engine *engine;
+    qdp_engine_options options;
+    qdp_engine_options_init(&options, sizeof options);
+    options.device = "cpu";
+    options.threads = threads;
+    QDP_TRY(qdp_engine_create(&options, &engine, err));
+    qdp_status rc = qdp_engine_enter(engine, core, err);
+    if (!rc) qdp_core_retain(*core);
+    qdp_engine_destroy(engine);
+    return rc;
+}

@@ -203,15 +203,7 @@ static qdp_status core_for_copy(const qdp_states *states, qdp_core **core, qdp_e
         *core = qdp_core_retain(states->core);
         return QDP_OK;
     }
-    qdp_engine *engine;
-    qdp_engine_options options;
-    qdp_engine_options_init(&options, sizeof options);
-    options.device = "cpu";
-    QDP_TRY(qdp_engine_create(&options, &engine, err));
-    qdp_status rc = qdp_engine_enter(engine, core, err);
-    if (!rc) qdp_core_retain(*core);
-    qdp_engine_destroy(engine);
-    return rc;
+    return qdp_core_create_on_cpu(0, core, err);
 }
 
 qdp_status qdp_states_copy(qdp_states *states, qdp_place place, const qdp_read_options *opt, qdp_states **out,

@@ -2,6 +2,7 @@
 #include "api/transform.h"
 
 #include "api/chain.h"
+#include "api/fill.h"
 #include "base/dtype.h"
 #include "encodings/transform.h"
 
@@ -107,7 +108,10 @@ qdp_status qdp_read_transformed(qdp_core *core, const qdp_source *source, void *
     QDP_TRY(qdp_plan_create(&none, (qdp_row_type){plain->dtype, plain->width},
                             (qdp_row_type){source->dtype, source->width}, &plan, err));
     qdp_status rc = qdp_stage_transform(plan, core, source->transform, QDP_RESULT, err);
-    if (!rc) rc = qdp_run_to_host(core, plain, plan, stream, progress, values, err);
+    qdp_filler filler = {.core = core, .stream = stream, .progress = progress};
+    qdp_memory memory = {
+        .data = values, .view = qdp_view_packed(source->dtype, plain->rows, source->width), .device = -1};
+    if (!rc) rc = qdp_fill_memory(&filler, plain, plan, &memory, "the values", NULL, NULL, err);
     qdp_plan_release(plan);
     qdp_runtime_collect(core->pipeline.runtime);
     return rc;

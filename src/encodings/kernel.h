@@ -44,6 +44,9 @@ typedef enum {
 
     /* input -> output: a qdp_factor for each bit of the index of a Product encoder, of any qubits. */
     QDP_KERNEL_FACTORS,
+    /* Packed factors, and in `aux` those of as many rows as the output is wide -> output: the fidelities, as
+     * float32 or float64. See qdp_fidelity_settings. */
+    QDP_KERNEL_FIDELITY,
 
     /* A compiled circuit, forwards or backwards; see circuits/program/run.h. */
     QDP_KERNEL_GATES,
@@ -109,11 +112,17 @@ typedef struct {
     qdp_run narrow[QDP_UNPACK_RUNS]; /* rising and from `from` on, and then empty ones */
 } qdp_unpack_settings;
 
+typedef struct {
+    bool is_clamped;   /* to 1, since the factors have the norm 1 */
+    bool is_symmetric; /* `aux` holds the source's own rows, so the diagonal is 1 */
+} qdp_fidelity_settings;
+
 /* A few numbers whose meaning the kernel gives. */
 typedef union {
     int64_t words[8];
     double reals[8];
     qdp_unpack_settings unpack;
+    qdp_fidelity_settings fidelity;
 } qdp_kernel_settings;
 
 /* One launch: a stage of a plan, on input.rows rows, of which there is at least one. */

@@ -13,12 +13,22 @@ typedef struct {
     qdp_queue *queue;
     bool has_stream;
     qdp_range from;
-    char *to;
+    qdp_host_rows to;
     atomic_bool has_failed;
     qdp_error failure;
 } download;
 
-static qdp_status through_slot(download *d, qdp_range from, char *to, qdp_error *err) {
+/* Writes bytes [offset, offset + count) of the rows. */
+static void scatter(qdp_host_rows to, int64_t offset, const char *values, int64_t count) {
+    for (int64_t done = 0; done < count;) {
+        int64_t row = (offset + done) / to.row_bytes, start = (offset + done) % to.row_bytes;
+        int64_t run = qdp_min(to.row_bytes - start, count - done);
+        memcpy(to.data + row * to.row_stride + start, values + done, (size_t)run);
+        done += run;
+    }
+}
+
+static qdp_status through_slot(download *d, qdp_range from, int64_t offset, qdp_error *err) {
     qdp_buffer *slot;
     QDP_TRY(qdp_slots_acquire(d->slots, true, &slot, err));
     qdp_lane_id lane = d->has_stream ? QDP_LANE_COMPUTE : QDP_LANE_DOWNLOAD;
@@ -26,7 +36,7 @@ static qdp_status through_slot(download *d, qdp_range from, char *to, qdp_error 
     qdp_status rc = qdp_queue_submit(d->queue, &copy, 1, NULL, err);
     if (!rc) rc = qdp_queue_commit(d->queue, err);
     if (!rc) rc = qdp_buffer_wait(slot, QDP_READ, NULL, err);
-    if (!rc) memcpy(to, qdp_buffer_data(slot), (size_t)from.bytes);
+    if (!rc) scatter(d->to, offset, qdp_buffer_data(slot), from.bytes);
     qdp_slots_release(d->slots, slot, rc != QDP_OK);
     return rc;
 }
@@ -39,14 +49,13 @@ static void move_block(void *arg, int64_t task, int worker, qdp_scratch *scratch
                       qdp_min(QDP_BLOCK_BYTES, d->from.bytes - offset)};
     qdp_error err;
     if (!d->slots)
-        memcpy(d->to + offset, (const char *)qdp_buffer_data(from.buffer) + from.offset, (size_t)from.bytes);
-    else if (!d->has_failed && through_slot(d, from, d->to + offset, &err) &&
-             !atomic_exchange(&d->has_failed, true))
+        scatter(d->to, offset, (const char *)qdp_buffer_data(from.buffer) + from.offset, from.bytes);
+    else if (!d->has_failed && through_slot(d, from, offset, &err) && !atomic_exchange(&d->has_failed, true))
         d->failure = err;
 }
 
-qdp_status qdp_download(qdp_pipeline *pipeline, qdp_range from, void *stream, void *to,
-                        qdp_progress *progress, qdp_error *err) {
+qdp_status qdp_download_rows(qdp_pipeline *pipeline, qdp_range from, void *stream, qdp_host_rows to,
+                             qdp_progress *progress, qdp_error *err) {
     download d = {.slots = pipeline->slots, .has_stream = stream != NULL, .from = from, .to = to};
     int64_t blocks = qdp_ceil_div(from.bytes, QDP_BLOCK_BYTES);
     QDP_TRY(qdp_buffer_wait(from.buffer, QDP_READ, progress, err));
@@ -57,4 +66,10 @@ qdp_status qdp_download(qdp_pipeline *pipeline, qdp_range from, void *stream, vo
     qdp_status rc = qdp_workers_for_polling(pipeline->workers, blocks, move_block, &d, progress, err);
     qdp_queue_release(d.queue);
     return !rc && d.has_failed ? qdp_fail_with(err, &d.failure) : rc;
+}
+
+qdp_status qdp_download(qdp_pipeline *pipeline, qdp_range from, void *stream, void *to,
+                        qdp_progress *progress, qdp_error *err) {
+    qdp_host_rows one_row = {.data = to, .row_bytes = from.bytes};
+    return qdp_download_rows(pipeline, from, stream, one_row, progress, err);
 }

@@ -9,4 +9,13 @@
 qdp_status qdp_download(qdp_pipeline *pipeline, qdp_range from, void *stream, void *to,
                         qdp_progress *progress, qdp_error *err);
 
+typedef struct {
+    char *data;
+    int64_t row_bytes, row_stride;
+} qdp_host_rows;
+
+/* The same, into rows that may lie apart. */
+qdp_status qdp_download_rows(qdp_pipeline *pipeline, qdp_range from, void *stream, qdp_host_rows to,
+                             qdp_progress *progress, qdp_error *err);
+
 #endif

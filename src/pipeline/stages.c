@@ -47,6 +47,13 @@ void qdp_stage_factors(qdp_plan *plan, qdp_operand_id features, qdp_operand_id f
     add_of_encoder(plan, stage_of(QDP_KERNEL_FACTORS, features, QDP_NO_OPERAND, factors));
 }
 
+void qdp_stage_fidelity(qdp_plan *plan, qdp_operand_id factors, qdp_operand_id others,
+                        qdp_fidelity_settings settings, qdp_operand_id fidelities) {
+    qdp_stage stage = stage_of(QDP_KERNEL_FIDELITY, factors, others, fidelities);
+    stage.settings.fidelity = settings;
+    qdp_plan_add_stage(plan, &stage);
+}
+
 void qdp_stage_convert(qdp_plan *plan, qdp_operand_id from, qdp_operand_id addend, qdp_operand_id to) {
     qdp_stage stage = stage_of(QDP_KERNEL_CONVERT, from, addend, to);
     if (plan->operands[to].is_whole) stage.time = QDP_AT_START;

@@ -12,6 +12,9 @@ void qdp_stage_encode_vjp(qdp_plan *plan, qdp_operand_id features, qdp_operand_i
                           qdp_operand_id gradient);
 /* Its factors, for a Product. */
 void qdp_stage_factors(qdp_plan *plan, qdp_operand_id features, qdp_operand_id factors);
+/* The fidelities of each row of packed factors with those of the whole operand `others`. */
+void qdp_stage_fidelity(qdp_plan *plan, qdp_operand_id factors, qdp_operand_id others,
+                        qdp_fidelity_settings settings, qdp_operand_id fidelities);
 
 /* to = from + addend, in float32 or float64. The addend is float64, or QDP_NO_OPERAND. Whole operands are
  * converted at the start of a batch. */

@@ -59,6 +59,57 @@ static void test_fidelity_of_many_qubits_has_its_closed_form(void **state) {
         }
 }
 
+static qdp_status try_fidelity(matrix x, const matrix *y, matrix out, int *releases, qdp_error *err) {
+    const recipe r = {"angle", {{0}}};
+    qdp_encode_options opt = options_for(&r, 0, QDP_COMPLEX64);
+    qdp_source *left = source_of_rows(x), *right = y ? source_of_rows(*y) : NULL;
+    qdp_array array = {.struct_size = sizeof array,
+                       .data = out.data,
+                       .dtype = out.dtype,
+                       .ndim = 2,
+                       .shape = (int64_t[]){out.rows, out.width},
+                       .release = count_release};
+    array.owner = releases;
+    qdp_status status = qdp_encode_fidelity(test_engine(), left, right, &opt, &array, err);
+    qdp_source_destroy(left);
+    qdp_source_destroy(right);
+    return status;
+}
+
+static void test_the_fidelity_of_rows_with_themselves_is_symmetric(void **state) {
+    (void)state;
+    enum { QUBITS = 6, ROWS = 261 };
+    uint64_t seed = 3;
+    qdp_error err;
+    int releases = 0;
+    matrix x = uniform_matrix(QDP_FLOAT64, ROWS, QUBITS, &seed), out = zero_matrix(QDP_FLOAT64, ROWS, ROWS);
+    assert_ok(try_fidelity(x, NULL, out, &releases, &err));
+    assert_int_equal(releases, 1);
+    for (int i = 0; i < ROWS; i++)
+        for (int j = 0; j < ROWS; j++) {
+            const double *a = matrix_row(x, i), *b = matrix_row(x, j);
+            double overlap = 1, found = ((double *)matrix_row(out, i))[j];
+            for (int k = 0; k < QUBITS; k++) overlap *= cos(a[k] - b[k]);
+            assert_true(fabs(found - overlap * overlap) <= 1e-12);
+            assert_true(found == (i == j ? 1 : ((double *)matrix_row(out, j))[i]));
+        }
+}
+
+static void test_a_refused_fidelity_names_the_cause_and_releases_out(void **state) {
+    (void)state;
+    qdp_error err;
+    int releases = 0;
+    matrix x = zero_matrix(QDP_FLOAT64, 2, 3), y = zero_matrix(QDP_FLOAT64, 4, 3);
+    matrix out = zero_matrix(QDP_FLOAT32, 2, 4);
+    assert_fails(try_fidelity(x, NULL, out, &releases, &err), QDP_ERR_ARGUMENT, "need (2, 2)");
+    assert_fails(try_fidelity(x, &out, out, &releases, &err), QDP_ERR_DATA, "3 features, but y has 4");
+    assert_fails(try_fidelity(x, &y, zero_matrix(QDP_INT32, 2, 4), &releases, &err), QDP_ERR_ARGUMENT,
+                 "need float32 or float64");
+    *(double *)matrix_row(y, 3) = NAN;
+    assert_fails(try_fidelity(x, &y, out, &releases, &err), QDP_ERR_DATA, "y: rows: row 3");
+    assert_int_equal(releases, 4);
+}
+
 static void test_the_first_bad_row_is_named(void **state) {
     (void)state;
     qdp_error err;
@@ -104,6 +155,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_factors_multiply_out_to_the_state),
         cmocka_unit_test(test_fidelity_of_many_qubits_has_its_closed_form),
+        cmocka_unit_test(test_the_fidelity_of_rows_with_themselves_is_symmetric),
+        cmocka_unit_test(test_a_refused_fidelity_names_the_cause_and_releases_out),
         cmocka_unit_test(test_the_first_bad_row_is_named),
         cmocka_unit_test(test_progress_can_stop_a_long_computation),
         cmocka_unit_test(test_out_is_refused_and_released),

@@ -1,13 +1,11 @@
 """qdp.kernel, against inner products of the states themselves."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 
 import qdp
 from checks import refusal
-from qdp import _kernel, _native
+from qdp import _kernel_tiles, _native
 
 X, Y = np.split(np.random.default_rng(0).uniform(-1, 1, (20, 6)), [13])
 
@@ -56,17 +54,6 @@ def test_long_sums_of_like_terms_keep_the_bound(device, rows, qubits):
     np.testing.assert_allclose(qdp.kernel(x, y, device=device), want, atol=1e-6, rtol=0)
 
 
-def test_pytorchs_products_keep_the_bound_under_tf32(device, monkeypatch, request):
-    torch = pytest.importorskip("torch")
-    request.addfinalizer(partial(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision()))
-    torch.set_float32_matmul_precision("medium")
-    monkeypatch.setattr(_kernel, "_torch_pays", lambda *_: True)
-    x = np.ones((16, 1 << 14), np.complex64) * np.exp(1j * np.arange(16))[:, None]
-    x[::2, ::5] *= 0.9j
-    want = fidelities(x, x[:8], "amplitude")
-    np.testing.assert_allclose(qdp.kernel(x, x[:8], device=device), want, atol=1e-6, rtol=0)
-
-
 def test_product_states_of_a_hundred_qubits(device):
     x, y = np.random.default_rng(2).uniform(0, 0.2, (2, 9, 100))
     want = np.prod(np.cos(x[:, None] - y[None]) ** 2, axis=2)
@@ -97,7 +84,7 @@ def test_tiles_of_basis_states_share_their_qubits(device, tmp_path, budget):
 
 def test_each_product_is_short_enough_for_ctrl_c(monkeypatch):
     products, matmul = [], np.matmul
-    monkeypatch.setattr(_kernel, "_STEP_PRODUCTS", 200)
+    monkeypatch.setattr(_kernel_tiles, "_STEP_PRODUCTS", 200)
     monkeypatch.setattr(np, "matmul", lambda a, b: products.append(a.size * b.shape[1]) or matmul(a, b))
     np.testing.assert_allclose(qdp.kernel(X, Y, device="cpu"), fidelities(X, Y, "amplitude"), atol=1e-5)
     assert (max(products), sum(products)) == (200, 13 * 7 * 8)

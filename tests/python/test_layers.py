@@ -16,7 +16,7 @@ MAY_USE = {
     "src/backends": {"base", "runtime", "encodings", "circuits", "pages", "backends"},
     "src/sources": {"base", "pages", "sources"},
     "src/pipeline": {"base", "runtime", "encodings", "circuits", "pages", "sources", "pipeline"},
-    "src/bindings": {"base", "bindings", "sources"},
+    "src/bindings": {"base", "bindings", "sources", "pipeline", "api"},
     "cli": set(),
     "python/native": {"bindings"},
 }

@@ -1,106 +1,112 @@
-/* Compares every row of one set of factors with every row of another, in tiles, on all threads. */
-#include "backends/cpu/fidelity.h"
-
-#include <string.h>
-
-#include "base/bulk.h"
-#include "base/error.h"
+/* Fidelity: compares every row of one set of factors with every row of another, in tiles, on all threads.
+ * Per entry: five operations for each qubit, and one store. */
+#include "backends/cpu/launch.h"
 #include "base/isa.h"
 #include "base/size.h"
-#include "encodings/formulas.h"
+#include "encodings/bloch.h"
 
-/* With a qubit's squared norm and Bloch vector as four coordinates, |<u|v>|^2 is half their dot product.
- * The rows of y are laid out in panels, side by side, so that one row of x meets a panel in vector lanes. */
-enum { COORDINATES = 4, PANEL_ROWS = 32, TASK_ROWS = 64, TASK_PANELS = 8 };
+/* The rows of y are laid out in panels, side by side, so that one row of x meets a panel in vector lanes. */
+enum { PANEL_ROWS = 32, TILE_ROWS = 64, TILE_COLUMNS = 8 * PANEL_ROWS };
 
-typedef struct comparison {
+typedef void meet_fn(const double *x, const double *panel, int qubits, bool is_clamped, double *entries);
+
+typedef struct {
     double *x; /* [row][qubit][coordinate], halved */
     double *y; /* [panel][qubit][coordinate][row of the panel] */
-    int64_t x_rows, y_rows, column_tasks;
-    int qubits;
-    void (*meet)(const double *x, const double *panel, int qubits, double *fidelity);
-    double *fidelity;
+    int64_t x_rows, y_rows, tiles_across;
+    meet_fn *meet;
 } comparison;
 
-static void place_row(const double *factors, int qubits, double weight, double *out, int64_t step) {
-    const qdp_factor *u = (const qdp_factor *)factors;
-    for (int k = 0; k < qubits; k++, u++, out += COORDINATES * step) {
-        double zero = u->re0 * u->re0 + u->im0 * u->im0, one = u->re1 * u->re1 + u->im1 * u->im1;
-        out[0] = weight * (zero + one);
-        out[step] = weight * (zero - one);
-        out[2 * step] = weight * 2 * (u->re0 * u->re1 + u->im0 * u->im1);
-        out[3 * step] = weight * 2 * (u->re0 * u->im1 - u->im0 * u->re1);
-    }
-}
-
 static inline __attribute__((always_inline)) void meet(const double *x, const double *panel, int qubits,
-                                                       double *fidelity) {
+                                                       bool is_clamped, double *entries) {
     double product[PANEL_ROWS];
     for (int j = 0; j < PANEL_ROWS; j++) product[j] = 1;
-    for (int k = 0; k < qubits; k++, x += COORDINATES, panel += COORDINATES * PANEL_ROWS)
+    for (int k = 0; k < qubits; k++, x += QDP_COORDINATES, panel += QDP_COORDINATES * PANEL_ROWS)
         for (int j = 0; j < PANEL_ROWS; j++)
             product[j] *= (x[0] * panel[j] + x[1] * panel[PANEL_ROWS + j]) +
                           (x[2] * panel[2 * PANEL_ROWS + j] + x[3] * panel[3 * PANEL_ROWS + j]);
-    /* Rounding can take orthogonal qubits just below 0. */
-    for (int j = 0; j < PANEL_ROWS; j++) fidelity[j] = fabs(product[j]);
+    for (int j = 0; j < PANEL_ROWS; j++) entries[j] = qdp_fidelity_entry(product[j], is_clamped);
 }
 
-static void meet_portable(const double *x, const double *panel, int qubits, double *fidelity) {
-    meet(x, panel, qubits, fidelity);
+static void meet_portable(const double *x, const double *panel, int qubits, bool is_clamped,
+                          double *entries) {
+    meet(x, panel, qubits, is_clamped, entries);
 }
 
 #ifdef __x86_64__
-QDP_TARGET_AVX2 static void meet_avx2(const double *x, const double *panel, int qubits, double *fidelity) {
-    meet(x, panel, qubits, fidelity);
+QDP_TARGET_AVX2 static void meet_avx2(const double *x, const double *panel, int qubits, bool is_clamped,
+                                      double *entries) {
+    meet(x, panel, qubits, is_clamped, entries);
 }
 
-QDP_TARGET_AVX512 static void meet_avx512(const double *x, const double *panel, int qubits,
-                                          double *fidelity) {
-    meet(x, panel, qubits, fidelity);
+QDP_TARGET_AVX512 static void meet_avx512(const double *x, const double *panel, int qubits, bool is_clamped,
+                                          double *entries) {
+    meet(x, panel, qubits, is_clamped, entries);
 }
 #endif
 
-static void compare_tile(void *arg, int64_t task, int worker, qdp_scratch *scratch) {
-    (void)worker, (void)scratch;
+static meet_fn *best_meet(void) {
+#ifdef __x86_64__
+    if (qdp_isa_best() != QDP_ISA_PORTABLE) return qdp_isa_best() == QDP_ISA_AVX2 ? meet_avx2 : meet_avx512;
+#endif
+    return meet_portable;
+}
+
+static void compare_tile(const qdp_cpu_worker *worker, const void *arg, int64_t tile) {
     const comparison *all = arg;
-    int64_t top = task / all->column_tasks * TASK_ROWS, bottom = qdp_min(top + TASK_ROWS, all->x_rows);
-    int64_t left = task % all->column_tasks * TASK_PANELS * PANEL_ROWS;
-    int64_t right = qdp_min(left + TASK_PANELS * PANEL_ROWS, all->y_rows);
-    int64_t row_size = (int64_t)all->qubits * COORDINATES;
-    for (int64_t j = left; j < right; j += PANEL_ROWS)
-        for (int64_t i = top; i < bottom; i++) {
-            double last[PANEL_ROWS], *out = all->fidelity + i * all->y_rows + j;
-            bool whole = j + PANEL_ROWS <= right;
-            all->meet(all->x + i * row_size, all->y + j * row_size, all->qubits, whole ? out : last);
-            if (!whole) memcpy(out, last, (size_t)(right - j) * sizeof *out);
-        }
+    const qdp_kernel *kernel = worker->launch->kernel;
+    qdp_fidelity_settings settings = kernel->settings.fidelity;
+    int64_t top = tile / all->tiles_across * TILE_ROWS, bottom = qdp_min(top + TILE_ROWS, all->x_rows);
+    int64_t left = tile % all->tiles_across * TILE_COLUMNS, right = qdp_min(left + TILE_COLUMNS, all->y_rows);
+    int64_t row_size = kernel->input.width;
+    for (int64_t i = top; i < bottom; i++) {
+        double entries[TILE_COLUMNS];
+        for (int64_t j = left; j < right; j += PANEL_ROWS)
+            all->meet(all->x + i * row_size, all->y + j * row_size, kernel->encoder.qubits,
+                      settings.is_clamped, entries + (j - left));
+        int64_t diagonal = kernel->first_row + i;
+        if (settings.is_symmetric && diagonal >= left && diagonal < right) entries[diagonal - left] = 1;
+        qdp_cpu_put_reals(worker->launch, i, left, entries, right - left);
+    }
 }
 
-qdp_status qdp_cpu_fidelity(const double *x, int64_t x_rows, const double *y, int64_t y_rows, int qubits,
-                            qdp_workers *workers, double *fidelity, qdp_error *err) {
-    int64_t row_size = (int64_t)qubits * COORDINATES, padded_rows = qdp_round_up(y_rows, PANEL_ROWS), bytes;
-    if (!qdp_checked_add(x_rows, padded_rows, &bytes) ||
-        !qdp_checked_mul(bytes, row_size * (int64_t)sizeof(double), &bytes))
-        return qdp_fail(err, QDP_ERR_ARGUMENT, "the size of the factors overflows 64 bits");
-    comparison all = {.y = qdp_bulk_alloc((size_t)bytes),
-                      .x_rows = x_rows,
-                      .y_rows = y_rows,
-                      .column_tasks = qdp_ceil_div(y_rows, TASK_PANELS * PANEL_ROWS),
-                      .qubits = qubits,
-                      .meet = meet_portable};
-    if (!all.y) return qdp_fail_alloc(err, bytes);
-    all.x = all.y + padded_rows * row_size;
-    all.fidelity = fidelity;
-#ifdef __x86_64__
-    if (qdp_isa_best() != QDP_ISA_PORTABLE)
-        all.meet = qdp_isa_best() == QDP_ISA_AVX2 ? meet_avx2 : meet_avx512;
-#endif
-    for (int64_t i = 0; i < x_rows; i++) place_row(x + i * row_size, qubits, 0.5, all.x + i * row_size, 1);
-    /* The last row fills up its panel. */
-    for (int64_t j = 0; j < padded_rows; j++)
-        place_row(y + qdp_min(j, y_rows - 1) * row_size, qubits, 1,
-                  all.y + (j - j % PANEL_ROWS) * row_size + j % PANEL_ROWS, PANEL_ROWS);
-    qdp_workers_for(workers, qdp_ceil_div(x_rows, TASK_ROWS) * all.column_tasks, compare_tile, &all);
-    qdp_bulk_free(all.y);
-    return QDP_OK;
+static int64_t padded_rows(const qdp_kernel *kernel) {
+    return qdp_round_up(kernel->types[QDP_BIND_OUTPUT].width, PANEL_ROWS);
 }
+
+static void place_row(const qdp_factor *factors, int qubits, double weight, double *out, int64_t step) {
+    for (int k = 0; k < qubits; k++, out += QDP_COORDINATES * step)
+        qdp_factor_coordinates(factors[k], weight, out, step);
+}
+
+static void compare(const qdp_cpu_worker *worker, int64_t first_row, int64_t rows) {
+    (void)first_row;
+    const qdp_cpu_launch *launch = worker->launch;
+    const qdp_factor *x = (const qdp_factor *)launch->input, *y = (const qdp_factor *)launch->aux;
+    int qubits = launch->encoder->qubits;
+    int64_t row_size = launch->kernel->input.width, padded = padded_rows(launch->kernel);
+    comparison all = {.y = worker->row_scratch,
+                      .x_rows = rows,
+                      .y_rows = launch->kernel->types[QDP_BIND_OUTPUT].width,
+                      .meet = best_meet()};
+    all.x = all.y + padded * row_size;
+    all.tiles_across = qdp_ceil_div(all.y_rows, TILE_COLUMNS);
+    for (int64_t i = 0; i < rows; i++) place_row(x + i * qubits, qubits, 0.5, all.x + i * row_size, 1);
+    /* The last row fills up its panel. */
+    for (int64_t j = 0; j < padded; j++)
+        place_row(y + qdp_min(j, all.y_rows - 1) * qubits, qubits, 1,
+                  all.y + (j - j % PANEL_ROWS) * row_size + j % PANEL_ROWS, PANEL_ROWS);
+    qdp_cpu_each(worker, qdp_ceil_div(rows, TILE_ROWS) * all.tiles_across, compare_tile, &all);
+}
+
+static size_t coordinates_bytes(const qdp_cpu_launch *launch) {
+    const qdp_kernel *kernel = launch->kernel;
+    return (size_t)((kernel->input.rows + padded_rows(kernel)) * kernel->input.width) * sizeof(double);
+}
+
+const qdp_cpu_routine qdp_cpu_fidelity = {.run = compare,
+                                          .row_scratch = coordinates_bytes,
+                                          .row_size = qdp_cpu_input_width,
+                                          .effort = 1,
+                                          .is_one_task = true,
+                                          .leads = true};

@@ -42,6 +42,7 @@ static const qdp_cpu_routine *const routines[QDP_KERNEL_COUNT] = {
     [QDP_KERNEL_PRODUCT_VJP] = &qdp_cpu_product_vjp,
     [QDP_KERNEL_LAYERS_VJP] = &qdp_cpu_layers_vjp,
     [QDP_KERNEL_FACTORS] = &qdp_cpu_factors_of_rows,
+    [QDP_KERNEL_FIDELITY] = &qdp_cpu_fidelity,
     [QDP_KERNEL_GATES] = &qdp_cpu_gates,
     [QDP_KERNEL_PRODUCT_STRINGS] = &qdp_cpu_measure_items,
     [QDP_KERNEL_PRODUCT_STRINGS_VJP] = &qdp_cpu_measure_items,

@@ -26,6 +26,7 @@ static const qdp_cuda_launcher *const launchers[QDP_KERNEL_COUNT] = {
     [QDP_KERNEL_PRODUCT_VJP] = &qdp_cuda_product_vjp,
     [QDP_KERNEL_LAYERS_VJP] = &qdp_cuda_layers_vjp,
     [QDP_KERNEL_FACTORS] = &qdp_cuda_factors,
+    [QDP_KERNEL_FIDELITY] = &qdp_cuda_fidelity,
     [QDP_KERNEL_GATES] = &qdp_cuda_gates,
     [QDP_KERNEL_PRODUCT_STRINGS] = &qdp_cuda_measure_items,
     [QDP_KERNEL_PRODUCT_STRINGS_VJP] = &qdp_cuda_measure_items,
