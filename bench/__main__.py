@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-from . import calls, circuits, datasets, fidelity, files, kernels, mahout, pages, report, training
+from . import calls, circuits, datasets, fidelity, files, jax_step, kernels, mahout, pages, report, training
 from .machine import Machine
 from .rows import Row
 
@@ -31,6 +31,7 @@ BENCHMARKS = {
     "gates": circuits.gates,
     "read-outs": circuits.read_outs,
     "first-result": circuits.first_result,
+    "jax": jax_step.step,
     "step": circuits.step,
     "cpu-step": circuits.cpu_step,
     "fidelity": fidelity.fidelity,

@@ -1,5 +1,6 @@
 """The benchmarks' circuits: in OpenQASM for qdp, and as users write them for PyTorch, JAX and PennyLane."""
 
+import functools
 import os
 from collections.abc import Callable
 from typing import Any
@@ -117,19 +118,31 @@ def step_by_torch(
     return lambda: torch.autograd.grad(torch.nn.functional.mse_loss(model(x, weights), y), weights)[0]
 
 
-def step_by_jax(x: torch.Tensor, y: torch.Tensor, weights: torch.Tensor) -> Callable[[], Any]:
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    import jax
+def classifier_by_jax(x: Any, weights: Any) -> Any:
     import jax.numpy as jnp
 
-    def loss(weights: Any, x: Any, y: Any) -> Any:
-        states = _classify(jnp, x, weights)
-        values = jnp.dot(
-            states.real**2 + states.imag**2, _signs(x.shape[1]).astype("f4"), precision="highest"
-        )
-        return jnp.mean((values - y) ** 2)
+    states = _classify(jnp, x, weights)
+    return jnp.dot(states.real**2 + states.imag**2, _signs(x.shape[1]).astype("f4"), precision="highest")
 
-    step = jax.jit(jax.grad(loss))
+
+@functools.cache
+def _jitted_step(model: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    """One for each model, so that a size which two benchmarks share is compiled once."""
+    import jax
+
+    return jax.jit(jax.grad(lambda weights, x, y: ((model(x, weights) - y) ** 2).mean()))
+
+
+def step_by_jax(
+    x: torch.Tensor,
+    y: torch.Tensor,
+    weights: torch.Tensor,
+    model: Callable[[Any, Any], Any] = classifier_by_jax,
+) -> Callable[[], Any]:
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    import jax
+
+    step = _jitted_step(model)
     device = jax.devices("gpu" if x.is_cuda else "cpu")[0]
     arrays = [jax.device_put(tensor.cpu().numpy(), device) for tensor in (weights, x, y)]
     return lambda: step(*arrays).block_until_ready()

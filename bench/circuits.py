@@ -135,30 +135,36 @@ def _time_peer(make: Callable[[], Callable[[], Any]], check: Check) -> Timing:
     return measure(lambda: make()(), check)
 
 
-def _step(machine: Machine, device: str, qubits: int, rows: int, targets: list[Target]) -> Row:
-    rows = max(rows >> machine.shrink, 1)
-    x, weights = _angles(rows, qubits, device=device), _angles(peers.LAYERS, qubits, 3, device=device)
-    y = x.cos()
-    check = _gradient_near(
-        peers.step_by_torch(peers.classifier_by_torch, x.double(), y.double(), weights.double())()
+def step_inputs(machine: Machine, device: str, qubits: int, rows: int) -> tuple[list[torch.Tensor], Check]:
+    """The rows, the targets and the weights of a training step, and the check of its gradient."""
+    x = _angles(max(rows >> machine.shrink, 1), qubits, device=device)
+    inputs = [x, x.cos(), _angles(peers.LAYERS, qubits, 3, device=device)]
+    want = peers.step_by_torch(peers.classifier_by_torch, *(tensor.double() for tensor in inputs))()
+    return inputs, _gradient_near(want)
+
+
+def time_pennylane(name: str, inputs: list[torch.Tensor], check: Check) -> Timing:
+    """The step on the PennyLane device of that name."""
+    qubits = inputs[0].shape[1]
+    return _time_peer(
+        lambda: peers.step_by_torch(peers.classifier_by_pennylane(qubits, name), *inputs), check
     )
+
+
+def _step(machine: Machine, device: str, qubits: int, rows: int, targets: list[Target]) -> Row:
+    inputs, check = step_inputs(machine, device, qubits, rows)
     circuit, observables = peers.classifier(qubits), peers.each_qubit(qubits)
 
     def model(x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
         """As with the peers, a bad row would be NaN, and nothing waits before the step's end."""
         return qdp.torch.measure(x, circuit, weights=weights, observables=observables, wait=False)
 
-    ours = measure(peers.step_by_torch(model, x, y, weights), check)
-    others = {
-        PENNYLANE: _time_peer(
-            lambda: peers.step_by_torch(peers.classifier_by_pennylane(qubits, PENNYLANE), x, y, weights),
-            check,
-        )
-    }
+    ours = measure(peers.step_by_torch(model, *inputs), check)
+    others = {PENNYLANE: time_pennylane(PENNYLANE, inputs, check)}
     if machine.with_slow_peers:
-        others[JAX] = _time_peer(lambda: peers.step_by_jax(x, y, weights), check)
+        others[JAX] = _time_peer(lambda: peers.step_by_jax(*inputs), check)
     place = "On the GPU" if device == "cuda" else f"On {machine.cores} of the CPU's cores"
-    return Row(f"{place}: a training step, {qubits} qubits x {rows:,} rows", ours, others, targets)
+    return Row(f"{place}: a training step, {qubits} qubits x {len(inputs[0]):,} rows", ours, others, targets)
 
 
 def step(machine: Machine) -> Iterator[Row]:
