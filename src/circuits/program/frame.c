@@ -244,12 +244,10 @@ static void restate(const qdp_frame *frame) {
 
 bool qdp_frame_end(qdp_frame *frame) {
     qdp_draft *draft = frame->draft;
-    qdp_program *program = draft->program;
     for (int qubit = 0; qubit < draft->bits; qubit++)
         if (!settle(frame, qubit)) return false;
 
-    /* No read-out sees the global phase. */
-    qdp_action global = {program->spec.readout ? QDP_ACTION_NONE : QDP_ACTION_PHASE, .chain = frame->global};
+    qdp_action global = {QDP_ACTION_PHASE, .chain = frame->global};
     if (global.chain.first >= 0 && !QDP_APPEND(draft->actions, global)) return false;
     draft->global_phase = -atan2(frame->constant_global.z, frame->constant_global.w);
     restate(frame);

@@ -1,5 +1,6 @@
 /* Reduces each gate to what a frame takes, and each of a read-out's strings to an action. */
 #include "circuits/circuit.h"
+#include "circuits/program/commute.h"
 #include "circuits/program/frame.h"
 #include "circuits/readout.h"
 
@@ -162,6 +163,19 @@ static bool add_strings(qdp_draft *draft, const qdp_readout *readout) {
     return true;
 }
 
+/* A gate that commutes with the strings, and with the later gates that are kept, changes no value and no
+ * gradient. The global phase is one. */
+static void drop_unseen_gates(qdp_draft *draft) {
+    qdp_obstacles later = {0};
+    for (size_t i = draft->actions.count; i-- > 0;) {
+        qdp_action *action = &draft->actions.items[i];
+        if (i < draft->gate_actions && qdp_may_overtake(draft, &later, action))
+            action->kind = QDP_ACTION_NONE;
+        else
+            qdp_obstacles_add(draft, &later, action);
+    }
+}
+
 bool qdp_draft_lower(qdp_draft *draft) {
     const qdp_program_spec *spec = &draft->program->spec;
     qdp_frame frame;
@@ -174,5 +188,8 @@ bool qdp_draft_lower(qdp_draft *draft) {
     }
     if (!qdp_frame_end(&frame)) return false;
     draft->program->strings = spec->readout ? (int32_t)spec->readout->string_count : 0;
-    return !spec->readout || add_strings(draft, spec->readout);
+    if (!spec->readout) return true;
+    if (!add_strings(draft, spec->readout)) return false;
+    drop_unseen_gates(draft);
+    return true;
 }

@@ -1,5 +1,6 @@
 /* Chooses the passes and their rounds. Both are filled greedily with the earliest actions that fit, and an
  * action may overtake those that it commutes with. */
+#include "circuits/program/commute.h"
 #include "circuits/program/tiles.h"
 
 enum {
@@ -15,39 +16,18 @@ typedef struct {
     size_t first, end;
 } queue;
 
-/* What the actions that a search has passed over flip, and what they read. */
-typedef struct {
-    qdp_basis flips, parities;
-} obstacles;
-
-static uint64_t parity_of(const qdp_draft *draft, const qdp_action *action, int32_t k) {
-    return k < 0 ? action->parity : draft->control_parities.items[action->first_control + k];
-}
-
-static bool may_overtake(const qdp_draft *draft, const obstacles *passed, const qdp_action *action) {
-    for (int32_t k = -1; k < action->controls; k++)
-        if (!qdp_basis_is_orthogonal(&passed->flips, parity_of(draft, action, k))) return false;
-    return !action->flip || qdp_basis_is_orthogonal(&passed->parities, action->flip);
-}
-
-static void pass_over(const qdp_draft *draft, obstacles *passed, const qdp_action *action) {
-    qdp_basis_add(&passed->flips, action->flip);
-    for (int32_t k = -1; k < action->controls; k++)
-        qdp_basis_add(&passed->parities, parity_of(draft, action, k) & ~QDP_PARITY_ONE);
-}
-
 typedef enum { TAKEN, DECLINED, FULL } answer;
 typedef answer offer_fn(void *taker, const qdp_action *action);
 
 /* Offers each action that could run next, and appends those that are taken to `taken`, which has room.
  * Returns how many they are. Strings change nothing, and so are never in each other's way. */
 static int search(const qdp_draft *draft, queue *waiting, offer_fn *offer, void *taker, int32_t *taken) {
-    obstacles passed = {0};
+    qdp_obstacles passed = {0};
     int count = 0, skipped = 0;
     size_t end = waiting->first;
     for (; end < waiting->end && skipped < LOOKAHEAD && passed.flips.rank < draft->bits; end++) {
         const qdp_action *action = &draft->actions.items[waiting->numbers[end]];
-        answer reply = may_overtake(draft, &passed, action) ? offer(taker, action) : DECLINED;
+        answer reply = qdp_may_overtake(draft, &passed, action) ? offer(taker, action) : DECLINED;
         if (reply == FULL) break;
         if (reply == TAKEN) {
             taken[count++] = waiting->numbers[end];
@@ -55,7 +35,7 @@ static int search(const qdp_draft *draft, queue *waiting, offer_fn *offer, void 
         } else {
             skipped++;
             if (action->kind == QDP_ACTION_ROTOR || action->kind == QDP_ACTION_PHASE)
-                pass_over(draft, &passed, action);
+                qdp_obstacles_add(draft, &passed, action);
         }
     }
     size_t first = end;

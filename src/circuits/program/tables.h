@@ -102,9 +102,10 @@ typedef struct {
 
 /* A phase, or a Pauli string to read out. */
 typedef struct {
-    uint32_t parity, register_parity; /* in a string's group of pairs, without the bit in which they differ */
-    int32_t place;                    /* a phase's qdp_entry_place, or a string's number */
-    int32_t tally;                    /* in the pass, or -1 */
+    uint32_t parity;
+    int32_t place;            /* a phase's qdp_entry_place, or a string's number */
+    uint32_t register_parity; /* in a string's group of pairs, without the bit in which they differ */
+    int32_t tally;            /* in the pass, or -1 */
 } qdp_term;
 
 /* A string's group: those without X or Y, and then for each register bit the strings that flip it, first

@@ -80,6 +80,15 @@ __device__ inline void probe(const Complex (&state)[QDP_REGISTERS], RealOf<Compl
     sums[0] = 2 * x, sums[1] = 2 * y, sums[2] = zeros - ones;
 }
 
+/* From |0...0>, the first rounds leave most warps with nothing but zeros. */
+template <typename Complex>
+__device__ inline bool warp_has_amplitudes(const Complex (&state)[QDP_REGISTERS]) {
+    RealOf<Complex> size = 0;
+#pragma unroll
+    for (Complex amplitude : state) size += fabs(amplitude.x) + fabs(amplitude.y);
+    return __any_sync(~0U, size != 0);
+}
+
 /* The sum of the values, each negated if its number has an odd parity with `mask`. */
 template <int COUNT, typename Real>
 __device__ inline Real signed_sum(const Real (&values)[COUNT], uint32_t mask) {

@@ -49,14 +49,16 @@ template <typename Complex> struct Round {
     template <typename Visit> __device__ void for_each_phase(Visit visit) const {
         GroupEnds ends = fetch<GroupEnds>(round->ends);
         Turn turns[QDP_REGISTERS] = {Turn{qdp_round_shift(head.first_term)} << (8 * sizeof(Turn) - 32)};
-        int next = 0;
+        const qdp_term *next = thread.pass.tables.terms + head.first_term;
+        /* Hidden, the pointer stays in a register. The compiler would work it out again for each term. */
+        asm volatile("" : "+l"(next));
 #pragma unroll
         for (int group = 0; group < QDP_REGISTERS; group++)
 #pragma unroll 1
-            for (; next < ends.of[group]; next++) {
-                qdp_term phase = term(next);
-                Turn turn = __ldg(reinterpret_cast<const Turn *>(thread.entry(phase.place)));
-                turns[group] += thread.is_odd(phase.parity) ? -turn : turn;
+            for (int left = ends.of[group] - (group ? ends.of[group - 1] : 0); left; left--, next++) {
+                uint2 parity_and_place = __ldg(reinterpret_cast<const uint2 *>(next));
+                Turn turn = __ldg(reinterpret_cast<const Turn *>(thread.entry(parity_and_place.y)));
+                turns[group] += thread.is_odd(parity_and_place.x) ? -turn : turn;
             }
         spread_turns(turns);
 #pragma unroll
@@ -240,7 +242,8 @@ template <typename Complex> __device__ inline void run_gates(const Thread<Comple
 #pragma unroll
             for (Complex &amplitude : state) amplitude = times(amplitude, gain);
         }
-        round.apply_gates(state);
+        bool may_be_empty = !pass.state_in && (number < 2 || thread.tile != pass.ground_tile);
+        if (!may_be_empty || warp_has_amplitudes(state)) round.apply_gates(state);
         round.seating.put(state, tiles);
         thread.sync_team();
     }

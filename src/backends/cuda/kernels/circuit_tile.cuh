@@ -44,7 +44,7 @@ template <typename Complex> struct Thread {
     uint32_t tile, seat;
     uint32_t team_place;
     bool has_row;
-    const Real *own_words;
+    uint32_t own_words; /* counted from the shared ones */
     Real *partials;
 
     __device__ explicit Thread(const qdp_pass_work &work)
@@ -57,16 +57,18 @@ template <typename Complex> struct Thread {
         seat = QDP_SEAT_ONE | tile << team_bits | lane();
         team_place = team << pass.tile_bits ^ ((threadIdx.x - lane()) & ((1U << BANK_BITS<Complex>)-1));
         has_row = block_row + team < pass.rows;
-        own_words = static_cast<const Real *>(pass.own_words) + row * pass.own_word_count;
+        own_words = static_cast<const Real *>(pass.own_words) - static_cast<const Real *>(pass.shared_words) +
+                    row * pass.own_word_count;
         partials = static_cast<Real *>(pass.partials) + row * pass.tallies * pass.parts +
                    (team_bits > 5 ? (seat & ~QDP_SEAT_ONE) >> 5 : tile);
     }
 
     __device__ uint32_t lane() const { return threadIdx.x & ((1U << team_bits) - 1); }
-    __device__ bool is_odd(uint32_t parity) const { return __popc(seat & parity) & 1; }
+    __device__ uint32_t is_odd(uint32_t parity) const { return __popc(seat & parity) & 1; }
 
     __device__ const Real *entry(qdp_entry_place place) const {
-        return (place & 1 ? own_words : static_cast<const Real *>(pass.shared_words)) + (place >> 1);
+        return static_cast<const Real *>(pass.shared_words) +
+               ((place & 1) * own_words + (static_cast<uint32_t>(place) >> 1));
     }
 
     /* The global phase, or NaN for a bad row. */
