@@ -77,7 +77,7 @@ def encode(
         DataWarning: Once, if the reader had to guess what the data means.
     """
     stages = None if then is None else _stages.describe(encoding, then)
-    return _run(
+    return run(
         States,
         data,
         encoding,
@@ -132,7 +132,7 @@ def measure(
     """
     stages = _stages.describe(encoding, then, observables, probabilities, shots, seed)
     _stages.require_readout("measure", stages)
-    return _run(
+    return run(
         Values,
         data,
         encoding,
@@ -151,7 +151,7 @@ def measure(
     )
 
 
-def _run(
+def run(
     kind: type[_Result],
     data: Any,
     encoding: str | Circuit,

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from . import _devices, _native
 from ._circuit import Circuit
-from ._encode import encode, measure
+from ._encode import measure, run
 from ._errors import ArgumentError
 from ._options import INT_MAX, SIZE_MAX, whole_number
 from ._states import States, Values
@@ -89,22 +89,26 @@ class Engine(_devices.EngineOwner):
         **options: Any,
     ) -> States:
         """`qdp.encode` on this engine."""
-        self._refuse_device("encode", options)
-        return encode(
+        if options:
+            self._refuse_device("encode", options)
+        # Not through qdp.encode: passing its keywords on is a tenth of a small call's time.
+        stages = None if then is None else _stages.describe(encoding, then)
+        return run(
+            States,
             data,
             encoding,
-            then=then,
-            weights=weights,
-            qubits=qubits,
-            dtype=dtype,
-            device=self,
-            columns=columns,
-            key=key,
-            nulls=nulls,
-            out=out,
-            stream=stream,
-            wait=wait,
-            **options,
+            options,
+            stages,
+            weights,
+            qubits,
+            dtype,
+            self,
+            columns,
+            key,
+            nulls,
+            out,
+            stream,
+            wait,
         )
 
     def measure(self, data: Any, encoding: str | Circuit = "amplitude", **keywords: Any) -> Values:

@@ -167,6 +167,26 @@ def create(
     stages: tuple[Any, ...] = (),
 ) -> _native.Options:
     """`stages` is a result of `Stages.native`."""
+    if not options and not stages and qubits is None and type(encoding) is type(dtype) is str:
+        return _create_plain(encoding, dtype, stream, bool(wait))
+    return _create(encoding, options, qubits, dtype, stream, wait, stages)
+
+
+@functools.lru_cache(maxsize=64)
+def _create_plain(encoding: str, dtype: str, stream: int | None, wait: bool) -> _native.Options:
+    """Options never change, so small calls in a loop share them."""
+    return _create(encoding, {}, None, dtype, stream, wait, ())
+
+
+def _create(
+    encoding: str | Circuit,
+    options: Mapping[str, Any],
+    qubits: int | None,
+    dtype: Any,
+    stream: int | None,
+    wait: bool,
+    stages: tuple[Any, ...],
+) -> _native.Options:
     if isinstance(encoding, str):
         name, circuit = encoding, None
     elif isinstance(encoding, Circuit):
