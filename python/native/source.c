@@ -174,6 +174,28 @@ static PyObject *source_from_rows(PyObject *Py_UNUSED(module), PyObject *args) {
     return adopt(paused, status, handle, &err);
 }
 
+/* Takes a buffer of int64. */
+static PyObject *source_from_indices(PyObject *Py_UNUSED(module), PyObject *args) {
+    qdp_py_engine *engine;
+    qdp_py_source *whole;
+    Py_buffer rows;
+    qdp_read_options opt = qdp_py_interruptible;
+    if (!PyArg_ParseTuple(args, "O!O!y*O&", qdp_py_types.engine, &engine, qdp_py_types.source, &whole, &rows,
+                          qdp_py_to_stream, &opt.stream))
+        return NULL;
+    PyObject *result = NULL;
+    PyThreadState *paused = qdp_py_engine_pause(engine);
+    if (paused) {
+        qdp_source *handle;
+        qdp_error err;
+        qdp_status status = qdp_source_from_indices(engine->handle, whole->handle, rows.buf,
+                                                    rows.len / (Py_ssize_t)sizeof(int64_t), &opt, &handle, &err);
+        result = qdp_py_source_adopt(handle, qdp_py_engine_finish(engine, paused, status, &err));
+    }
+    PyBuffer_Release(&rows);
+    return result;
+}
+
 /* ---- Methods ---- */
 
 static PyObject *source_slice(qdp_py_source *self, PyObject *args) {
@@ -269,5 +291,6 @@ PyMethodDef qdp_py_source_functions[] = {
     {"source_from_files", source_from_files, METH_VARARGS, NULL},
     {"source_from_bytes", source_from_bytes, METH_VARARGS, NULL},
     {"source_from_rows", source_from_rows, METH_VARARGS, NULL},
+    {"source_from_indices", source_from_indices, METH_VARARGS, NULL},
     {0},
 };

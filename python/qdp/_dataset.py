@@ -3,18 +3,18 @@
 import numbers
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
-from . import _native, _sources
-from ._errors import ArgumentError, DataError
+from . import _labels, _native, _rows, _sources
+from ._errors import ArgumentError, DataError, InputTypeError
 from ._guesses import warn
+from ._labels import Labels
+from ._options import whole_number
 from ._sources.selection import Selection, select
 from ._transform import Step, Transform, steps_of
-
-if TYPE_CHECKING:
-    from ._labels import Labels
 
 _PICKLE_VERSION = 1
 
@@ -76,6 +76,7 @@ class Dataset:
         self._label_column: Labels | None = None  # labels that were read from the source
         self._opened: _Opened | None = None
         self._base: Dataset | None = None  # one with the same options, which opens the source for both
+        self._rows: _rows.Rows | None = None
         self._transform: Transform | None = None
         if isinstance(source, Dataset):
             self._inherit(source)
@@ -89,7 +90,7 @@ class Dataset:
             raise ArgumentError("give classes= together with the array of labels")
         self._input, self._selection = base._input, base._selection.joined(self._selection)
         self._label_array, self._label_name = base._label_array, base._label_name
-        self._transform = base._transform
+        self._rows, self._transform = base._rows, base._transform
         owner = base if base._base is None else base._base
         if self._selection == base._selection:
             self._base = owner
@@ -97,11 +98,9 @@ class Dataset:
             raise ArgumentError("the Dataset has opened its stream, so it can take no more options")
 
     def _take_labels(self, labels: Any) -> None:
-        from ._labels import convert
-
         if self._label_array is not None:
             raise ArgumentError("the Dataset has labels already; give them once")
-        self._label_array = convert(labels, self._selection.classes)
+        self._label_array = _labels.convert(labels, self._selection.classes)
         name = getattr(labels, "name", None)
         self._label_name = None if name is None else str(name)
 
@@ -127,8 +126,10 @@ class Dataset:
         self._opened = _Opened(source, os.getpid(), not source.describe()["seekable"])
         return source
 
-    def _refine(self, source: _native.Source) -> _native.Source:
-        """What the Dataset makes of its input's source."""
+    def _refine(self, engine: _native.Engine, source: _native.Source, stream: int | None) -> _native.Source:
+        """What the Dataset makes of its input's source. An array's is made anew for each call."""
+        if self._rows is not None:
+            source = self._rows.open(engine, source, stream, keep=_sources.opener_for(self._input) is not None)
         return source if self._transform is None else self._transform.apply(source)
 
     def _source(self) -> tuple[_native.Engine, _native.Source]:
@@ -150,9 +151,7 @@ class Dataset:
     def _guesses(self, source: _native.Source) -> list[str]:
         return source.warnings() + self._own_guesses(source)
 
-    def _read_labels(self) -> "Labels | None":
-        from . import _labels
-
+    def _read_labels(self) -> Labels | None:
         if self._selection.labels is not None and self._label_column is None:
             engine, source = self._source()
             found = _labels.read(engine, source)
@@ -162,8 +161,55 @@ class Dataset:
 
     def __len__(self) -> int:
         """The rows. Counting reads a text file through, and holds a stream in memory."""
-        engine, source = self._source()
+        total = self._count_source()
+        return total if self._rows is None else len(self._rows.numbers(total))
+
+    def _count_source(self) -> int:
+        whole = Dataset(self)
+        whole._rows = whole._transform = None
+        engine, source = whole._source()
         return engine.count(source)
+
+    __iter__ = None  # a Loader gives its batches
+
+    def __getitem__(self, rows: Any) -> "Dataset":
+        """Some rows with their labels and classes: a slice, row numbers or a mask. It reads no features.
+
+        Rows that are not in rising order are held in memory from their first use.
+        """
+        wanted = _rows.check_slice(rows) if isinstance(rows, slice) else _rows.as_array(rows)
+        labels, part = self._label_array, Dataset(self)
+        if isinstance(wanted, slice) and self._rows is None:  # which needs no count
+            part._rows = _rows.Rows(wanted, None if labels is None else len(labels.values))
+        else:
+            total = self._count_source()
+            own = None if self._rows is None else self._rows.numbers(total)
+            count = total if own is None else len(own)
+            if labels is not None and len(labels.values) != count:
+                raise DataError(f"there are {len(labels.values)} labels for {count} rows")
+            wanted = _rows.resolve(wanted, count)
+            part._rows = _rows.Rows(wanted if own is None else own[wanted], total)
+        if labels is not None:
+            part._label_array = labels._replace(values=labels.values[wanted])
+        return part
+
+    def split(self, share: float, *, seed: int = 0, stratify: bool = False) -> tuple["Dataset", "Dataset"]:
+        """Two parts chosen at random, each with its rows in their order here.
+
+        Args:
+            share: Of the rows that the second gets, rounded up.
+            seed: The same seed and count of rows give the same parts, on every machine.
+            stratify: Whether each class is split in that proportion, with at least one row in either part.
+        """
+        rows, seed = len(self), whole_number("seed", seed, 0, 2**64 - 1)
+        count = _rows.second_count(share, rows)
+        if not isinstance(stratify, bool | np.bool_):
+            raise InputTypeError("stratify is True or False; give the Dataset its labels with labels=")
+        values = self.labels if stratify else None
+        if stratify and values is None:
+            raise ArgumentError("stratify needs labels; give the Dataset labels=")
+        second = _rows.choose_second(rows, count, seed, None if values is None else Labels(values, self.classes))
+        return self[~second], self[second]
 
     def transform(self, fitted: Any) -> "Dataset":
         """The same rows with transformed features, which the device computes in float64 on their way.
@@ -228,6 +274,8 @@ class Dataset:
         if self._label_array is not None:
             options["labels"] = "<array>"
         made = f"qdp.Dataset({shown}{''.join(f', {name}={text}' for name, text in options.items())})"
+        if self._rows is not None:
+            made += "[...]"
         return made if self._transform is None else f"{made}.transform(...)"
 
     def __getstate__(self) -> dict[str, Any]:
@@ -237,18 +285,19 @@ class Dataset:
             "source": self._input,
             "options": self._selection.given(),
             "labels": None if self._label_array is None else (*self._label_array, self._label_name),
+            "rows": None if self._rows is None else (self._rows.chosen, self._rows.total),
             "transform": [step._asdict() for step in self._transform.steps] if self._transform else [],
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        from ._labels import Labels
-
         if state["version"] != _PICKLE_VERSION:
             raise ArgumentError(f"the Dataset was pickled as version {state['version']}, by a later qdp")
         Dataset.__init__(self, state["source"], **state["options"])
         if state["labels"] is not None:
             values, classes, self._label_name = state["labels"]
             self._label_array = Labels(values, classes)
+        if state["rows"] is not None:
+            self._rows = _rows.Rows(*state["rows"])
         if state["transform"]:
             self._transform = Transform(tuple(Step(**step) for step in state["transform"]))
 

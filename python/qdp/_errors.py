@@ -26,6 +26,10 @@ class ArgumentError(Error, ValueError):
     """The call is wrong, whatever the data."""
 
 
+class RowIndexError(ArgumentError, IndexError):
+    """A row that the data does not have."""
+
+
 class DataError(Error, ValueError):
     """The input is bad, damaged or past a limit."""
 

@@ -77,7 +77,7 @@ def prepare(
             error, error.place if _options.takes_indices(encoding, options) else 0
         ) from None
     if dataset is not None:
-        source = dataset._refine(source)
+        source = dataset._refine(engine, source, handle)
     if handle is not None and engine.device == HOST:
         raise ArgumentError("a stream was given, but the states are made on the CPU")
     later: tuple[Any, ...] = ()

@@ -13,6 +13,16 @@ qdp_status qdp_source_estimate(qdp_source *source, qdp_cost_subject subject, qdp
     return QDP_OK;
 }
 
+qdp_status qdp_estimate_share(qdp_source *whole, int64_t rows, qdp_cost_subject subject, qdp_cost *cost,
+                              qdp_error *err) {
+    QDP_TRY(qdp_source_estimate(whole, subject, cost, err));
+    double share = (double)rows / (double)whole->rows;
+    cost->pass *= share;
+    cost->survey *= share;
+    cost->sharing *= share;
+    return QDP_OK;
+}
+
 int64_t qdp_cost_jump_rows(const qdp_cost *cost, int64_t rows) {
     if (cost->jump == 0) return 0;
     if (cost->jump >= cost->pass) return rows;

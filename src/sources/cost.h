@@ -25,6 +25,10 @@ typedef qdp_status qdp_estimate_fn(qdp_source *source, qdp_cost_subject subject,
 /* For any counted source with rows. Errors are not explained. Damage is no error, but left to the reading. */
 qdp_estimate_fn qdp_source_estimate;
 
+/* The same for so many consecutive rows of it. */
+qdp_status qdp_estimate_share(qdp_source *whole, int64_t rows, qdp_cost_subject subject, qdp_cost *cost,
+                              qdp_error *err);
+
 /* The formats' own, for qdp_source_ops. */
 qdp_estimate_fn qdp_pq_estimate, qdp_ipc_estimate, qdp_csv_estimate, qdp_parts_estimate;
 

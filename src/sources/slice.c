@@ -106,13 +106,7 @@ static qdp_source_range find_range(const qdp_source *source, int64_t row) {
 }
 
 static qdp_status estimate(qdp_source *source, qdp_cost_subject subject, qdp_cost *cost, qdp_error *err) {
-    qdp_source *whole = ((slice *)source)->whole;
-    QDP_TRY(qdp_source_estimate(whole, subject, cost, err));
-    double share = (double)source->rows / (double)whole->rows;
-    cost->pass *= share;
-    cost->survey *= share;
-    cost->sharing *= share;
-    return QDP_OK;
+    return qdp_estimate_share(((slice *)source)->whole, source->rows, subject, cost, err);
 }
 
 static const qdp_source_ops ops = {begin,

@@ -110,6 +110,13 @@ typedef struct {
     int device; /* the GPU's index, or -1 for host memory. A source on a GPU cannot be scanned. */
 } qdp_memory;
 
+/* The rows that a subset has of its whole, whose type of label and whose classes it keeps. */
+typedef struct {
+    qdp_source *whole; /* NULL in any other source */
+    int64_t *rows;     /* their numbers; or NULL, and they follow one another from first_row on */
+    int64_t first_row;
+} qdp_draw;
+
 struct qdp_source {
     const qdp_source_ops *ops;
     atomic_int references;
@@ -127,6 +134,7 @@ struct qdp_source {
      * its own, and never leaves src/api. */
     qdp_transform *transform;
     qdp_source *plain;
+    qdp_draw drawn;
     qdp_columns columns; /* empty for a plain matrix */
     char **notes;
     size_t note_count, note_capacity;

@@ -108,6 +108,21 @@ def test_all_ranks_together_read_a_file_at_most_three_times(written, kind, world
     assert sum(times) <= 3
 
 
+@pytest.mark.parametrize(("world_size", "share"), [(1, 1), (1, 0.1), (2, 0.1)])
+@pytest.mark.parametrize("kind", [kind for kind in WRITERS if kind not in ("HDF5", ".npy")])
+def test_so_do_those_of_a_split(written, kind, world_size, share):
+    path = written(kind)
+    train, _ = qdp.Dataset(path, labels="y").split(0.2)
+    rows, read = [], 0
+    for rank in range(world_size):
+        loader = loader_of(train, rank=rank, world_size=world_size, shuffle_bytes=int(DECODED * share))
+        read -= bytes_read()
+        rows += order_of(list(loader))
+        read += bytes_read()
+    assert sorted(rows) == train.labels.tolist()
+    assert read <= 3 * size_of(path)
+
+
 @pytest.mark.parametrize("shuffle", [False, True])
 @pytest.mark.parametrize(("kind", "most"), [("row groups", 3), ("parts", 3), ("polars columns", 6.1)])
 def test_many_ranks_read_it_once_each_only_where_it_is_one_part(written, kind, most, shuffle):

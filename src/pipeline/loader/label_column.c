@@ -77,11 +77,33 @@ bool qdp_label_column_is_costly(const qdp_label_column *column, double bytes) {
     return bytes > NEGLIGIBLE_SHARE * column->cost.stored;
 }
 
+/* A subset has the type and the classes of its whole, and takes its own labels if the whole's are held. */
+static qdp_status open_like_whole(qdp_label_column *column, qdp_progress *progress, qdp_error *err) {
+    qdp_source *source = column->source;
+    const qdp_draw *drawn = &source->drawn;
+    qdp_cost cost = column->cost;
+    qdp_status rc = qdp_label_column_open(column, drawn->whole, progress, err);
+    char *all = column->held;
+    column->source = source;
+    column->cost = cost;
+    column->held = NULL;
+    if (rc && err) err->row = -1;
+    size_t size = qdp_dtype_size(column->dtype), bytes = (size_t)qdp_max(source->rows, 1) * size;
+    if (!rc && all && !(column->held = qdp_bulk_alloc(bytes))) rc = qdp_fail_alloc(err, bytes);
+    for (int64_t row = 0; column->held && row < source->rows; row++) {
+        int64_t number = drawn->rows ? drawn->rows[row] : drawn->first_row + row;
+        memcpy((char *)column->held + (size_t)row * size, all + (size_t)number * size, size);
+    }
+    qdp_bulk_free(all);
+    return rc;
+}
+
 qdp_status qdp_label_column_open(qdp_label_column *column, qdp_source *source, qdp_progress *progress,
                                  qdp_error *err) {
     column->source = source;
     if (source->rows > 0) QDP_TRY(qdp_source_estimate(source, QDP_COST_OF_LABELS, &column->cost, err));
     if (source->columns.classes) return take_given_classes(column, err);
+    if (source->drawn.whole) return open_like_whole(column, progress, err);
     bool keep = qdp_label_column_fits(column) && qdp_label_column_is_costly(column, column->cost.pass);
     return qdp_label_survey(column, keep, progress, err);
 }
