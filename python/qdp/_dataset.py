@@ -172,6 +172,14 @@ class Dataset:
 
     __iter__ = None  # a Loader gives its batches
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        """`qdp.read`'s result, so that scikit-learn can be fitted on it."""
+        from ._encode import read
+
+        if copy is False:
+            raise ArgumentError("a Dataset cannot become an array without a copy")
+        return np.asarray(read(self), dtype)
+
     def __getitem__(self, rows: Any) -> "Dataset":
         """Some rows with their labels and classes: a slice, row numbers or a mask. It reads no features.
 
@@ -220,7 +228,9 @@ class Dataset:
                 `x * scale + offset`, and `(matrix, offset)` gives `x @ matrix + offset`. Its numbers are
                 copied. It follows any transform that the Dataset has.
         """
-        steps = steps_of(fitted)
+        return self._then(steps_of(fitted))
+
+    def _then(self, steps: tuple[Step, ...]) -> "Dataset":
         result = Dataset(self)
         result._label_column = self._label_column
         if steps:

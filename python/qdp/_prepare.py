@@ -7,7 +7,7 @@ from . import _arrays, _host, _native, _options, _sources
 from ._circuit import Circuit
 from ._dataset import Dataset
 from ._devices import HOST, engine_at, engine_for, stream_handle
-from ._errors import ArgumentError
+from ._errors import ArgumentError, InputTypeError
 from ._sources.nulls import open_with_nulls
 from ._sources.selection import DEFAULT, select
 from ._stages import Stages, borrow_weights
@@ -16,6 +16,8 @@ from ._states import Result
 
 def _borrow(data: Any, engine: _native.Engine | None, stream: int | None, nulls: str) -> _native.Array:
     """qdp's own results are lent as they are, finished or not: DLPack would wait, or lose their bad rows."""
+    if isinstance(data, list | tuple) and any(issubclass(kind, Dataset) for kind in set(map(type, data))):
+        raise InputTypeError("a list of Datasets cannot be joined; make one Dataset of a list of their sources")
     if isinstance(data, Result):
         device = data._handle.device
         if device == HOST:

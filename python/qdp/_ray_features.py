@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from ._dataset import Dataset
-from ._errors import DataError, require
+from ._errors import ArgumentError, DataError, require
 from ._sources.selection import Selection
 
 if TYPE_CHECKING:
@@ -25,8 +25,11 @@ class Features:
     Ray infers each block's types by itself. Left alone, a batch might take other features than the rest.
     """
 
-    def __init__(self, first: Any, selection: Selection) -> None:
+    def __init__(self, first: Any, selection: Selection, whole: Dataset) -> None:
+        if whole._rows is not None:
+            raise ArgumentError("a Ray Dataset has no row numbers; choose its rows with Ray's own methods")
         self._selection = selection
+        self._steps = () if whole._transform is None else whole._transform.steps
         self._types = dict(zip(first.column_names, first.schema.types, strict=True))
         for name, kind in self._types.items():
             if kind == pa.null() and self._may_be_chosen(name):
@@ -69,4 +72,4 @@ class Features:
                 + (f"; it adds the columns {later}" if later else "")
             )
         columns = self._selection.columns or tuple(self.columns)
-        return Dataset(table, **self._selection._replace(columns=columns).given())
+        return Dataset(table, **self._selection._replace(columns=columns).given())._then(self._steps)

@@ -176,7 +176,7 @@ def encode(
     head = list(_tables(rows.limit(batch_size), batch_size))
     if not head:
         raise DataError("the dataset has no rows")
-    features = Features(head[0], _keeping(selection._replace(labels=None), keep, head[0]))
+    features = Features(head[0], _keeping(selection._replace(labels=None), keep, head[0]), data)
     warn(features.guesses)
     return rows.map_batches(
         _Encoder,  # type: ignore[arg-type]
@@ -222,7 +222,7 @@ def _read_blocks(
         tables = _tables(data._input, block_rows)
         if (first := next(tables, None)) is None:
             return [], [], iter(())
-        features = Features(first, data._selection)
+        features = Features(first, data._selection, data)
         held = map(features.hold, itertools.chain([first], tables))
         return features.columns, features.guesses, (read_quietly(block)[0] for block in held)
     values, guesses = read_quietly(data)

@@ -198,6 +198,7 @@ SMALL = qdp.Dataset(X[:6], labels=["a", "a", "b", "b", "b", "c"])
         (lambda: SMALL[::0], "step cannot be zero"),
         (lambda: qdp.read(SMALL[[]]), "the input is empty"),
         (lambda: qdp.read(qdp.Dataset(X[:6], labels=[0, 1])[:1]), "has 6 rows, but its labels .* are of 2"),
+        (lambda: qdp.read([SMALL, SMALL]), "a list of Datasets cannot be joined"),
         (lambda: SMALL.split(0.9), "leaves the first part empty"),
         (lambda: SMALL.split(0), "between 0 and 1"),
         (lambda: SMALL.split(0.5, stratify=True), "the class 'c' is too small to stratify"),

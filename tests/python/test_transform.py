@@ -155,6 +155,10 @@ def test_a_checkpoint_notices_another_transform():
             loader(other).load_state_dict(state)
 
 
+def test_scikit_learn_fits_on_a_dataset():
+    np.testing.assert_allclose(StandardScaler().fit(qdp.Dataset(X)[::2]).mean_, X[::2].mean(axis=0))
+
+
 def test_a_later_fit_changes_nothing():
     scaler = StandardScaler().fit(X)
     data, want = qdp.Dataset(X).transform(scaler), scaler.transform(X)
