@@ -128,7 +128,7 @@ static const csv_case headers[] = {
     CASE("header only", "a;b\n", "a,b:"),
     CASE("a selection", "a,t,b\n1,x,2\n", "b,a,b: 2 1 2", .columns = {"b", "a", "b"}),
     CASE("a bad column left out", "a,b\n1,2\n3,x\n", "a: 1; 3", .columns = {"a"}),
-    CASE("codes", "a,t\n1,5G\n2,12A\n", "a: 1; 2", .note = "'t' has more words or codes"),
+    CASE("codes", "a,t\n1.5,5G\n2,12A\n", "a: 1.5; 2", .note = "'t' has more words or codes"),
     CASE("text with numbers in it", "a,t,u,v,w\n1,5 Main St,1.jpg,f(2),2101.00001v2\n", "a: 1"),
     CASE("units left out", "a,w\n1,5 kg\n", "a: 1", .columns = {"a"}),
     CASE("units as names", "400 nm,2.5 kg\n1.5,2\n", "400 nm,2.5 kg: 1.5 2"),

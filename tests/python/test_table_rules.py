@@ -349,6 +349,11 @@ def test_large_pages_are_sampled(tmp_path, options):
     check(path, {}, Gives({"a": np.ones(1000)}, ("'e' holds vectors as text",)))
 
 
+def test_a_list_of_images_is_noticed_without_arrows_schema(tmp_path):
+    path = as_parquet(pa.table({"n": DIGITS, "e": [PACKED] * 3}), tmp_path / "t", store_schema=False)
+    check(path, {}, Gives(f"'e' {BLOB_ERROR}"))
+
+
 def test_a_damaged_column_that_is_left_out_does_no_harm(tmp_path):
     path = as_parquet(pa.table({"name": WORDS} | AB), tmp_path / "t")
     contents = bytearray(path.read_bytes())

@@ -148,6 +148,7 @@ static bool holds_numbers(const builder *b, const qdp_pq_element *e, size_t firs
 static qdp_column_kind kind_of_leaf(const qdp_pq_element *e, const qdp_pq_leaf *leaf) {
     if (leaf->dtype) return leaf->depth ? QDP_COLUMN_LIST : QDP_COLUMN_NUMBER;
     if (e->type == QDP_PQ_FIXED_BYTES && e->logical == QDP_PQ_UNMARKED) return QDP_COLUMN_BLOB;
+    if (leaf->depth && e->type == QDP_PQ_BYTE_ARRAY && e->logical == QDP_PQ_UNMARKED) return QDP_COLUMN_BLOB;
     if (leaf->depth) return QDP_COLUMN_OTHER;
     if (e->type == QDP_PQ_INT32 && e->logical == QDP_PQ_NULL) return QDP_COLUMN_NULL;
     return is_text(e) ? QDP_COLUMN_TEXT : QDP_COLUMN_OTHER;
