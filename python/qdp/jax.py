@@ -128,6 +128,12 @@ def _as_array(role: str, values: Any) -> jax.Array:
         ) from None
     if not (jnp.issubdtype(array.dtype, jnp.number) or array.dtype == bool):
         raise InputTypeError(f"{role} holds {array.dtype}; expected numbers")
+    if (
+        isinstance(values, np.ndarray)
+        and values.dtype.kind in "iu"
+        and (values.astype(array.dtype) != values).any()
+    ):
+        raise DataError(f"{role} has integers that JAX would cut to {array.dtype}; enable its 64-bit mode")
     is_readable = array.dtype in _host.DTYPE_NAMES or array.dtype == jnp.bfloat16
     return array if is_readable else array.astype(jnp.float32)
 

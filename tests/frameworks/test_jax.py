@@ -125,6 +125,7 @@ def test_without_64_bits():
         x = X.astype(jnp.bfloat16)
         by_input, by_weights = step(x, W)
         refusal(ValueError, "64-bit mode", qdp.jax.encode, X, dtype="complex128")
+        refusal(ValueError, "cut to int32", qdp.jax.encode, np.array([2**32 + 1]), "basis")
     assert (by_input.dtype, by_weights.dtype) == (jnp.bfloat16, jnp.float32)
     assert_close(by_input.astype(float), plain_gradients(x.astype(float), W)[0], 1e-2)
     assert_close(by_weights, plain_gradients(x.astype(float), W)[1], 1e-5)
