@@ -51,7 +51,7 @@ qdp_status qdp_source_from_files(const qdp_file_list *list, const qdp_source_opt
     if (!full.open) return qdp_fail(err, QDP_ERR_ARGUMENT, "a file list needs an open function");
     QDP_TRY(check_paths(full.paths, full.path_count, err));
     QDP_TRY(check_paths(full.files, full.file_count, err));
-    return qdp_open_files(&full, &options, out, err);
+    return qdp_open_files(&full, 1, &options, out, err);
 }
 
 qdp_status qdp_source_from_array(const qdp_array *array, qdp_source **out, qdp_error *err) {

@@ -161,20 +161,49 @@ static qdp_status read_range(int fd, int64_t offset, size_t bytes, char *buffer,
     return QDP_OK;
 }
 
-static qdp_status read_parked(qdp_file *file, int64_t offset, size_t bytes, void *buffer, qdp_error *err) {
-    qdp_status rc = QDP_OK;
+static qdp_status unpark(qdp_file *file, qdp_error *err) {
     pthread_mutex_lock(&file->lock);
-    if (file->users++ == 0) file->fd = open_for_reading(file->path);
-    int fd = file->fd;
-    if (fd < 0) rc = qdp_fail_os(err, errno, "cannot open");
+    if (file->users == 0) file->fd = open_for_reading(file->path);
+    qdp_status rc = file->fd < 0 ? qdp_fail_os(err, errno, "cannot open") : QDP_OK;
+    if (!rc) file->users++;
     pthread_mutex_unlock(&file->lock);
-    if (!rc) rc = read_range(fd, offset, bytes, buffer, err);
+    return rc;
+}
+
+/* This thread's run of reads. */
+static _Thread_local struct {
+    int depth;
+    qdp_file *file; /* a reference to the one of which it is a user, or NULL */
+} reads;
+
+static void park_again(void) {
+    qdp_file *file = reads.file;
+    if (!file) return;
+    reads.file = NULL;
     pthread_mutex_lock(&file->lock);
-    if (--file->users == 0 && fd >= 0) {
-        close(fd);
+    if (--file->users == 0) {
+        close(file->fd);
         file->fd = -1;
     }
     pthread_mutex_unlock(&file->lock);
+    qdp_file_release(file);
+}
+
+void qdp_file_begin_reads(void) { reads.depth++; }
+
+void qdp_file_end_reads(void) {
+    reads.depth--;
+    park_again();
+}
+
+static qdp_status read_parked(qdp_file *file, int64_t offset, size_t bytes, void *buffer, qdp_error *err) {
+    if (reads.file != file) {
+        park_again();
+        QDP_TRY(unpark(file, err));
+        reads.file = qdp_file_retain(file);
+    }
+    qdp_status rc = read_range(file->fd, offset, bytes, buffer, err);
+    if (reads.depth == 0) park_again();
     return rc;
 }
 

@@ -35,4 +35,9 @@ void qdp_file_replace(qdp_file *file, int fd, int64_t size);
  * on the file is open only while it is being read. */
 void qdp_file_park(qdp_file *file);
 
+/* Between these two, the parked file that this thread read last stays open for its next read. Pairs may be
+ * nested. */
+void qdp_file_begin_reads(void);
+void qdp_file_end_reads(void);
+
 #endif

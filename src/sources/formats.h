@@ -21,8 +21,9 @@ qdp_status qdp_open_file(qdp_file *file, const qdp_source_options *opt, qdp_sour
 /* Files, directories and globs. */
 qdp_status qdp_open_paths(const char *const *paths, size_t count, const qdp_source_options *opt,
                           qdp_source **out, qdp_error *err);
-qdp_status qdp_open_files(const qdp_file_list *list, const qdp_source_options *opt, qdp_source **out,
-                          qdp_error *err);
+/* With more than one thread, list->open is called from several at once. */
+qdp_status qdp_open_files(const qdp_file_list *list, int threads, const qdp_source_options *opt,
+                          qdp_source **out, qdp_error *err);
 qdp_status qdp_open_parts(qdp_source *const *parts, size_t count, qdp_source **out, qdp_error *err);
 qdp_status qdp_open_arrow_stream(struct ArrowArrayStream *stream, const qdp_source_options *opt,
                                  qdp_source **out, qdp_error *err);

@@ -1,5 +1,7 @@
 """Directories, globs and lists of files."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -182,3 +184,17 @@ def test_a_search_that_finds_nothing(tmp_path, scheme):
     refusal(FileNotFoundError, "absent", qdp.read, f"{scheme}{tmp_path}/absent")
     (tmp_path / "folder/loop").symlink_to(tmp_path)
     refusal(OSError, "loop", qdp.read, f"{scheme}{tmp_path}")
+
+
+def test_files_that_are_opened_side_by_side_keep_their_order_and_first_error(tmp_path):
+    matrix = np.arange(900.0).reshape(300, 3)
+    for number, row in enumerate(matrix):
+        write_part(tmp_path / f"{number:03}", row[None], "parquet" if number % 50 == 1 else "npy")
+    before = len(os.listdir("/proc/self/fd"))
+    data = qdp.Dataset(tmp_path)
+    np.testing.assert_array_equal(qdp.read(data), matrix)
+    assert len(os.listdir("/proc/self/fd")) <= before + 256
+    for number in range(170, 300):
+        (tmp_path / f"{number:03}").write_bytes(b"\x93NUMPY")
+    for _ in range(5):
+        refusal(ValueError, "/170: ", qdp.read, tmp_path)

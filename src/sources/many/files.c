@@ -63,6 +63,44 @@ static qdp_status open_part(const input *in, size_t index, qdp_error *err) {
     return rc;
 }
 
+typedef struct {
+    const input *in;
+    _Atomic size_t first_failed;
+    pthread_mutex_t lock; /* for changing that, and the error */
+    qdp_error error;
+} opening;
+
+static void open_task(void *arg, int64_t task, int worker, qdp_scratch *scratch) {
+    (void)worker, (void)scratch;
+    opening *o = arg;
+    size_t index = (size_t)task;
+    qdp_error error;
+    if (index > o->first_failed || !open_part(o->in, index, &error)) return;
+    pthread_mutex_lock(&o->lock);
+    if (index < o->first_failed) {
+        o->first_failed = index;
+        o->error = error;
+    }
+    pthread_mutex_unlock(&o->lock);
+}
+
+/* The error is that of the first file that fails, in the list's order. */
+static qdp_status open_parts(const input *in, int threads, qdp_error *err) {
+    size_t count = in->list->file_count;
+    if (threads == 1) {
+        for (size_t i = 0; i < count; i++) QDP_TRY(open_part(in, i, err));
+        return QDP_OK;
+    }
+    qdp_workers *workers;
+    QDP_TRY(qdp_workers_create(threads, &workers, err));
+    opening o = {.in = in, .first_failed = count};
+    pthread_mutex_init(&o.lock, NULL);
+    qdp_workers_for(workers, (int64_t)count, open_task, &o);
+    pthread_mutex_destroy(&o.lock);
+    qdp_workers_destroy(workers);
+    return o.first_failed < count ? qdp_fail_with(err, &o.error) : QDP_OK;
+}
+
 static qdp_status correct_part(const input *in, size_t index, qdp_names *exclude, qdp_error *err) {
     const char *path = in->list->files[index] + in->root;
     const qdp_columns *columns = &in->sources[index]->columns;
@@ -140,16 +178,15 @@ static qdp_status join_parts(const input *in, qdp_source **out, qdp_error *err) 
     return rc;
 }
 
-qdp_status qdp_open_files(const qdp_file_list *list, const qdp_source_options *opt, qdp_source **out,
-                          qdp_error *err) {
+qdp_status qdp_open_files(const qdp_file_list *list, int threads, const qdp_source_options *opt,
+                          qdp_source **out, qdp_error *err) {
     size_t count = list->file_count;
     *out = NULL;
     if (count == 0) return qdp_fail(err, QDP_ERR_ARGUMENT, "the list of files is empty");
     input in = {.opt = opt, .list = list, .root = qdp_hive_root(list)};
-    qdp_status rc = QDP_OK;
     if (!(in.sources = qdp_calloc(count, sizeof *in.sources)))
         return qdp_fail_alloc(err, count * sizeof *in.sources);
-    for (size_t i = 0; !rc && i < count; i++) rc = open_part(&in, i, err);
+    qdp_status rc = open_parts(&in, threads, err);
     if (!rc) rc = qdp_check_empty_parts(in.sources, count, err);
     if (!rc) rc = correct_parts(&in, err);
     if (!rc) rc = join_parts(&in, out, err);

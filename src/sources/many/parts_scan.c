@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/dtype.h"
 #include "base/size.h"
+#include "sources/file.h"
 
 typedef struct {
     const qdp_part *part;
@@ -164,7 +165,9 @@ qdp_status qdp_parts_scan_read(void *opaque, const qdp_piece *piece, qdp_scratch
                                qdp_error *err) {
     const parts_scan *scan = opaque;
     part_piece *inner = piece->object;
+    qdp_file_begin_reads();
     qdp_status rc = read_piece(&scan->parts->base, inner, scratch, sink, err);
+    qdp_file_end_reads();
     release(inner->owner);
     free(inner);
     return rc;
