@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _host, _native, _stages
 from ._circuit import Circuit
@@ -73,7 +74,7 @@ class Loader:
         drop_last: Whether to leave out the rows that do not fill a batch on every rank.
         rank, world_size: This process's shard. They default to `torch.distributed`'s if that is running,
             and the device then defaults to PyTorch's current GPU.
-        prefetch: Batches to encode ahead. The default is about 96 MiB of states, in 1 to 16 batches.
+        prefetch: Batches to encode ahead. The default is up to about 96 MiB of states, and at least one.
         shuffle_bytes: A shard's features up to this size (512 MiB by default) are kept in memory and fully
             permuted. Larger ones are shuffled by blocks, through a buffer of this size.
     """
@@ -231,13 +232,13 @@ class Loader:
         self._epoch, self._checkpoint = self._epoch + 1, None
         loop = self._loop = object()
         label_dtype = np.dtype(handle.describe()["label_dtype"])
-        label_shape = (-1, *self._labels.values.shape[1:]) if self._labels else (-1,)
+        label_shape = self._labels.values.shape[1:] if self._labels else ()
         try:
             while batch := handle.next():
-                if batch[1] is None:
-                    yield self._kind(batch[0])
-                else:
-                    yield self._kind(batch[0]), np.frombuffer(batch[1], label_dtype).reshape(label_shape)
+                labels = None if batch[1] is None else np.frombuffer(batch[1], label_dtype)
+                if labels is not None and label_shape:
+                    labels = labels.reshape(-1, *label_shape)
+                yield self._present(batch[0], labels)
                 del batch  # its memory may then serve the next one
                 if self._loop is not loop:
                     raise ArgumentError("this loop has been overtaken: the loader was moved or restarted")
@@ -247,6 +248,10 @@ class Loader:
             if self._loop is loop:
                 self._loop = None
                 handle.pause()
+
+    def _present(self, result: _native.States, labels: NDArray[Any] | None) -> Any:
+        """A batch as the loop gets it."""
+        return self._kind(result) if labels is None else (self._kind(result), labels)
 
     def set_epoch(self, epoch: int) -> None:
         """Makes the next loop this epoch. A checkpoint of that same epoch, just loaded, stays in force."""

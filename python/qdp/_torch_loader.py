@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
+from numpy.typing import NDArray
 
 from . import _loader, _native
 from ._circuit import Circuit
@@ -49,13 +50,6 @@ class _SharedEpoch:
         return epoch - 1
 
 
-def _as_tensors(batch: Any) -> Any:
-    if not isinstance(batch, tuple):
-        return batch.torch()
-    states = batch[0].torch()
-    return states, torch.from_numpy(batch[1]).to(states.device, non_blocking=True)
-
-
 class Loader(_loader.Loader, torch.utils.data.IterableDataset[Any]):
     """`qdp.Loader` as an IterableDataset of tensors, with the labels on the states' device.
 
@@ -96,12 +90,21 @@ class Loader(_loader.Loader, torch.utils.data.IterableDataset[Any]):
         self._worker_loops += 1
         loop = worker.seed - worker.id, worker.num_workers, self._worker_loops
         self._go_to(self._shared.claim(loop, worker.id))
-        return map(_as_tensors, super().__iter__())
+        return super().__iter__()
 
     def _loop_here(self) -> Iterator[Any]:
         self._go_to(self._shared.read()[0])
         self._shared.write(self._epoch + 1)
-        yield from map(_as_tensors, super().__iter__())
+        yield from super().__iter__()
+
+    def _present(self, result: _native.States, labels: NDArray[Any] | None) -> Any:
+        if self._encode["wait"]:  # it is finished, so PyTorch need not look up a stream to order
+            values = torch.from_dlpack(result.export(None, False, False))
+        else:
+            values = self._kind(result).torch()
+        if labels is None:
+            return values
+        return values, torch.from_numpy(labels).to(values.device, non_blocking=True)
 
     def _go_to(self, epoch: int) -> None:
         """Catches up with the loops that other processes have run."""

@@ -87,12 +87,6 @@ static qdp_status set_up(qdp_loader *loader, qdp_engine *engine, qdp_source *sou
     }
     loader->core = qdp_core_retain(core);
     QDP_TRY(adopt_job(loader, source, encode, err));
-    if (batches->options.shuffle) { /* rows are gathered by the host */
-        qdp_source *on_host;
-        QDP_TRY(qdp_source_on_host(core, batches->source, batches->stream, &loader->progress, &on_host, err));
-        qdp_source_destroy(batches->source);
-        batches->source = on_host;
-    }
     return qdp_batches_open(batches, labels, &loader->progress, err);
 }
 
@@ -175,7 +169,6 @@ qdp_status qdp_loader_next(qdp_loader *loader, qdp_states **states, const void *
     QDP_TRY(enter(loader, err));
     qdp_batches *batches = &loader->batches;
     qdp_result result;
-    qdp_runtime_collect(loader->core->pipeline.runtime);
     QDP_TRY(qdp_batches_next(batches, &loader->progress, &result, err));
     if (!result.rows) return QDP_OK;
     qdp_status rc = qdp_states_adopt(loader->core, &result, states, err);

@@ -5,6 +5,7 @@
 #ifndef QDP_ENCODINGS_KERNEL_H
 #define QDP_ENCODINGS_KERNEL_H
 
+#include "base/permutation.h"
 #include "base/view.h"
 #include "encodings/encoder.h"
 
@@ -62,6 +63,10 @@ typedef enum {
     QDP_KERNEL_PROBABILITIES_VJP,
     QDP_KERNEL_SAMPLE_OUTCOMES, /* probabilities -> frequencies */
 
+    /* input -> output: rows of the same type, in the order of qdp_gather_settings. input.rows counts those
+     * that are written, and the input has all that the permutation can name. */
+    QDP_KERNEL_GATHER,
+
     /* Real input, plus the float64 in `aux` if that is bound -> output: float32 or float64. */
     QDP_KERNEL_CONVERT,
     /* Adds each row of packed float64 input to a row of the float64 output, which has settings.words[0] of
@@ -117,12 +122,20 @@ typedef struct {
     bool is_symmetric; /* `aux` holds the source's own rows, so the diagonal is 1 */
 } qdp_fidelity_settings;
 
+/* Row r of the output is the one that the permutation has at index first + r. Zeroed, rows are copied. */
+typedef struct {
+    qdp_permutation permutation;
+    int64_t first;
+} qdp_gather_settings;
+
 /* A few numbers whose meaning the kernel gives. */
 typedef union {
     int64_t words[8];
     double reals[8];
     qdp_unpack_settings unpack;
     qdp_fidelity_settings fidelity;
+
+    qdp_gather_settings gather;
 } qdp_kernel_settings;
 
 /* One launch: a stage of a plan, on input.rows rows, of which there is at least one. */

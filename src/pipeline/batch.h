@@ -25,6 +25,7 @@ typedef struct qdp_feed_batch {
     qdp_buffer *records; /* of rows that come in parts */
     int64_t queued;      /* input values whose kernels are queued */
     bool is_finished;    /* so are its last stages */
+    bool is_cut_short;   /* by a failure to read; the rows that it has left are written */
 } qdp_feed_batch;
 
 /* Appends the stages that start a batch. `out` may be NULL. */

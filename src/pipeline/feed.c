@@ -1,5 +1,5 @@
 /* Creates batches ahead of the consumer, and has their kernels queued: here for a source that kernels read
- * where it lies, and otherwise by staging. */
+ * where it lies or that the device fetches, and otherwise by staging. */
 #include "pipeline/feed.h"
 
 #include "base/alloc.h"
@@ -11,14 +11,30 @@
 struct qdp_feed {
     qdp_route route;
     qdp_feed_options options;
-    qdp_staging *staging; /* NULL if kernels read the source where it lies, through `input` */
-    qdp_range input;
+    /* One of these three takes the rows to the kernels. */
+    qdp_staging *staging;
+    qdp_fetching fetching;
+    qdp_range input; /* where they lie */
     qdp_feed_batch *first, *last;
     int waiting;
     int64_t step, next_row;
     int64_t next_rows; /* of batch `step`, once asked for */
     bool has_ended, was_interrupted;
 };
+
+static qdp_status choose_way(qdp_feed *feed, qdp_error *err) {
+    const qdp_route *route = &feed->route;
+    const qdp_memory *memory = route->source->memory;
+    if (feed->options.fetch) {
+        qdp_fetching_init(&feed->fetching, route, feed->options.fetch, feed->options.arg);
+        return QDP_OK;
+    }
+    if (memory && (memory->device >= 0 || !route->pipeline->slots))
+        return qdp_lend(route->pipeline->runtime, memory, "the input", qdp_source_release_owner,
+                        qdp_source_retain(route->source), &feed->input, err);
+    QDP_TRY(qdp_fetching_try_pinned(&feed->fetching, route, err));
+    return feed->fetching.fetch ? QDP_OK : qdp_staging_create(route, &feed->staging, err);
+}
 
 /* Whatever happens, it must be followed by wind_up. */
 static qdp_status set_up(qdp_feed *feed, qdp_pipeline *pipeline, qdp_source *source, qdp_plan *plan,
@@ -40,12 +56,7 @@ static qdp_status set_up(qdp_feed *feed, qdp_pipeline *pipeline, qdp_source *sou
     else
         QDP_TRY(qdp_queue_acquire(pipeline->runtime, stream, &feed->route.queue, err));
     if (opt->order) QDP_TRY(opt->order(opt->arg, feed->route.queue, err));
-
-    if (feed->has_ended) return QDP_OK;
-    bool in_place = is_on_gpu || (memory && !pipeline->slots);
-    if (!in_place) return qdp_staging_create(&feed->route, &feed->staging, err);
-    return qdp_lend(pipeline->runtime, memory, "the input", qdp_source_release_owner,
-                    qdp_source_retain(source), &feed->input, err);
+    return feed->has_ended ? QDP_OK : choose_way(feed, err);
 }
 
 static void wind_up(qdp_feed *feed) {
@@ -64,6 +75,7 @@ static void wind_up(qdp_feed *feed) {
     if (feed->options.input_read && feed->input.buffer)
         qdp_event_record(feed->input.buffer, feed->options.input_read);
     qdp_buffer_release(feed->input.buffer);
+    qdp_fetching_clear(&feed->fetching);
     qdp_buffer_release(feed->route.row_temporaries);
     qdp_plan_release(feed->route.plan);
     qdp_source_destroy(feed->route.source);
@@ -88,10 +100,16 @@ void qdp_feed_close(qdp_feed *feed) {
     free(feed);
 }
 
+static qdp_status run_in_place(qdp_feed *feed, qdp_feed_batch *batch, int64_t row, qdp_error *err) {
+    qdp_view view = feed->route.source->memory->view;
+    qdp_range input = feed->input;
+    qdp_take_rows(&view, &input, row, qdp_min(qdp_feed_batch_end(batch) - row, feed->route.group_rows));
+    return qdp_feed_batch_run(batch, row, &view, input, err);
+}
+
 /* Queues what is left of the batch, a group at a time, so that a long call stays within the queue's limits
  * and can be interrupted. */
-static qdp_status run_in_place(qdp_feed *feed, qdp_feed_batch *batch, qdp_progress *progress,
-                               qdp_error *err) {
+static qdp_status queue_batch(qdp_feed *feed, qdp_feed_batch *batch, qdp_progress *progress, qdp_error *err) {
     const qdp_source *source = feed->route.source;
     while (!qdp_feed_batch_is_queued(batch)) {
         int64_t row = batch->result.first_row + batch->queued / source->width;
@@ -103,10 +121,10 @@ static qdp_status run_in_place(qdp_feed *feed, qdp_feed_batch *batch, qdp_progre
             QDP_TRY(qdp_queue_await_room(feed->route.queue, progress, err));
             QDP_TRY(qdp_progress_poll(progress, err));
         }
-        qdp_view view = source->memory->view;
-        qdp_range input = feed->input;
-        qdp_take_rows(&view, &input, row, qdp_min(qdp_feed_batch_end(batch) - row, feed->route.group_rows));
-        QDP_TRY(qdp_feed_batch_run(batch, row, &view, input, err));
+        if (feed->fetching.fetch)
+            QDP_TRY(qdp_fetching_run(&feed->fetching, batch, progress, err));
+        else
+            QDP_TRY(run_in_place(feed, batch, row, err));
     }
     QDP_TRY(qdp_feed_batch_finish(batch, err));
     return qdp_queue_commit(feed->route.queue, err);
@@ -117,7 +135,7 @@ static qdp_status create_batch(qdp_feed *feed, qdp_feed_batch **batch, qdp_error
     int64_t total = feed->route.source->rows;
     if (!feed->next_rows) feed->next_rows = opt->batch_rows ? opt->batch_rows(opt->arg, feed->step) : total;
     int64_t rows = total < 0 ? feed->next_rows : qdp_min(feed->next_rows, total - feed->next_row);
-    bool in_parts = feed->staging && qdp_staging_splits_rows(feed->staging);
+    bool in_parts = feed->staging ? qdp_staging_splits_rows(feed->staging) : feed->fetching.splits_rows;
     QDP_TRY(qdp_feed_batch_create(&feed->route, feed->next_row, rows, opt->out, in_parts, batch, err));
     feed->step++;
     feed->next_row += rows;
@@ -127,7 +145,7 @@ static qdp_status create_batch(qdp_feed *feed, qdp_feed_batch **batch, qdp_error
 
 static qdp_status top_up(qdp_feed *feed, qdp_progress *progress, qdp_error *err) {
     bool was_left_half_queued = !feed->staging && feed->first && !feed->last->is_finished;
-    if (was_left_half_queued) QDP_TRY(run_in_place(feed, feed->last, progress, err));
+    if (was_left_half_queued) QDP_TRY(queue_batch(feed, feed->last, progress, err));
     while (feed->waiting <= feed->options.prefetch && feed->next_row != feed->route.source->rows) {
         qdp_feed_batch *batch;
         qdp_status rc = create_batch(feed, &batch, err);
@@ -140,7 +158,7 @@ static qdp_status top_up(qdp_feed *feed, qdp_progress *progress, qdp_error *err)
         if (!feed->first) feed->first = batch;
         feed->last = batch;
         feed->waiting++;
-        if (!feed->staging) QDP_TRY(run_in_place(feed, batch, progress, err));
+        if (!feed->staging) QDP_TRY(queue_batch(feed, batch, progress, err));
     }
     return QDP_OK;
 }
@@ -166,6 +184,12 @@ static void hand_over(qdp_feed *feed, qdp_result *result) {
     qdp_feed_batch_destroy(batch);
 }
 
+/* Host memory has been read by the time the last batch is handed over, whether or not it is pinned. */
+static qdp_status await_uploads(qdp_feed *feed, qdp_progress *progress, qdp_error *err) {
+    if (!feed->fetching.pinned || qdp_feed_batch_end(feed->first) < feed->route.source->rows) return QDP_OK;
+    return qdp_buffer_wait(feed->fetching.pinned, QDP_READ, progress, err);
+}
+
 qdp_status qdp_feed_next(qdp_feed *feed, qdp_progress *progress, qdp_result *result, qdp_error *err) {
     *result = (qdp_result){0};
     if (feed->has_ended) return QDP_OK;
@@ -174,6 +198,7 @@ qdp_status qdp_feed_next(qdp_feed *feed, qdp_progress *progress, qdp_result *res
     qdp_status rc = feed->staging ? QDP_OK : qdp_queue_await_room(feed->route.queue, progress, err);
     if (!rc) {
         rc = top_up(feed, progress, err);
+        if (!rc) rc = await_uploads(feed, progress, err);
         is_final = rc != QDP_ERR_INTERRUPTED;
     }
     if (!rc && feed->staging) rc = qdp_staging_take(feed->staging, progress, &is_final, err);
@@ -182,8 +207,15 @@ qdp_status qdp_feed_next(qdp_feed *feed, qdp_progress *progress, qdp_result *res
         feed->has_ended = is_final;
     else
         hand_over(feed, result);
-    feed->route.pipeline->meter.wall_time += qdp_now() - began;
+    if (!feed->options.is_nested) feed->route.pipeline->meter.wall_time += qdp_now() - began;
     return rc;
+}
+
+void qdp_feed_take_remains(qdp_feed *feed, qdp_result *result) {
+    *result = (qdp_result){0};
+    if (!feed->first || !feed->first->is_cut_short) return;
+    hand_over(feed, result);
+    feed->has_ended = true;
 }
 
 qdp_status qdp_feed_once(qdp_pipeline *pipeline, qdp_source *source, qdp_plan *plan,

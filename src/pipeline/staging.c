@@ -54,6 +54,7 @@ static qdp_status end_batch(qdp_staging *staging, qdp_feed_batch *batch, int64_t
 
     /* A kernel may have met a bad row before the one that stopped the readers. */
     QDP_TRY(qdp_verdict_wait(result->verdict, progress, err));
+    batch->is_cut_short = true;
     if (qdp_verdict_key(result->verdict) < QDP_BAD_KEY(result->rows, 0, 0))
         return qdp_result_report(result, err);
     return qdp_source_explain(route->source, qdp_fail_with(err, &staging->readers.failure), err);

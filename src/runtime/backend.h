@@ -30,6 +30,8 @@ typedef struct {
     int64_t (*free_bytes)(qdp_backend *);
     /* Optional: refuses a range that kernels could not use. */
     qdp_status (*check_range)(qdp_backend *, const void *start, size_t bytes, qdp_error *);
+    /* Optional: whether all of a range of the caller's host memory can be uploaded from where it lies. */
+    bool (*is_pinned)(qdp_backend *, const void *start, size_t bytes);
 
     qdp_status (*lane_create)(qdp_backend *, void **lane, qdp_error *);
     void (*lane_destroy)(qdp_backend *, void *lane);

@@ -35,6 +35,13 @@ qdp_status qdp_buffer_wrap(qdp_runtime *runtime, const qdp_loan *loan, qdp_buffe
     return QDP_OK;
 }
 
+qdp_status qdp_buffer_create_part(qdp_range range, qdp_buffer **out, qdp_error *err) {
+    qdp_loan loan = {.data = (char *)range.buffer->memory.data + range.offset, .bytes = range.bytes};
+    QDP_TRY(qdp_buffer_wrap(range.buffer->runtime, &loan, out, err));
+    (*out)->whole = qdp_buffer_retain(range.buffer);
+    return QDP_OK;
+}
+
 qdp_buffer *qdp_buffer_retain(qdp_buffer *buffer) {
     atomic_fetch_add_explicit(&buffer->references, 1, memory_order_relaxed);
     return buffer;

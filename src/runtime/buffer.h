@@ -11,6 +11,10 @@ qdp_status qdp_buffer_create(qdp_runtime *runtime, qdp_mem kind, int64_t bytes, 
 
 qdp_status qdp_buffer_wrap(qdp_runtime *runtime, const qdp_loan *loan, qdp_buffer **out, qdp_error *err);
 
+/* A buffer for some of another's bytes, which keeps all of them. No work on those bytes may be unfinished,
+ * and from here on the part is the only way to them. */
+qdp_status qdp_buffer_create_part(qdp_range range, qdp_buffer **out, qdp_error *err);
+
 qdp_buffer *qdp_buffer_retain(qdp_buffer *buffer);
 /* Accepts NULL, and never calls the back end. */
 void qdp_buffer_release(qdp_buffer *buffer);

@@ -25,6 +25,10 @@ void qdp_buffer_retire(qdp_buffer *buffer) {
     qdp_runtime *runtime = buffer->runtime;
     if (buffer->capacity) {
         cache(runtime, buffer);
+    } else if (buffer->whole) {
+        buffer->whole->is_exported |= buffer->is_exported;
+        qdp_buffer_release_locked(buffer->whole);
+        free(buffer);
     } else if (buffer->memory.release) {
         buffer->next = runtime->due;
         runtime->due = buffer;

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/assert.h"
+#include "base/size.h"
 #include "runtime/lane.h"
 #include "runtime/pool.h"
 
@@ -86,6 +87,13 @@ void qdp_runtime_destroy(qdp_runtime *runtime) {
     runtime->backend->ops->destroy(runtime->backend);
     pthread_mutex_destroy(&runtime->lock);
     free(runtime);
+}
+
+int64_t qdp_runtime_spare_bytes(qdp_runtime *runtime) {
+    int64_t unused = runtime->backend->ops->free_bytes(runtime->backend);
+    qdp_pool_stats pool = qdp_runtime_read_stats(runtime).pools[QDP_MEM_DEVICE];
+    return qdp_min(unused + (int64_t)pool.cached_bytes,
+                   runtime->options.memory_limit[QDP_MEM_DEVICE] - (int64_t)pool.active_bytes);
 }
 
 qdp_runtime_stats qdp_runtime_read_stats(qdp_runtime *runtime) {

@@ -23,6 +23,9 @@ void qdp_runtime_collect_quietly(qdp_runtime *runtime, bool may_free);
 /* Frees the caches and idle lanes. With `for_good`, nothing is cached afterwards either. */
 void qdp_runtime_trim(qdp_runtime *runtime, bool for_good);
 
+/* The device memory that could be had now, cached or new, within the limit. */
+int64_t qdp_runtime_spare_bytes(qdp_runtime *runtime);
+
 qdp_runtime_stats qdp_runtime_read_stats(qdp_runtime *runtime);
 
 #ifdef QDP_TESTING

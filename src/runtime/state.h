@@ -81,7 +81,8 @@ struct qdp_buffer {
     qdp_runtime *runtime;
     atomic_int references;
     qdp_loan memory;
-    qdp_buffer *next; /* in its pool's cache, or among those whose release is due */
+    qdp_buffer *whole; /* a reference, if this is a part of another */
+    qdp_buffer *next;  /* in its pool's cache, or among those whose release is due */
 
     /* Pooled memory. */
     qdp_mem kind;

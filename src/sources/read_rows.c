@@ -13,13 +13,14 @@ typedef struct {
 
 typedef struct {
     qdp_sink base;
-    const matrix *matrix;
+    char *values;
+    int64_t start; /* the position of the first */
 } matrix_sink;
 
 static qdp_status reserve(qdp_sink *base, qdp_block block, void **memory, qdp_error *err) {
     (void)err;
-    const matrix *m = ((matrix_sink *)base)->matrix;
-    *memory = m->values + (size_t)(block.position - m->reading.start) * base->value_bytes;
+    const matrix_sink *sink = (matrix_sink *)base;
+    *memory = sink->values + (size_t)(block.position - sink->start) * base->value_bytes;
     return QDP_OK;
 }
 
@@ -28,10 +29,16 @@ static qdp_status commit(qdp_sink *base, const void *values, int64_t count, qdp_
     return QDP_OK;
 }
 
+static matrix_sink sink_into(void *values, const qdp_source *source, int64_t start) {
+    return (matrix_sink){.base = {reserve, commit, .value_bytes = qdp_dtype_size(source->dtype)},
+                         .values = values,
+                         .start = start};
+}
+
 static void work(void *arg, int worker, qdp_scratch *scratch) {
     (void)worker;
     matrix *m = arg;
-    matrix_sink sink = {{reserve, commit, .value_bytes = qdp_dtype_size(m->reading.source->dtype)}, m};
+    matrix_sink sink = sink_into(m->values, m->reading.source, m->reading.start);
     qdp_reading_work(&m->reading, &sink.base, scratch);
 }
 
@@ -61,15 +68,21 @@ qdp_status qdp_read_rows(qdp_source *source, int64_t first_row, int64_t rows, qd
     return rc;
 }
 
+qdp_status qdp_scan_here(qdp_source *source, int64_t first_row, int64_t rows, qdp_scratch *scratch,
+                         qdp_sink *sink, qdp_error *err) {
+    qdp_reading reading;
+    int64_t end;
+    QDP_TRY(qdp_reading_begin(&reading, source, first_row, rows, 1, err));
+    qdp_reading_work(&reading, sink, scratch);
+    qdp_status rc = qdp_reading_verdict(&reading, &end, err);
+    qdp_reading_end(&reading);
+    return rc;
+}
+
 qdp_status qdp_read_rows_here(qdp_source *source, int64_t first_row, int64_t rows, qdp_scratch *scratch,
                               void *values, qdp_error *err) {
-    matrix m = {.values = values};
-    int64_t end;
-    QDP_TRY(qdp_reading_begin(&m.reading, source, first_row, rows, 1, err));
-    work(&m, 0, scratch);
-    qdp_status rc = qdp_reading_verdict(&m.reading, &end, err);
-    qdp_reading_end(&m.reading);
-    return rc;
+    matrix_sink sink = sink_into(values, source, first_row * source->width);
+    return qdp_scan_here(source, first_row, rows, scratch, &sink.base, err);
 }
 
 const char *qdp_find_nonfinite_column(qdp_source *source, int64_t row) {

@@ -45,6 +45,10 @@ qdp_status qdp_read_rows(qdp_source *source, int64_t first_row, int64_t rows, qd
 qdp_status qdp_read_rows_here(qdp_source *source, int64_t first_row, int64_t rows, qdp_scratch *scratch,
                               void *values, qdp_error *err);
 
+/* The same into a sink, at the rows' own positions. */
+qdp_status qdp_scan_here(qdp_source *source, int64_t first_row, int64_t rows, qdp_scratch *scratch,
+                         qdp_sink *sink, qdp_error *err);
+
 /* For a message: reads one row of a table of numbers again, and names its first column that is NaN or
  * infinite. NULL if there is none, or the row cannot be read. */
 const char *qdp_find_nonfinite_column(qdp_source *source, int64_t row);

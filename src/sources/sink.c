@@ -21,3 +21,19 @@ qdp_status qdp_sink_write(qdp_sink *sink, int64_t position, const void *values, 
     }
     return QDP_OK;
 }
+
+static qdp_status reserve_shifted(qdp_sink *base, qdp_block block, void **memory, qdp_error *err) {
+    qdp_shifted_sink *sink = (qdp_shifted_sink *)base;
+    block.position += sink->shift;
+    return sink->outer->reserve(sink->outer, block, memory, err);
+}
+
+static qdp_status commit_shifted(qdp_sink *base, const void *values, int64_t count, qdp_error *err) {
+    return qdp_sink_commit(((qdp_shifted_sink *)base)->outer, values, count, err);
+}
+
+qdp_shifted_sink qdp_sink_shift(qdp_sink *outer, int64_t shift) {
+    return (qdp_shifted_sink){.base = {reserve_shifted, commit_shifted, outer->value_bytes, outer->formats},
+                              .outer = outer,
+                              .shift = shift};
+}

@@ -68,6 +68,15 @@ static inline int64_t qdp_sink_capacity(const qdp_sink *sink) {
     return (int64_t)(QDP_BLOCK_BYTES / sink->value_bytes);
 }
 
+/* Passes blocks on to another sink, `shift` positions later. */
+typedef struct {
+    qdp_sink base;
+    qdp_sink *outer;
+    int64_t shift;
+} qdp_shifted_sink;
+
+qdp_shifted_sink qdp_sink_shift(qdp_sink *outer, int64_t shift);
+
 /* Copies any number of values in. NULL values are zeros. */
 qdp_status qdp_sink_write(qdp_sink *sink, int64_t position, const void *values, int64_t count,
                           qdp_error *err);

@@ -15,12 +15,6 @@ typedef struct {
     void *inner;
 } slice_scan;
 
-typedef struct {
-    qdp_sink base;
-    qdp_sink *outer;
-    int64_t shift;
-} shifting_sink;
-
 static int64_t first_value(const slice *self) { return self->first_row * self->base.width; }
 
 static qdp_status shift_error(const slice *self, qdp_status rc, qdp_error *err) {
@@ -56,23 +50,12 @@ static qdp_status next(void *arg, qdp_piece *piece, bool *done, qdp_error *err) 
     return shift_error(scan->self, rc, err);
 }
 
-static qdp_status reserve(qdp_sink *base, qdp_block block, void **memory, qdp_error *err) {
-    shifting_sink *sink = (shifting_sink *)base;
-    block.position -= sink->shift;
-    return sink->outer->reserve(sink->outer, block, memory, err);
-}
-
-static qdp_status commit(qdp_sink *base, const void *values, int64_t count, qdp_error *err) {
-    return qdp_sink_commit(((shifting_sink *)base)->outer, values, count, err);
-}
-
 static qdp_status read_piece(void *arg, const qdp_piece *piece, qdp_scratch *scratch, qdp_sink *outer,
                              qdp_error *err) {
     slice_scan *scan = arg;
-    shifting_sink sink = {
-        {reserve, commit, outer->value_bytes, outer->formats}, outer, first_value(scan->self)};
+    qdp_shifted_sink sink = qdp_sink_shift(outer, -first_value(scan->self));
     qdp_piece shifted = *piece;
-    shifted.position += sink.shift;
+    shifted.position -= sink.shift;
     qdp_status rc = scan->self->whole->ops->scan_read(scan->inner, &shifted, scratch, &sink.base, err);
     return shift_error(scan->self, rc, err);
 }

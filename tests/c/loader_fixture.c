@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/fault.h"
 #include "base/size.h"
@@ -154,11 +155,19 @@ static void record(loader_trace *trace, qdp_states *states, const void *labels, 
     qdp_states_info info = {.struct_size = sizeof info};
     qdp_states_describe(states, &info);
     assert_in_range(info.rows, 1, TRACE_ROWS - trace->count);
+    qdp_error err;
+    size_t bytes = (size_t)(2 * info.rows << info.qubits) * sizeof(double);
+    double *values = malloc(bytes);
+    if (info.place == QDP_PLACE_HOST)
+        memcpy(values, qdp_states_borrow_data(states), bytes);
+    else
+        assert_ok(qdp_states_read(states, 0, info.rows, NULL, values, bytes, &err));
     for (int64_t i = 0; i < info.rows; i++) {
-        const double *psi = (const double *)qdp_states_borrow_data(states) + (2 * i << info.qubits);
+        const double *psi = values + (2 * i << info.qubits);
         trace->rows[trace->count] = llround(psi[2] / psi[0]);
         trace->labels[trace->count++] = label_at(labels, label_dtype, i);
     }
+    free(values);
     trace->smallest = trace->steps++ ? qdp_min(trace->smallest, info.rows) : info.rows;
     trace->largest = qdp_max(trace->largest, info.rows);
 }

@@ -52,6 +52,7 @@ static const qdp_cpu_routine *const routines[QDP_KERNEL_COUNT] = {
     [QDP_KERNEL_PROBABILITIES] = &qdp_cpu_probabilities,
     [QDP_KERNEL_PROBABILITIES_VJP] = &qdp_cpu_measure_items,
     [QDP_KERNEL_SAMPLE_OUTCOMES] = &qdp_cpu_sample_outcomes,
+    [QDP_KERNEL_GATHER] = &qdp_cpu_gather,
     [QDP_KERNEL_CONVERT] = &qdp_cpu_convert,
     [QDP_KERNEL_ADD_ROWS] = &qdp_cpu_add_rows,
     [QDP_KERNEL_SUM_ROWS] = &qdp_cpu_sum_rows,

@@ -41,7 +41,8 @@ typedef struct {
 static inline int64_t qdp_cpu_input_width(const qdp_kernel *kernel) { return kernel->input.width; }
 
 extern const qdp_cpu_routine qdp_cpu_copy, qdp_cpu_store_part, qdp_cpu_finish_parts, qdp_cpu_copy_vjp;
-extern const qdp_cpu_routine qdp_cpu_one_hot, qdp_cpu_unpack, qdp_cpu_open_pages, qdp_cpu_read_pages;
+extern const qdp_cpu_routine qdp_cpu_one_hot, qdp_cpu_gather, qdp_cpu_unpack, qdp_cpu_open_pages,
+    qdp_cpu_read_pages;
 extern const qdp_cpu_routine qdp_cpu_product, qdp_cpu_product_vjp, qdp_cpu_factors_of_rows, qdp_cpu_fidelity;
 extern const qdp_cpu_routine qdp_cpu_layers, qdp_cpu_layers_vjp;
 extern const qdp_cpu_routine qdp_cpu_gates, qdp_cpu_measure_items, qdp_cpu_probabilities,

@@ -36,6 +36,7 @@ static const qdp_cuda_launcher *const launchers[QDP_KERNEL_COUNT] = {
     [QDP_KERNEL_PROBABILITIES] = &qdp_cuda_probabilities,
     [QDP_KERNEL_PROBABILITIES_VJP] = &qdp_cuda_measure_items,
     [QDP_KERNEL_SAMPLE_OUTCOMES] = &qdp_cuda_sample_outcomes,
+    [QDP_KERNEL_GATHER] = &qdp_cuda_gather,
     [QDP_KERNEL_CONVERT] = &qdp_cuda_convert,
     [QDP_KERNEL_ADD_ROWS] = &qdp_cuda_add_rows,
     [QDP_KERNEL_SUM_ROWS] = &qdp_cuda_sum_rows,
@@ -89,6 +90,13 @@ static qdp_status check_range(qdp_backend *backend, const void *start, size_t by
     qdp_status rc = qdp_cuda_check_range(backend->device, start, bytes, err);
     qdp_cuda_leave(visit);
     return rc;
+}
+
+static bool is_pinned(qdp_backend *backend, const void *start, size_t bytes) {
+    qdp_cuda_visit visit = enter(backend);
+    bool found = qdp_cuda_is_pinned(start, bytes);
+    qdp_cuda_leave(visit);
+    return found;
 }
 
 static qdp_status lane_create(qdp_backend *backend, void **lane, qdp_error *err) {
@@ -241,6 +249,7 @@ static const qdp_backend_ops ops = {
     .release = release,
     .free_bytes = free_bytes,
     .check_range = check_range,
+    .is_pinned = is_pinned,
     .lane_create = lane_create,
     .lane_destroy = lane_destroy,
     .lane_drain = lane_drain,

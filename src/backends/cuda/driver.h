@@ -32,6 +32,7 @@
     X(POINTER_IS_PLAIN, CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE, 10)                                 \
     X(POINTER_RANGE_START, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                                        \
     X(POINTER_RANGE_SIZE, CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                                               \
+    X(MEMORY_TYPE_HOST, CU_MEMORYTYPE_HOST, 1)                                                               \
     X(MEMORY_TYPE_DEVICE, CU_MEMORYTYPE_DEVICE, 2)                                                           \
     X(HOST_ALLOC_MAPPED, CU_MEMHOSTALLOC_DEVICEMAP, 2)                                                       \
     X(STREAM_NON_BLOCKING, CU_STREAM_NON_BLOCKING, 1)                                                        \

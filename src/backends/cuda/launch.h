@@ -50,7 +50,8 @@ typedef struct {
 } qdp_cuda_launcher;
 
 extern const qdp_cuda_launcher qdp_cuda_copy, qdp_cuda_store_part, qdp_cuda_finish_parts, qdp_cuda_copy_vjp;
-extern const qdp_cuda_launcher qdp_cuda_one_hot, qdp_cuda_unpack, qdp_cuda_open_pages, qdp_cuda_read_pages;
+extern const qdp_cuda_launcher qdp_cuda_one_hot, qdp_cuda_gather, qdp_cuda_unpack, qdp_cuda_open_pages,
+    qdp_cuda_read_pages;
 extern const qdp_cuda_launcher qdp_cuda_product, qdp_cuda_product_vjp, qdp_cuda_factors, qdp_cuda_fidelity;
 extern const qdp_cuda_launcher qdp_cuda_layers, qdp_cuda_layers_vjp;
 extern const qdp_cuda_launcher qdp_cuda_gates, qdp_cuda_measure_items, qdp_cuda_probabilities,

@@ -8,6 +8,8 @@ typedef struct {
     uint64_t memory_type, is_managed, device, start, size, is_plain;
 } attributes;
 
+enum { USUAL = 5, ALL = 6 }; /* counts of those */
+
 static qdp_status ask(uint64_t address, unsigned count, attributes *a, qdp_error *err) {
     int which[] = {QDP_CU_POINTER_MEMORY_TYPE, QDP_CU_POINTER_IS_MANAGED, QDP_CU_POINTER_DEVICE,
                    QDP_CU_POINTER_RANGE_START, QDP_CU_POINTER_RANGE_SIZE, QDP_CU_POINTER_IS_PLAIN};
@@ -17,8 +19,15 @@ static qdp_status ask(uint64_t address, unsigned count, attributes *a, qdp_error
                           err);
 }
 
+bool qdp_cuda_is_pinned(const void *start, size_t bytes) {
+    uint64_t address = (uintptr_t)start;
+    attributes found;
+    if (ask(address, USUAL, &found, NULL)) return false;
+    return found.memory_type == QDP_CU_MEMORY_TYPE_HOST && !found.is_managed && address >= found.start &&
+           address + bytes <= found.start + found.size;
+}
+
 qdp_status qdp_cuda_check_range(int device, const void *start, size_t bytes, qdp_error *err) {
-    enum { USUAL = 5, ALL = 6 };
     uint64_t address = (uintptr_t)start;
     attributes first, last;
     QDP_TRY(ask(address, USUAL, &first, err));

@@ -3,15 +3,16 @@
 #ifndef QDP_PIPELINE_LOADER_BATCHES_H
 #define QDP_PIPELINE_LOADER_BATCHES_H
 
-#include "pipeline/feed.h"
+#include "pipeline/loader/gathering.h"
 #include "pipeline/loader/labels.h"
+#include "pipeline/loader/lot.h"
 #include "pipeline/loader/mixing.h"
 #include "pipeline/loader/shuffle.h"
 
 typedef struct {
     /* The owner sets these before qdp_batches_open, and keeps what they point to alive. */
     qdp_pipeline *pipeline;
-    qdp_source *source; /* counted or one-shot; not on a GPU if it is shuffled */
+    qdp_source *source; /* counted or one-shot */
     qdp_plan *plan;
     qdp_loader_options options; /* checked */
     void *stream;
@@ -25,12 +26,17 @@ typedef struct {
     int order_version; /* 2 if the order goes by how the source is stored, else 1 */
     qdp_cost cost;     /* of the features; zero if it plays no part */
     char warning[QDP_MIXING_WARNING_BYTES];
+    /* A shuffle's rows lie in one of these. */
     qdp_shuffle_buffer buffer;
+    qdp_gathering gathering;
+    bool has_device_trays; /* its tranches go to the second */
 
     qdp_feed *feed;
-    int64_t feed_step;  /* where the feed began */
-    qdp_result pending; /* taken from the feed by a call that was then interrupted */
-    bool is_spent;      /* a stream that has been started */
+    int64_t feed_step;                     /* where the feed began */
+    int64_t lot_steps;                     /* the batches in each of its lots */
+    qdp_lot lot;                           /* taken from the feed, and not yet handed out */
+    bool avoids_lots, avoids_device_trays; /* after they have failed, until the next pause */
+    bool is_spent;                         /* a stream that has been started */
     int64_t streamed_rows;
 } qdp_batches;
 

@@ -8,7 +8,7 @@
 #ifndef QDP_PIPELINE_LOADER_ORDER_H
 #define QDP_PIPELINE_LOADER_ORDER_H
 
-#include "pipeline/loader/permutation.h"
+#include "base/permutation.h"
 #include "pipeline/loader/schedule.h"
 #include "sources/source.h"
 

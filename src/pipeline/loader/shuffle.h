@@ -6,7 +6,7 @@
 
 #include "pipeline/loader/blocks.h"
 
-/* The source must be in host memory or able to be scanned. The new one can be scanned by one feed, while the
+/* Unless the source is on a GPU, the new one can be scanned by one feed, while the
  * buffer and the workers live; it names rows for as long as it lives itself. */
 qdp_status qdp_open_shuffled(const qdp_blocks *blocks, qdp_interval places, qdp_source **out, qdp_error *err);
 

@@ -1,6 +1,5 @@
-/* A Feistel network on the cells of a square just large enough for the count. A value that lands outside the
- * count is sent through again, which keeps the map one to one. */
-#include "pipeline/loader/permutation.h"
+/* Makes a permutation, and looks up many places at once, or backwards. */
+#include "base/permutation.h"
 
 #include <math.h>
 
@@ -21,17 +20,6 @@ qdp_permutation qdp_permutation_make(int64_t count, uint64_t key) {
     return p;
 }
 
-/* A pseudorandom number below the side, which is itself below 2^32. */
-static inline uint64_t shift(const qdp_permutation *p, int round, uint64_t half) {
-    uint64_t x = (half ^ p->keys[round]) * 0xBF58476D1CE4E5B9U;
-    x = (x ^ x >> 32) * 0x94D049BB133111EBU;
-    return (x >> 32) * p->side >> 32;
-}
-
-static inline uint64_t wrap(const qdp_permutation *p, uint64_t sum) {
-    return sum >= p->side ? sum - p->side : sum;
-}
-
 static inline void scramble(const qdp_permutation *p, int count, int64_t *cells) {
     uint64_t x[GROUP], y[GROUP];
     for (int i = 0; i < count; i++) {
@@ -39,8 +27,8 @@ static inline void scramble(const qdp_permutation *p, int count, int64_t *cells)
         y[i] = (uint64_t)cells[i] % p->side;
     }
     for (int round = 0; round < QDP_PERMUTATION_ROUNDS; round += 2) {
-        for (int i = 0; i < count; i++) x[i] = wrap(p, x[i] + shift(p, round, y[i]));
-        for (int i = 0; i < count; i++) y[i] = wrap(p, y[i] + shift(p, round + 1, x[i]));
+        for (int i = 0; i < count; i++) x[i] = qdp_permutation_round(p, round, x[i], y[i]);
+        for (int i = 0; i < count; i++) y[i] = qdp_permutation_round(p, round + 1, y[i], x[i]);
     }
     for (int i = 0; i < count; i++) cells[i] = (int64_t)(x[i] * p->side + y[i]);
 }
@@ -48,8 +36,8 @@ static inline void scramble(const qdp_permutation *p, int count, int64_t *cells)
 static uint64_t unscramble(const qdp_permutation *p, uint64_t cell) {
     uint64_t x = cell / p->side, y = cell % p->side;
     for (int round = QDP_PERMUTATION_ROUNDS - 2; round >= 0; round -= 2) {
-        y = wrap(p, y + p->side - shift(p, round + 1, x));
-        x = wrap(p, x + p->side - shift(p, round, y));
+        y = qdp_permutation_wrap(p, y + p->side - qdp_permutation_shift(p, round + 1, x));
+        x = qdp_permutation_wrap(p, x + p->side - qdp_permutation_shift(p, round, y));
     }
     return x * p->side + y;
 }
@@ -59,13 +47,7 @@ void qdp_permutation_list(const qdp_permutation *permutation, int64_t first, int
     if (!permutation->count) return;
     for (int i = 0; i < count; i += GROUP) scramble(permutation, (int)qdp_min(GROUP, count - i), values + i);
     for (int i = 0; i < count; i++)
-        while ((uint64_t)values[i] >= permutation->count) scramble(permutation, 1, values + i);
-}
-
-int64_t qdp_permutation_at(const qdp_permutation *permutation, int64_t index) {
-    int64_t value;
-    qdp_permutation_list(permutation, index, 1, &value);
-    return value;
+        if ((uint64_t)values[i] >= permutation->count) values[i] = qdp_permutation_at(permutation, values[i]);
 }
 
 int64_t qdp_permutation_find(const qdp_permutation *permutation, int64_t value) {
