@@ -10,7 +10,20 @@ from pathlib import Path
 
 import torch
 
-from . import calls, circuits, datasets, fidelity, files, jax_step, kernels, mahout, pages, report, training
+from . import (
+    calls,
+    circuits,
+    datasets,
+    feeding,
+    fidelity,
+    files,
+    jax_step,
+    kernels,
+    mahout,
+    pages,
+    report,
+    training,
+)
 from .machine import Machine
 from .rows import Row
 
@@ -18,6 +31,7 @@ BENCHMARKS = {
     "parquet": files.parquet,
     "fashion": files.fashion,
     "pages": pages.pages,
+    "feeding": feeding.feeding,
     "arrays": files.arrays,
     "formats": files.formats,
     "scaling": files.scaling,
@@ -38,6 +52,7 @@ BENCHMARKS = {
     "mahout": mahout.mahout,
 }
 NEED_A_GPU = {
+    "feeding",
     "pages",
     "amplitude",
     "encodings",

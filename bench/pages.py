@@ -35,8 +35,7 @@ def _write_zstd(table: pa.Table, path: Path) -> None:
 
 def against_link(work: str, path: Path, x: np.ndarray, least: float) -> Row:
     """The link's time is that of as many bytes as the decoded values have."""
-    with path.open("rb") as file:
-        os.fsync(file.fileno())  # or the kernel would write it out on the cores that are being timed
+    os.sync()  # or the kernel would write it out on the cores that are being timed
     pinned = torch.empty(min(x.nbytes, PINNED_BYTES), dtype=torch.uint8, pin_memory=True)
     there = torch.empty_like(pinned, device="cuda")
     with ExitStack() as stack:

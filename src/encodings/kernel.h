@@ -134,7 +134,6 @@ typedef union {
     double reals[8];
     qdp_unpack_settings unpack;
     qdp_fidelity_settings fidelity;
-
     qdp_gather_settings gather;
 } qdp_kernel_settings;
 
