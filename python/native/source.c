@@ -1,4 +1,5 @@
 /* Source: a qdp_source, and every way to make one. */
+#include "bindings/opening.h"
 #include "gil.h"
 
 #include <string.h>
@@ -44,7 +45,7 @@ static PyObject *source_from_paths(PyObject *Py_UNUSED(module), PyObject *args) 
         qdp_source *handle;
         qdp_error err;
         PyThreadState *paused = qdp_py_pause();
-        qdp_status status = qdp_source_open(paths, count, &opt, &handle, &err);
+        qdp_status status = qdp_open_with_progress(paths, count, &opt, qdp_py_progress, &handle, &err);
         result = adopt(paused, status, handle, &err);
     }
     PyMem_Free(paths);

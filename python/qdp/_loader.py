@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _host, _native, _stages
+from . import _host, _native, _sources, _stages
 from ._circuit import Circuit
 from ._dataset import Dataset, guesses
 from ._devices import EngineOwner, name_of
@@ -54,6 +54,16 @@ def _shard(rank: int | None, world_size: int | None) -> dict[str, int]:
     if rank is None or world_size is None:
         raise ArgumentError("give both rank and world_size, or start torch.distributed first")
     return {"rank": whole_number("rank", rank, 0), "world_size": whole_number("world_size", world_size, 1)}
+
+
+def _check_one_shot(schedule: Mapping[str, Any]) -> None:
+    """The library would refuse these too, but only after opening the stream has taken rows from it."""
+    if schedule["shuffle"] or schedule.get("world_size", 1) > 1:
+        what = "shuffle" if schedule["shuffle"] else "sharding by rank and world_size"
+        raise ArgumentError(
+            f"{what} is not possible with a one-shot stream, which can be read only once and in order; "
+            "read it into a table or a file first"
+        )
 
 
 class Loader:
@@ -157,6 +167,8 @@ class Loader:
         self._source: _native.Source | None = None
         self._process = 0
         self._is_one_shot = False
+        if _sources.is_reader(data):
+            _check_one_shot(self._schedule)
         self._open()
 
     def _open(self) -> _native.Loader:

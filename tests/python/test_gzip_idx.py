@@ -131,3 +131,22 @@ def test_idx_labels_are_one_to_a_row(write):
 )
 def test_bad_idx(write, data, words):
     refusal(ValueError, words, qdp.read, write(data))
+
+
+def test_ctrl_c_stops_the_unpacking(write):
+    path = write(gzip.compress(b"1,2\n" * (1 << 18)) * 1000 + b"junk")
+    script = f"""
+import signal, qdp
+written = lambda: int(open("/proc/self/io").read().split()[3])
+def interrupt(*_):
+    if written() > 1 << 20:
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        raise KeyboardInterrupt
+signal.signal(signal.SIGALRM, interrupt)
+signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+try:
+    qdp.read({str(path)!r})
+except KeyboardInterrupt:
+    assert written() < 1000 << 20
+"""
+    run_python(script)

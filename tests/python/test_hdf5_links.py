@@ -42,7 +42,11 @@ def test_links_are_among_the_choices(save):
     far = h5py.ExternalLink("values.h5", "group/x")
     refusal(ValueError, "key=: 'y', 'z', 'x'", qdp.read, save(x=far, y=X, z=X))
     with pytest.warns(qdp.DataWarning, match="took the array 'y'.*links to 'x'.*key="):
-        assert_reads(save(x=far, y=2 * X), 2 * X)
+        assert_reads(path := save(x=far, y=2 * X), 2 * X)
+    with pytest.warns(qdp.DataWarning) as told:
+        qdp.read([path, path])
+    assert [str(warning.message).count("links to") for warning in told] == [1]
+    assert "links to" in qdp.Dataset(path).notes[0]
 
 
 @pytest.mark.parametrize(

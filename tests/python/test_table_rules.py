@@ -140,6 +140,9 @@ CASES = {
     "null as zero": Case(
         {"a": A, "b": [None, None, 2.0]}, Gives({"a": A, "b": [0, 0, 2]}), {"nulls": "zero"}
     ),
+    "null among booleans": Case(
+        {"a": A, "b": [True, None, False]}, Gives({"a": A, "b": [1, 0, 0]}), {"nulls": "zero"}
+    ),
     "null in the only row": Case({"a": [1.5], "b": EMPTY[:1]}, Gives("row 0: .*column 'b' holds a null")),
     "all null": Case(
         {"a": A, "notes": EMPTY, "b": B}, Gives(AB, ("'notes' holds only nulls, and is left out",))
@@ -395,3 +398,15 @@ def test_a_part_without_columns_is_ignored(tmp_path, form):
     refusal(ValueError, "the input is empty", qdp.read, empty)
     refusal(ValueError, "the input is empty", qdp.encode, empty)
     refusal(ValueError, "the input is empty", qdp.Loader, empty, batch_size=1, labels="y")
+
+
+def test_a_refused_call_loses_no_row_of_a_stream_in_silence():
+    table = pa.table(AB | {"name": WORDS})
+    reader = table.to_reader(max_chunksize=1)
+    refusal(ValueError, "shuffle is not possible", qdp.Loader, reader, batch_size=1, shuffle=True)
+    refusal(ValueError, "sharding", qdp.Loader, reader, batch_size=1, rank=0, world_size=2)
+    refusal(ValueError, "no column 'c'", qdp.read, reader, columns=["c"])
+    assert reader.read_all() == table
+    reader = pa.table(AB).to_reader(max_chunksize=1)
+    refusal(ValueError, "qubits", qdp.encode, reader, "angle", qubits=1)
+    refusal(ValueError, "an earlier call has taken rows", qdp.encode, reader, "angle")

@@ -72,6 +72,14 @@ def test_members_on_many_threads(tmp_path, threads, kind, form):
     assert_reads(form.format(f"{kind[:3]}://set/*.npy::file://{tmp_path}/x.{kind}"), VALUES, threads)
 
 
+def test_a_tgz_file_is_read_or_called_truncated(tmp_path):
+    whole = archive_of("tar.gz", {"x.npy": npy(VALUES)})
+    (tmp_path / "x.tgz").write_bytes(whole)
+    assert_reads(f"tar://x.npy::{tmp_path}/x.tgz", VALUES)
+    (tmp_path / "cut.tgz").write_bytes(whole[: len(whole) // 2])
+    refusal(OSError, "tar archive is truncated", qdp.read, f"tar://x.npy::{tmp_path}/cut.tgz")
+
+
 def test_nested_archives_and_links(tmp_path):
     inner = archive_of("zip", {"x.npy": npy(VALUES[:9])})
     (tmp_path / "x.tar").write_bytes(archive_of("tar", {"inner.zip": inner, "link": "inner.zip"}))

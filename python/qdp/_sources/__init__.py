@@ -66,6 +66,12 @@ def is_sparse_tensor(data: Any) -> bool:
     return bool(is_sparse and data.is_cpu and not data.requires_grad)
 
 
+def is_reader(data: Any) -> bool:
+    """Whether it is a stream of pyarrow's, which loses its first rows once it has been opened."""
+    pyarrow = sys.modules.get("pyarrow")
+    return pyarrow is not None and isinstance(data, pyarrow.RecordBatchReader)
+
+
 def is_paths(data: Any) -> bool:
     """Whether it is a path or a URL, or a list that begins with one."""
     first = data[0] if isinstance(data, _SEQUENCES) and data else data

@@ -5,6 +5,7 @@ order, into a temporary file that has no name. Those of a plain tar file are rea
 """
 
 import os
+import re
 import shutil
 import tempfile
 import weakref
@@ -80,9 +81,10 @@ def _of_tar(system: Any, names: dict[str, str], archive: File) -> dict[str, File
 
 
 def stream_of(archive: File) -> IO[bytes]:
-    """For fsspec to list. Its tar file system tells the compression by the name in `original`."""
+    """For fsspec to list. Its tar file system tells the compression by the name in `original`, and knows
+    no short ending such as .tgz."""
     stream = archive.open(_CHUNK_BYTES)
-    vars(stream)["original"] = archive.name
+    vars(stream)["original"] = re.sub(r"\.t(gz|bz2|xz)$", r".tar.\1", archive.name)
     return stream
 
 

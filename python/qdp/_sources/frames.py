@@ -45,6 +45,15 @@ def _numpy_dtype(dtype: Any) -> np.dtype[Any] | None:
     return inner if isinstance(inner, np.dtype) and inner.kind in "biufc" else None
 
 
+def _zero_filled(data: Any, dtype: Any) -> Any:
+    """A frame's or a series' numbers. Arrow's booleans take no 0 for a null, nor its numbers False."""
+    kinds = {data.dtype} if data.ndim == 1 else set(data.dtypes)
+    if any(hasattr(kind, "pyarrow_dtype") and kind.kind == "b" for kind in kinds):
+        nullable = "boolean" if data.ndim == 1 else dict.fromkeys(data.select_dtypes(bool), "boolean")
+        data = data.astype(nullable)
+    return data.to_numpy(dtype, copy=True, na_value=0)
+
+
 def _pyarrow() -> Any:
     return require("pyarrow", "arrow", "a frame with lists, objects or a labels column")
 
@@ -75,7 +84,8 @@ def _spell(cell: Any) -> bytes:
 
 def _with_cells(plain: _Column, column: Any) -> _Column:
     """A column of strings or objects, as its first rows show it."""
-    first = column.iloc[: _native.SAMPLE_ROWS].dropna().tolist()
+    head = column.array[: _native.SAMPLE_ROWS]
+    first = np.asarray(head, object)[~head.isna()].tolist()
     cells = [cell for cell in first if isinstance(cell, str | bytes | bytearray | Number)]
     if first and not cells:
         return plain
@@ -131,7 +141,7 @@ class _Frame:
         missing = frame.isna().to_numpy(bool)  # NaN too, as everywhere in pandas
         if not missing.any():
             return matrices.from_array(frame.to_numpy(dtype))
-        values = frame.to_numpy(dtype, copy=True, na_value=0)
+        values = _zero_filled(frame, dtype)
         if self._selection.nulls == "zero":
             return matrices.from_array(values)
         names = [self._names[place] for place in features]
@@ -163,6 +173,6 @@ def open_pandas(data: Any, selection: Selection, engine: _native.Engine) -> _nat
             raise _host.unusable(data, "expected a DataFrame or a Series")
         series = pandas.Series(data)
         if (dtype := _numpy_dtype(series.dtype)) is not None:
-            return tables.open_vector(series.to_numpy(dtype, copy=True, na_value=0), series.isna(), selection)
+            return tables.open_vector(_zero_filled(series, dtype), series.isna(), selection)
         selection.refuse_names("a Series")
         return matrices.from_array(series.to_numpy(object), selection.nulls)

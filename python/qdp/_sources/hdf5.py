@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from .. import _host, _native
 from .._errors import DataError, reading, require
-from .._guesses import warn
 from . import hdf5_links, hdf5_storage, matrices
 from .files import File
 from .selection import Selection, listing
@@ -82,26 +81,23 @@ def _open_dataset(h5py: Any, name: str, dataset: Any) -> _native.Source:
     )
 
 
-def _choose_key(h5py: Any, name: str, group: Any, selection: Selection, is_remote: bool) -> str:
-    found = hdf5_links.survey(h5py, group, _is_numeric, is_remote)
-    if selection.key is not None or len(found.held) != 1:
-        return selection.pick(found.held + found.linked, name)
-    key = selection.pick(found.held, name)
-    if found.linked:
-        others = listing(found.linked)
-        warn([f"{name}: took the array {key!r}, although the file also links to {others}; choose with key="])
-    return key
-
-
 def _open_group(
     h5py: Any, name: str, group: Any, selection: Selection, is_remote: bool = False
 ) -> _native.Source:
-    key = selection.key
+    key, passed_over = selection.key, []
     if key is not None and isinstance(hdf5_links.follow(h5py, group, key, is_remote), h5py.Dataset):
         selection.refuse_columns(name)
     else:
-        key = _choose_key(h5py, name, group, selection, is_remote)
-    return _open_dataset(h5py, f"{name}[{key!r}]", hdf5_links.follow(h5py, group, key, is_remote))
+        found = hdf5_links.survey(h5py, group, _is_numeric, is_remote)
+        if key is None and len(found.held) == 1:
+            key, passed_over = selection.pick(found.held, name), found.linked
+        else:
+            key = selection.pick(found.held + found.linked, name)
+    source = _open_dataset(h5py, f"{name}[{key!r}]", hdf5_links.follow(h5py, group, key, is_remote))
+    if passed_over:
+        guess = f"took the array {key!r}, although the file also links to {listing(passed_over)}"
+        _native.add_warning(source, f"{guess}; choose with key=".encode())
+    return source
 
 
 def open_file(file: File, selection: Selection) -> _native.Source:

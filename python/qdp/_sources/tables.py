@@ -1,22 +1,32 @@
 """Arrow streams, and the objects of pyarrow and polars."""
 
 import sys
+import weakref
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .. import _host, _native
-from .._errors import reading
-from . import matrices, objects
+from .._errors import ArgumentError, reading
+from . import is_reader, matrices, objects
 from .selection import Selection
+
+_opened_readers: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 def open_stream(table: Any, selection: Selection, _engine: _native.Engine) -> _native.Source:
     """A source that can be read once."""
     native = selection.native("a table")
+    if is_reader(table) and table in _opened_readers:
+        raise ArgumentError(
+            "this stream can be read only once, and an earlier call has taken rows from it; make it anew"
+        )
     with reading(f"the {type(table).__name__}"):
-        return _native.source_from_arrow(table.__arrow_c_stream__(), native)
+        source = _native.source_from_arrow(table.__arrow_c_stream__(), native)
+    if is_reader(table):
+        _opened_readers.add(table)
+    return source
 
 
 def open_table(table: Any, selection: Selection, engine: _native.Engine) -> _native.Source:

@@ -2,6 +2,7 @@
 
 import errno
 import re
+import tarfile
 import traceback
 import zipfile
 from collections.abc import Iterator
@@ -141,6 +142,9 @@ def _connect(url: str, **options: Any) -> tuple[Any, str]:
         if isinstance(cause.__context__, Error):  # zipfile blames the archive for a read that failed
             raise cause.__context__ from None
         raise file_error("the zip archive is truncated, or is no zip archive", errno.EIO) from cause
+    except (tarfile.ReadError, EOFError) as cause:
+        message = "the tar archive is truncated, is no tar archive, or is compressed but not named so"
+        raise file_error(message, errno.EIO) from cause
     except ValueError as cause:
         raise ArgumentError(_without_secrets(f"cannot read {url}: {cause}")) from _unless_secret(cause)
     system.invalidate_cache()  # a listing from an earlier call may be out of date
