@@ -55,12 +55,12 @@ static qdp_status check_totals(qdp_csv_table *table, const qdp_csv_sample *sampl
     if (opt->has_skip)
         return qdp_source_add_warning(&table->source, err,
                                       "the last line (%s) is read as a row, but may hold totals; in Python, "
-                                      "qdp.read(...)[:-1] leaves it out",
+                                      "qdp.Dataset(...)[:-1] leaves it out",
                                       qdp_csv_printable(row, stop).text);
     return qdp_fail(
         err, QDP_ERR_DATA,
         "the last line (%s) is ambiguous: it may hold totals or data. Set `skip` (--skip) to %" PRId64
-        " to read all that lies below as the table; in Python, qdp.read(...)[:-1] then leaves "
+        " to read all that lies below as the table; in Python, qdp.Dataset(...)[:-1] then leaves "
         "that row out",
         qdp_csv_printable(row, stop).text, qdp_max(table->lines_above - table->has_header, 0));
 }

@@ -59,7 +59,8 @@ static const char *advice_on_ragged(const qdp_csv_cursor *c) {
         return ". If the table starts lower or is split otherwise, set `skip` (--skip) or `delimiter` "
                "(--delimiter)";
     if (c->row + 1 < c->table->source.rows) return "";
-    return ". It is the last row, so the file may be truncated or have a footer";
+    return ". It is the last row, so the file may be truncated or have a footer; in Python, "
+           "qdp.Dataset(...)[:-1] leaves it out";
 }
 
 static qdp_status fail_ragged(const qdp_csv_cursor *c, qdp_error *err) {
@@ -90,7 +91,7 @@ static const char *why_unread(qdp_cell_kind kind) {
     case QDP_CELL_POINT_OR_GROUP:
     case QDP_CELL_COMMA_OR_GROUP:
         return "is ambiguous, since its mark may set off decimals or thousands; save the file with one "
-               "decimal mark and no thousands separators";
+               "decimal mark and no thousands separators, or pass pandas.read_csv(path, thousands=...)";
     default: return "is not a number; correct it, or " LEAVE_OUT;
     }
 }
