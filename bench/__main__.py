@@ -21,6 +21,7 @@ from . import (
     kernels,
     mahout,
     pages,
+    pennylane_step,
     report,
     training,
 )
@@ -49,6 +50,7 @@ BENCHMARKS = {
     "step": circuits.step,
     "cpu-step": circuits.cpu_step,
     "fidelity": fidelity.fidelity,
+    "pennylane": pennylane_step.step,
     "mahout": mahout.mahout,
 }
 NEED_A_GPU = {

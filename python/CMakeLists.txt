@@ -22,6 +22,13 @@ foreach(module IN LISTS modules)
   endif()
 endforeach()
 
+# PennyLane finds its device by an entry point, so the build folder gets that of pyproject.toml.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/pyproject.toml)
+file(STRINGS ${PROJECT_SOURCE_DIR}/pyproject.toml entry_point REGEX "^\"qdp.qubit\" = ")
+string(REPLACE "\"" "" entry_point "${entry_point}")
+file(WRITE ${package}.dist-info/entry_points.txt "[pennylane.plugins]\n${entry_point}\n")
+file(WRITE ${package}.dist-info/METADATA "Metadata-Version: 2.1\nName: qdp\nVersion: ${PROJECT_VERSION}\n")
+
 if(SKBUILD)
   install(TARGETS qdp_python LIBRARY DESTINATION qdp COMPONENT wheel)
   install(PROGRAMS $<TARGET_FILE:qdp_cli> DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)

@@ -111,6 +111,14 @@ def _explaining() -> Iterator[None]:
         raise error from cause
 
 
+def unitary_of(operation: Any) -> Any:
+    values = operation.matrix() if operation.has_matrix else operation.sparse_matrix().toarray()
+    matrix, size = np.asarray(qml.math.unwrap([values])[0], complex), 2 ** len(operation.wires)
+    if len(matrix) != size or not np.allclose(matrix @ matrix.conj().T, np.eye(size), atol=1e-6):
+        raise program.unsupported(operation.name, "it is not unitary on qubits")
+    return matrix
+
+
 class _Importer:
     def __init__(self, wires: Sequence[Hashable]) -> None:
         self._places = {label: qubit for qubit, label in enumerate(wires)}
@@ -162,23 +170,18 @@ class _Importer:
             return program.power(self._operation(operation.base), int(operation.z))
         if isinstance(operation, qml.ops.Exp) and _commute(operation.base.pauli_rep):
             return self._exponential(operation, operation.base.pauli_rep, _scalar(operation.coeff))
+        is_matrix = isinstance(operation, (qml.QubitUnitary, qml.DiagonalQubitUnitary))
+        if is_matrix and not _holds_symbols(operation.data):
+            unitary_of(operation)  # PennyLane decomposes any matrix
         if operation.has_decomposition:
             return self.sequence(operation.decomposition())
         if len(qubits) <= MOST_MATRIX_QUBITS:
             if operation.has_matrix and not _holds_symbols(operation.data):
-                return self._matrix(operation)
+                matrix = unitary_of(operation)
+                return self.sequence(qml.QubitUnitary.compute_decomposition(matrix, operation.wires))
             if operation.has_generator and _commute(terms := pauli_sentence(operation.generator())):
                 return self._exponential(operation, terms, 1j * _scalar(operation.data[0]))
         raise program.unsupported(operation.name, "PennyLane cannot decompose it")
-
-    def _matrix(self, operation: Any) -> list[Gate]:
-        matrix, size = (
-            np.asarray(qml.math.unwrap([operation.matrix()])[0], complex),
-            2 ** len(operation.wires),
-        )
-        if len(matrix) != size or not np.allclose(matrix @ matrix.conj().T, np.eye(size), atol=1e-6):
-            raise program.unsupported(operation.name, "it is not unitary on qubits")
-        return self.sequence(qml.QubitUnitary.compute_decomposition(matrix, operation.wires))
 
     def _exponential(self, operation: Any, terms: Any, factor: Any) -> list[Gate]:
         """Of `factor` times a sum of Paulis that commute: one rotation for each."""

@@ -1,0 +1,1 @@
+"""The PennyLane device "qdp.qubit". PennyLane imports it by its entry point."""
