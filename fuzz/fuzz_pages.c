@@ -1,5 +1,5 @@
-/* Opens a Parquet file's first pages by a GPU's steps. What those accept, the CPU's decoder must read too, and
- * as the same values. */
+/* Opens a Parquet file's first pages by a GPU's steps. What those accept, the CPU's decoder must read too,
+ * and as the same values. */
 #include <stdlib.h>
 
 #include "backends/cpu/pages.h"
@@ -16,7 +16,8 @@ static void compare(qdp_source *source, const qdp_manifest *manifest, uint8_t *l
     qdp_scratch scratch = {0};
     qdp_error err;
     qdp_cpu_read_load(load, &manifest->rows, &view, unpacked);
-    if (qdp_read_rows_here(source, 0, view.rows, &scratch, decoded, &err) || memcmp(unpacked, decoded, bytes) != 0)
+    if (qdp_read_rows_here(source, 0, view.rows, &scratch, decoded, &err) ||
+        memcmp(unpacked, decoded, bytes) != 0)
         abort();
     qdp_scratch_trim(&scratch, 0);
     free(unpacked);
@@ -25,8 +26,8 @@ static void compare(qdp_source *source, const qdp_manifest *manifest, uint8_t *l
 
 static void open_load(qdp_source *source, qdp_manifest *manifest) {
     int64_t bytes = qdp_manifest_bytes(manifest, INT64_MAX);
-    if (manifest->sizes.rows == 0 || manifest->sizes.rows * source->width > MOST_VALUES || bytes > MOST_BYTES ||
-        qdp_manifest_seal(manifest, bytes, NULL))
+    if (manifest->sizes.rows == 0 || manifest->sizes.rows * source->width > MOST_VALUES ||
+        bytes > MOST_BYTES || qdp_manifest_seal(manifest, bytes, NULL))
         return;
     uint8_t *load = malloc((size_t)bytes);
     if (qdp_pq_read_load(manifest, 0, manifest->upload_bytes, load, NULL) == QDP_OK &&
@@ -43,7 +44,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     qdp_error err;
     if (file && !qdp_parquet_open(file, &opt, &source, &err) && source->rows > 0 && source->width > 0) {
         for (int64_t rows; manifest.sizes.rows < source->rows;)
-            if (qdp_pq_list_pages(source, manifest.sizes.rows, false, &manifest, &rows) != QDP_PQ_LISTED) break;
+            if (qdp_pq_list_pages(source, manifest.sizes.rows, false, &manifest, &rows) != QDP_PQ_LISTED)
+                break;
         open_load(source, &manifest);
     }
     qdp_manifest_clear(&manifest);

@@ -41,7 +41,8 @@ enum {
 enum { QDP_BYTES_PER_ZSTD_BLOCK = 8192, QDP_SPARE_ZSTD_BLOCKS = 4 };
 
 static inline int64_t qdp_guess_sequences(int64_t stored_bytes, int64_t raw_bytes) {
-    return qdp_clamp((raw_bytes - stored_bytes) / 2, 0, stored_bytes * 3 / 4) + raw_bytes / 256;
+    int64_t most = qdp_min(stored_bytes * 3 / 2, raw_bytes / 6);
+    return qdp_clamp((raw_bytes - stored_bytes) / 2, 0, most) + raw_bytes / 256;
 }
 
 /* ---- Reading ---- */

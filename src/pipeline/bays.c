@@ -23,6 +23,10 @@ void qdp_bays_init(qdp_bays *bays, qdp_dispatcher *dispatcher) {
 }
 
 void qdp_bays_clear(qdp_bays *bays) {
+    qdp_meter *meter = &pipeline_of(bays)->meter;
+    meter->stall_time += bays->stall_time;
+    meter->read_time -= bays->stall_time;
+    meter->read_time_each -= bays->stall_time / qdp_max(1, bays->readers);
     for (qdp_bay *bay = bays->all; bay < bays->all + QDP_MOST_BAYS; bay++) {
         qdp_queue_release(bay->queue);
         qdp_buffer_release(bay->is_refused);
@@ -50,15 +54,6 @@ qdp_status qdp_bays_admit(qdp_bays *bays, qdp_load *load, int64_t number, qdp_er
     load->fills_left = load->fills = qdp_ceil_div(bytes, load->fill_bytes);
     load->scope = qdp_scope_open(runtime);
     return QDP_OK;
-}
-
-/* Counts a reader's wait as a stall. */
-static void note_stall(const qdp_bays *bays, int64_t began) {
-    qdp_meter *meter = &pipeline_of(bays)->meter;
-    int64_t time = qdp_now() - began;
-    meter->stall_time += time;
-    meter->read_time -= time;
-    meter->read_time_each -= time / bays->readers;
 }
 
 /* Waits until so many loads have left their bays, and `launched`, if it is given, has been launched. */
@@ -130,7 +125,7 @@ void qdp_load_fill(qdp_load *load, int64_t fill) {
     int64_t began = qdp_now();
     await_bays(bays, load->number - bays->count + 1, NULL);
     qdp_status rc = qdp_slots_acquire(slots, true, &parcel.slot, &err);
-    note_stall(bays, began);
+    bays->stall_time += qdp_now() - began;
     if (!rc) {
         parcel.memory = qdp_buffer_data(parcel.slot);
         rc = qdp_pq_read_load(&load->manifest, place, bytes, qdp_buffer_data(parcel.slot), &err);
@@ -173,7 +168,7 @@ qdp_status qdp_load_write(qdp_load *load, qdp_sink *sink, qdp_error *err) {
     int64_t began = qdp_now();
     await_bays(bays, load->number, load);
     qdp_status rc = load->is_refused ? QDP_OK : qdp_buffer_wait(is_refused, QDP_READ, NULL, err);
-    note_stall(bays, began);
+    bays->stall_time += qdp_now() - began;
     if (!rc && !load->is_refused) load->is_refused = *(const uint32_t *)qdp_buffer_data(is_refused) != 0;
     if (!rc && !load->is_refused) rc = write_rows(load, sink, err);
 

@@ -23,6 +23,7 @@ typedef struct {
     int64_t bytes; /* of each */
     int count;
     qdp_bay all[QDP_MOST_BAYS];
+    _Atomic int64_t stall_time; /* of readers, who count it as reading until the bays are cleared */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;

@@ -9,7 +9,8 @@
 #include "sources/codec/bytes.h"
 #include "sources/codec/crc32.h"
 
-static const char *const seeds[] = {"snappy", "indices", "zstd", "zstd_indices", "split", "nested", "table", "zstd_blocks"};
+static const char *const seeds[] = {"snappy", "indices", "zstd",  "zstd_indices",
+                                    "split",  "nested",  "table", "zstd_blocks"};
 
 static temp_path seed_path(size_t index) {
     char name[64];
@@ -85,23 +86,28 @@ static void test_layouts(void **state) {
         bool is_refused;
     } cases[] = {
         /* Pages that cut rows, in more loads than there are bays. */
-        {{.rows = 20000, .columns = 1, .width = 100, .page_entries = 30011, .compression = SNAPPY_WINDOWS}, false},
+        {{.rows = 20000, .columns = 1, .width = 100, .page_entries = 30011, .compression = SNAPPY_WINDOWS},
+         false},
         /* Pages whose chains take leaps and several rounds. */
         {{.rows = 700000, .columns = 2, .page_entries = 700000, .has_dictionary = true}, false},
         /* Literals that span tiles and leaps. */
-        {{.rows = 3000, .columns = 1, .width = 100, .page_entries = 300000, .compression = SNAPPY_LITERALS}, false},
+        {{.rows = 3000, .columns = 1, .width = 100, .page_entries = 300000, .compression = SNAPPY_LITERALS},
+         false},
         {{.rows = 3000, .columns = 20, .page_entries = 1000, .compression = SNAPPY_WINDOWS}, false},
-        {{.rows = 1000, .columns = 1, .width = 100, .page_entries = 50000, .compression = SNAPPY_FAR_COPIES}, true},
+        {{.rows = 1000, .columns = 1, .width = 100, .page_entries = 50000, .compression = SNAPPY_FAR_COPIES},
+         true},
     };
     for (size_t i = 0; i < QDP_COUNTOF(cases); i++) {
-        qdp_stats stats = compare(state, QDP_UNPACK_ALWAYS, save_parquet("layout.parquet", cases[i].layout).text);
+        qdp_stats stats =
+            compare(state, QDP_UNPACK_ALWAYS, save_parquet("layout.parquet", cases[i].layout).text);
         assert_int_equal(stats.unpacked_pages == 0, cases[i].is_refused);
         assert_int_equal(stats.reread_pages > 0, cases[i].is_refused);
     }
 }
 
 static void test_damaged_pages(void **state) {
-    qdp_engine *unpacking = engine_with(state, QDP_UNPACK_ALWAYS), *decoding = engine_with(state, QDP_UNPACK_NEVER);
+    qdp_engine *unpacking = engine_with(state, QDP_UNPACK_ALWAYS),
+               *decoding = engine_with(state, QDP_UNPACK_NEVER);
     uint64_t random = 1;
     int errors = 0;
     for (size_t i = 0; i < QDP_COUNTOF(seeds); i++) {
@@ -157,8 +163,11 @@ static void test_checksums_of_parts(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        WITH_SLOTS(test_every_kind_of_page), WITH_SLOTS(test_layouts), WITH_SLOTS(test_damaged_pages),
-        WITH_SLOTS(test_each_failure), cmocka_unit_test(test_checksums_of_parts),
+        WITH_SLOTS(test_every_kind_of_page),
+        WITH_SLOTS(test_layouts),
+        WITH_SLOTS(test_damaged_pages),
+        WITH_SLOTS(test_each_failure),
+        cmocka_unit_test(test_checksums_of_parts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
