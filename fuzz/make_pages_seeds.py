@@ -1,4 +1,4 @@
-"""Writes the seeds of the pages target: small files with each kind of page and block. The C tests read them too."""
+"""Writes small files with each kind of page and block: seeds of the pages target, and input of C tests."""
 
 from pathlib import Path
 
@@ -27,12 +27,19 @@ def main():
     save("indices", lists(x, "int16"), data_page_version="2.0", data_page_size=500, write_batch_size=400)
     save("zstd", lists(x, "float32"), compression="zstd", compression_level=19, **plain)
     save("zstd_indices", lists(x, "float64"), compression="zstd", row_group_size=40)
-    save("zstd_blocks", lists(np.tile(x[:9], (200, 1)) + (np.arange(1800) // 40)[:, None], "float64"), compression="zstd", **plain)
+    save(
+        "zstd_blocks",
+        lists(np.tile(x[:9], (200, 1)) + (np.arange(1800) // 40)[:, None], "float64"),
+        compression="zstd",
+        **plain,
+    )
     save("split", lists(x[:9], "float32"), use_byte_stream_split=True, write_page_checksum=True, **plain)
     save("nested", {"x": x[:9].reshape(9, 5, 2, 2).tolist()}, compression="none")
     types = ["uint8", "int32", "float32", "uint64", "float64"]
     table = {f"p{i}": column.astype(types[i % 5]) for i, column in enumerate(x.T[:17])}
-    save("table", table, compression={name: ["none", "snappy", "zstd"][i % 3] for i, name in enumerate(table)})
+    save(
+        "table", table, compression={name: ["none", "snappy", "zstd"][i % 3] for i, name in enumerate(table)}
+    )
 
 
 if __name__ == "__main__":

@@ -47,13 +47,20 @@ static inline int64_t qdp_guess_sequences(int64_t stored_bytes, int64_t raw_byte
 
 /* ---- Reading ---- */
 
-#define QDP_LEAST_FILL_BYTES (512 * QDP_KIB) /* that one reader puts in a slot, unless the load is smaller   \
-                                              */
-#define QDP_LONGEST_STRETCH (128 * QDP_MIB)  /* of decoded rows that are left to readers at a time */
+#define QDP_LEAST_FILL_BYTES                                                                                 \
+    (512 * QDP_KIB)                         /* that one reader puts in a slot, unless the load is smaller    \
+                                             */
+#define QDP_LONGEST_STRETCH (128 * QDP_MIB) /* of decoded rows that are left to readers at a time */
 
+enum { QDP_LARGEST_GAP = 512 }; /* between pages that are read as one, headers and all */
+
+/* All readers share the reading of page headers, where row groups have many features or few values. They take
+ * up to so many groups and values at a time. */
 enum {
-    QDP_LARGEST_GAP = 512, /* between pages that are read as one, headers and all */
-    QDP_MANY_FEATURES = 16 /* from here on, all readers share the reading of a row group's page headers */
+    QDP_MANY_FEATURES = 16,
+    QDP_FEW_VALUES = 1 << 20,
+    QDP_SURVEYED_GROUPS = 256,
+    QDP_SURVEYED_VALUES = 1 << 24
 };
 
 #endif

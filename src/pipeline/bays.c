@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "pipeline/slots.h"
 #include "pipeline/unpack.h"
+#include "sources/file.h"
 #include "sources/parquet/stored.h"
 
 /* Waking takes a good part of a load's time on the device. */
@@ -128,7 +129,9 @@ void qdp_load_fill(qdp_load *load, int64_t fill) {
     bays->stall_time += qdp_now() - began;
     if (!rc) {
         parcel.memory = qdp_buffer_data(parcel.slot);
+        qdp_file_begin_reads();
         rc = qdp_pq_read_load(&load->manifest, place, bytes, qdp_buffer_data(parcel.slot), &err);
+        qdp_file_end_reads();
     }
     if (!rc) {
         qdp_courier_send(bays->courier, &parcel);

@@ -31,7 +31,7 @@ struct qdp_unpacker {
 };
 
 /* A piece's words. */
-enum { TASK, NUMBER, ROW };
+enum { TASK, NUMBER, ROW, ROWS };
 enum { SURVEY, FILL, WRITE, STRETCH };
 
 static int64_t row_bytes(const qdp_source *source) {
@@ -170,6 +170,7 @@ static qdp_status step(qdp_unpacker *self, qdp_piece *piece, qdp_error *err) {
         piece->words[TASK] = SURVEY;
         piece->words[NUMBER] = --self->surveys_left;
         piece->words[ROW] = self->listed_row;
+        piece->words[ROWS] = self->surveyed_row - self->listed_row;
     } else if (self->first && self->next_fill < self->last->fills) {
         piece->object = self->last;
         piece->words[TASK] = FILL;
@@ -227,8 +228,8 @@ static qdp_status scan_read(void *scan, const qdp_piece *piece, qdp_scratch *scr
     qdp_status rc = QDP_OK;
     switch (piece->words[TASK]) {
     case SURVEY:
-        qdp_pq_survey_pages(self->source, piece->words[ROW], (int)piece->words[NUMBER],
-                            self->request.readers);
+        qdp_pq_survey_pages(self->source, piece->words[ROW], piece->words[ROWS], (size_t)piece->words[NUMBER],
+                            (size_t)self->request.readers);
         break;
     case FILL: qdp_load_fill(piece->object, piece->words[NUMBER]); break;
     case WRITE:

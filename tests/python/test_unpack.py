@@ -117,6 +117,12 @@ def test_loaders_slices_and_many_files(engines, tmp_path, codec):
     assert batches(engines[0], paths, **shard) == batches(engines[1], paths, **shard)
 
 
+def test_many_small_row_groups(engines, tmp_path):
+    assert (
+        assert_unpacks(engines, write_lists(tmp_path / "groups.parquet", pixels(900), row_group_size=3)) == 0
+    )
+
+
 def test_rows_before_a_ragged_one_arrive(engines, tmp_path):
     x = pixels(5000)
     offsets = np.arange(0, x.size + 1, 64, dtype=np.int32)

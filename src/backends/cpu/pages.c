@@ -48,7 +48,7 @@ static bool walk_chains(qdp_load_pass pass, uint8_t *load, const qdp_load_layout
 /* ---- Snappy ---- */
 
 static bool make_fragment(qdp_fragment fragment) {
-    uint16_t distances[QDP_SNAPPY_STEP];
+    uint16_t distances[QDP_SNAPPY_STEP] = {0};
     for (uint32_t from = fragment.start; from < fragment.end; from += QDP_SNAPPY_STEP) {
         uint32_t to = qdp_min32(from + QDP_SNAPPY_STEP, fragment.end),
                  last = qdp_tile_yielding(&fragment, to - 1);

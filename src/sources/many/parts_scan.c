@@ -1,36 +1,19 @@
-/* Scans the parts in turn. A part's scan stays open until its last piece is read, so the pieces of several
- * parts are read side by side. */
+/* Scans the parts in turn, each as a stretch. A piece's first word is the number of its part. */
 #include "sources/many/parts.h"
 
 #include "base/alloc.h"
 #include "base/dtype.h"
 #include "base/size.h"
 #include "sources/file.h"
-
-typedef struct {
-    const qdp_part *part;
-    void *scan;
-    atomic_int holders; /* its unread pieces, and one while it has more to give */
-} part_scan;
-
-typedef struct {
-    part_scan *owner;
-    qdp_piece piece;
-} part_piece;
+#include "sources/stretch.h"
 
 typedef struct {
     const qdp_parts *parts;
     qdp_scan_request request;
-    qdp_part *part;     /* where the next piece comes from */
-    part_scan *current; /* of that part, or NULL before it begins */
+    qdp_part *part;       /* where the next piece comes from */
+    qdp_stretch *current; /* of that part, or NULL before it begins */
     int64_t position, end_row;
 } parts_scan;
-
-static void release(part_scan *scan) {
-    if (!scan || atomic_fetch_sub(&scan->holders, 1) > 1) return;
-    scan->part->source->ops->scan_end(scan->scan);
-    free(scan);
-}
 
 qdp_status qdp_parts_scan_begin(qdp_source *source, const qdp_scan_request *request, void **out,
                                 qdp_error *err) {
@@ -57,35 +40,17 @@ static qdp_status begin_part(parts_scan *scan, qdp_error *err) {
     int64_t rows = source->rows;
     request.first_row = row - scan->part->first_row;
     request.rows = rows < 0 ? -1 : qdp_min(rows - request.first_row, scan->end_row - row);
-    part_scan *begun = qdp_malloc(sizeof *begun);
-    if (!begun) return qdp_fail_alloc(err, sizeof *begun);
-    *begun = (part_scan){.part = scan->part, .holders = 1};
-    qdp_status rc = source->ops->scan_begin(source, &request, &begun->scan, err);
-    if (rc)
-        free(begun);
-    else
-        scan->current = begun;
-    return qdp_part_failed(scan->part, rc, err);
+    return qdp_part_failed(scan->part, qdp_stretch_begin(source, &request, &scan->current, err), err);
 }
 
 /* Sets piece->object, or else ends the current part. */
 static qdp_status next_in_part(parts_scan *scan, qdp_piece *piece, qdp_error *err) {
     int64_t width = scan->parts->base.width;
-    part_piece *next = qdp_calloc(1, sizeof *next);
-    if (!next) return qdp_fail_alloc(err, sizeof *next);
-    bool done = false;
-    qdp_status rc = scan->part->source->ops->scan_next(scan->current->scan, &next->piece, &done, err);
-    scan->position = scan->part->first_row * width + next->piece.position;
-    if (!rc && !done) {
-        next->owner = scan->current;
-        atomic_fetch_add(&scan->current->holders, 1);
-        piece->object = next;
-        return QDP_OK;
-    }
-    free(next);
-    if (rc) return qdp_part_failed(scan->part, rc, err);
-    release(scan->current);
-    scan->current = NULL;
+    piece->position = scan->position - scan->part->first_row * width;
+    piece->words[0] = scan->part - scan->parts->parts;
+    qdp_status rc = qdp_stretch_next(&scan->current, piece, err);
+    scan->position = scan->part->first_row * width + piece->position;
+    if (rc || piece->object) return qdp_part_failed(scan->part, rc, err);
     scan->part++;
     if (scan->request.rows < 0) scan->part->first_row = scan->position / width;
     return QDP_OK;
@@ -147,9 +112,10 @@ static qdp_status commit(qdp_sink *base, const void *values, int64_t count, qdp_
                                                  : qdp_sink_commit(sink->whole, values, count, err);
 }
 
-static qdp_status read_piece(const qdp_source *whole, const part_piece *piece, qdp_scratch *scratch,
+static qdp_status read_piece(const qdp_parts *parts, const qdp_piece *piece, qdp_scratch *scratch,
                              qdp_sink *whole_sink, qdp_error *err) {
-    const qdp_part *part = piece->owner->part;
+    const qdp_source *whole = &parts->base;
+    const qdp_part *part = &parts->parts[piece->words[0]];
     part_sink sink = {.base = {reserve, commit, qdp_dtype_size(part->source->dtype),
                                part->source->dtype == whole->dtype ? whole_sink->formats : 0},
                       .whole = whole_sink,
@@ -157,24 +123,21 @@ static qdp_status read_piece(const qdp_source *whole, const part_piece *piece, q
                       .from = part->source->dtype,
                       .to = whole->dtype,
                       .scratch = scratch};
-    qdp_status rc = part->source->ops->scan_read(piece->owner->scan, &piece->piece, scratch, &sink.base, err);
+    qdp_status rc = qdp_stretch_read(piece, scratch, &sink.base, err);
     return sink.status ? rc : qdp_part_failed(part, rc, err);
 }
 
 qdp_status qdp_parts_scan_read(void *opaque, const qdp_piece *piece, qdp_scratch *scratch, qdp_sink *sink,
                                qdp_error *err) {
     const parts_scan *scan = opaque;
-    part_piece *inner = piece->object;
     qdp_file_begin_reads();
-    qdp_status rc = read_piece(&scan->parts->base, inner, scratch, sink, err);
+    qdp_status rc = read_piece(scan->parts, piece, scratch, sink, err);
     qdp_file_end_reads();
-    release(inner->owner);
-    free(inner);
     return rc;
 }
 
 void qdp_parts_scan_end(void *opaque) {
     parts_scan *scan = opaque;
-    release(scan->current);
+    qdp_stretch_release(scan->current);
     free(scan);
 }

@@ -95,20 +95,45 @@ static bool find_page(const group_rows *rows, const qdp_pq_field *field, int64_t
     return qdp_pq_index_find(field, chunk, position, NULL, place, NULL) == QDP_OK;
 }
 
-int64_t qdp_pq_rows_to_survey(qdp_source *source, int64_t row) {
-    group_rows rows = find_group(source, row);
-    return rows.file && feature_count(rows.file) >= QDP_MANY_FEATURES && takes_group(&rows, false) ? rows.rows
-                                                                                                   : 0;
+static bool is_wide(const group_rows *rows) { return feature_count(rows->file) >= QDP_MANY_FEATURES; }
+
+static bool has_many_headers(const group_rows *rows) {
+    return takes_group(rows, false) &&
+           (is_wide(rows) || rows->rows * rows->file->base.width < QDP_FEW_VALUES);
 }
 
-void qdp_pq_survey_pages(qdp_source *source, int64_t row, int share, int shares) {
-    group_rows rows = find_group(source, row);
-    size_t count = feature_count(rows.file), end = count * (size_t)(share + 1) / (size_t)shares;
-    for (size_t i = count * (size_t)share / (size_t)shares; i < end; i++) {
-        const qdp_pq_field *field = &rows.file->features[i].field;
-        qdp_pq_place place;
-        (void)find_page(&rows, field, (rows.first + rows.rows) * field->width - 1, &place);
+int64_t qdp_pq_rows_to_survey(qdp_source *source, int64_t row) {
+    int64_t end = row;
+    for (int groups = 0; groups < QDP_SURVEYED_GROUPS && end < source->rows; groups++) {
+        group_rows rows = find_group(source, end);
+        if (!has_many_headers(&rows) || (end - row) * source->width >= QDP_SURVEYED_VALUES) break;
+        end += rows.rows;
     }
+    return end - row;
+}
+
+static void survey_features(const group_rows *rows, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++) {
+        const qdp_pq_field *field = &rows->file->features[i].field;
+        qdp_pq_place place;
+        (void)find_page(rows, field, (rows->first + rows->rows) * field->width - 1, &place);
+    }
+}
+
+/* A share is some of a wide group's features, and some of the other groups. */
+void qdp_pq_survey_pages(qdp_source *source, int64_t row, int64_t rows, size_t share, size_t shares) {
+    qdp_file_begin_reads();
+    for (size_t group = 0; rows > 0; group++) {
+        group_rows found = find_group(source, row);
+        size_t count = feature_count(found.file);
+        if (is_wide(&found))
+            survey_features(&found, count * share / shares, count * (share + 1) / shares);
+        else if (group % shares == share)
+            survey_features(&found, 0, count);
+        row += found.rows;
+        rows -= found.rows;
+    }
+    qdp_file_end_reads();
 }
 
 /* Cuts the rows to those that start in the longest of the features' first pages. */

@@ -12,8 +12,8 @@ bool qdp_pq_offers_pages(qdp_source *source, bool if_faster);
 
 /* The rows from this one on whose pages' headers are worth reading on several threads; 0 if they are few. */
 int64_t qdp_pq_rows_to_survey(qdp_source *source, int64_t row);
-/* Does one of `shares` of that reading. */
-void qdp_pq_survey_pages(qdp_source *source, int64_t row, int share, int shares);
+/* Does one of `shares` of that reading, for those rows. */
+void qdp_pq_survey_pages(qdp_source *source, int64_t row, int64_t rows, size_t share, size_t shares);
 
 typedef enum {
     QDP_PQ_LISTED,
