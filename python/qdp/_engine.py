@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Self
 
-from . import _devices, _native
+from . import _devices, _native, _stages
 from ._circuit import Circuit
 from ._encode import measure, run
 from ._errors import ArgumentError
