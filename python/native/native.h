@@ -88,7 +88,7 @@ extern PyType_Spec qdp_py_array_spec, qdp_py_options_spec, qdp_py_source_spec, q
     qdp_py_states_spec, qdp_py_loader_spec;
 extern PyMethodDef qdp_py_array_functions[], qdp_py_dlpack_functions[], qdp_py_options_functions[],
     qdp_py_files_functions[], qdp_py_source_functions[], qdp_py_engine_functions[], qdp_py_loader_functions[],
-    qdp_py_fidelity_functions[], qdp_py_xla_functions[];
+    qdp_py_fidelity_functions[], qdp_py_states_functions[], qdp_py_xla_functions[];
 
 extern PyMethodDef qdp_py_transform_functions[];
 

@@ -1,6 +1,8 @@
 /* States: a qdp_states. qdp.States wraps it. */
 #include "native.h"
 
+#include "bindings/upload.h"
+
 typedef struct {
     PyObject base;
     qdp_states *handle;
@@ -55,11 +57,12 @@ static PyObject *states_wait(states_object *self, PyObject *Py_UNUSED(args)) {
 
 static PyObject *states_read(states_object *self, PyObject *args) {
     Py_buffer values;
-    if (!PyArg_ParseTuple(args, "w*", &values)) return NULL;
+    long long first_row, rows;
+    if (!PyArg_ParseTuple(args, "LLw*", &first_row, &rows, &values)) return NULL;
     qdp_error err;
     PyThreadState *paused = qdp_py_pause();
-    qdp_status status = qdp_states_read(self->handle, 0, describe(self).rows, &qdp_py_interruptible,
-                                        values.buf, (size_t)values.len, &err);
+    qdp_status status = qdp_states_read(self->handle, first_row, rows, &qdp_py_interruptible, values.buf,
+                                        (size_t)values.len, &err);
     bool succeeded = qdp_py_finish(paused, status, &err);
     PyBuffer_Release(&values);
     return qdp_py_none_if(succeeded);
@@ -137,3 +140,19 @@ static PyType_Slot slots[] = {{Py_tp_dealloc, states_dealloc},
                               {0}};
 
 PyType_Spec qdp_py_states_spec = {"qdp._native.States", sizeof(states_object), 0, QDP_PY_TYPE_FLAGS, slots};
+
+static PyObject *states_upload(PyObject *Py_UNUSED(module), PyObject *args) {
+    qdp_py_engine *engine;
+    PyObject *matrix;
+    if (!PyArg_ParseTuple(args, "O!O!", qdp_py_types.engine, &engine, qdp_py_types.array, &matrix))
+        return NULL;
+    qdp_array lent;
+    PyThreadState *paused = qdp_py_engine_pause_lending(engine, &matrix, &lent, 1);
+    if (!paused) return NULL;
+    qdp_states *states;
+    qdp_error err;
+    qdp_status status = qdp_states_upload(engine->handle, &lent, &states, &err);
+    return qdp_py_states_adopt(states, qdp_py_engine_finish(engine, paused, status, &err));
+}
+
+PyMethodDef qdp_py_states_functions[] = {{"states_upload", states_upload, METH_VARARGS, NULL}, {0}};

@@ -99,7 +99,7 @@ def _multiplier(
         if not _torch_pays(engine, shape[0] * shape[1] << qubits):
             return _kernel_tiles.NumpyMultiplier(matrix.reshape(shape), qubits)
 
-    from ._kernel_torch import TorchMultiplier
+    from ._torch_tiles import TorchMultiplier
 
     return TorchMultiplier(matrix.reshape(shape), engine)
 
@@ -144,10 +144,7 @@ def kernel(
     row-major without gaps, on the host or on the GPU. The other keywords are those of `encode`, but for
     `wait`, and apply to both inputs.
     """
-    if isinstance(y, str) and y.lower().replace("_", "-") in _native.encodings():
-        raise ArgumentError(f"y is {y!r}; to choose that encoding, pass encoding={y!r}")
-    if isinstance(y, Circuit):
-        raise ArgumentError("y is a circuit; to make it the encoding, pass it as encoding=")
+    _options.refuse_encoding_as_y(y)
     _options.refuse_keywords("qdp.kernel", options)
     options = _options.reusable(options)
     if memory_budget is not None:

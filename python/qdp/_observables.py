@@ -167,6 +167,11 @@ def _observable_texts(observables: Any, wires: Sequence[Hashable] | None) -> tup
     return tuple(texts)
 
 
+def paulis_of_each(qubits: int) -> list[str]:
+    """The observables of each qubit's Bloch vector."""
+    return [f"{letter}{qubit}" for qubit in range(qubits) for letter in "XYZ"]
+
+
 def describe(observables: Any, probabilities: Any, wires: Sequence[Hashable] | None = None) -> Readout:
     """The read-out as a plain value, or False for none. `wires` labels the qubits for PennyLane."""
     wants_probabilities = probabilities is not None and probabilities is not False

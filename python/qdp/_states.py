@@ -1,19 +1,23 @@
 """The results of an encoding: states, or the values measured of them."""
 
+import itertools
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _host, _native
-from ._devices import HOST, name_of, stream_handle
+from ._devices import HOST, engine_at, name_of, stream_handle
 from ._dlpack import CPU, CUDA
-from ._errors import ArgumentError, ExportError, require
+from ._errors import ArgumentError, DataError, ExportError, require
 
 if TYPE_CHECKING:
     import torch
 
 _NO_ORDERING = -1
+_PICKLE_VERSION = 1
+_STEP_BYTES = 1 << 24  # that an iteration copies from a GPU at once
 _Element = TypeVar("_Element", bound=np.generic)
 
 
@@ -54,12 +58,61 @@ class Result(Generic[_Element]):
     def numpy(self) -> NDArray[_Element]:
         """Waits, and gives the result as a NumPy array: a view on the CPU, and a copy from a GPU."""
         if self._handle.device != HOST:
-            values = _host.allocate(self.shape, self._handle.dtype)
-            self._handle.read(values)
-            return values
+            return self._download(0, len(self))
         self._handle.wait()
         buffer: Any = self._handle
         return np.frombuffer(buffer, self.dtype).reshape(self.shape)
+
+    def _download(self, start: int, stop: int) -> NDArray[_Element]:
+        values = _host.allocate((stop - start, self.shape[1]), self._handle.dtype)
+        self._handle.read(start, stop - start, values)
+        return values
+
+    def _gather(self, rows: NDArray[np.intp]) -> NDArray[_Element]:
+        """Copies each run of consecutive rows at once."""
+        values = _host.allocate((len(rows), self.shape[1]), self._handle.dtype)
+        starts = [0, *(np.flatnonzero(np.diff(rows) != 1) + 1), len(rows)] if len(rows) else []
+        for start, stop in itertools.pairwise(starts):
+            self._handle.read(rows[start], stop - start, values[start:stop])
+        return values
+
+    def __getitem__(self, index: Any) -> Any:
+        """As `numpy()[index]`, but a GPU copies only the rows that are asked for."""
+        first, *rest = index if isinstance(index, tuple) and index else (index,)
+        is_by_row = isinstance(first, slice) or np.asarray(first).dtype.kind in "iu" or np.ndim(first) == 1
+        if self._handle.device == HOST or not is_by_row:
+            return self.numpy()[index]
+        if isinstance(first, slice):
+            return self._gather(np.arange(*first.indices(len(self))))[:, *rest]
+        if isinstance(first, int | np.integer):
+            row = range(len(self))[first]
+            return self._download(row, row + 1)[0, *rest]
+        rows = np.arange(len(self))[first]
+        return self._gather(rows.ravel())[np.arange(rows.size).reshape(rows.shape), *rest]
+
+    def __iter__(self) -> Iterator[NDArray[_Element]]:
+        """The rows, as NumPy arrays."""
+        step = max(1, _STEP_BYTES // (self.shape[1] * self.dtype.itemsize))
+        for start in range(0, len(self), step):
+            yield from self[start : start + step]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": _PICKLE_VERSION, "values": self.numpy()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """On the CPU, which every process has."""
+        if state["version"] != _PICKLE_VERSION:
+            raise DataError(
+                f"the {type(self).__name__} were pickled in version {state['version']} of the format, but "
+                f"this qdp reads version {_PICKLE_VERSION}; upgrade qdp"
+            )
+        self._handle = _native.states_upload(engine_at(HOST), _host.borrow(state["values"]))
+
+    def __copy__(self) -> Self:
+        return type(self)(self._handle)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return type(self)(self._handle.copy(False))
 
     def torch(self) -> "torch.Tensor":
         """The result as a tensor, without a copy. On a GPU it is ready for PyTorch's current stream."""
@@ -111,6 +164,11 @@ class States(Result[np.complexfloating[Any, Any]]):
 
     __module__ = "qdp"
     __slots__ = ()
+
+    @property
+    def qubits(self) -> int:
+        """How many qubits each state has."""
+        return self.shape[1].bit_length() - 1
 
 
 class Values(Result[np.floating[Any]]):

@@ -1,18 +1,19 @@
-"""The encoder as a scikit-learn transformer, and the fidelity kernel for SVC and its like."""
+"""For scikit-learn: states and their measurements as transformers, and the fidelity kernel."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _stages
+from . import _native, _stages
 from ._circuit import Circuit
 from ._dataset import Dataset
-from ._encode import encode
+from ._encode import encode, measure
 from ._errors import ArgumentError, DataError, InputTypeError, missing_extra
 from ._kernel import kernel
+from ._observables import paulis_of_each
 from ._prepare import prepare
 from ._sources.selection import listing
 
@@ -22,13 +23,21 @@ try:
 except ImportError as cause:
     raise missing_extra("scikit-learn 1.6 or later", "sklearn", "qdp.sklearn") from cause
 
-__all__ = ["FidelityKernel", "StateEncoder"]
+__all__ = ["FidelityKernel", "Measurements", "StateEncoder"]
 
 _COLUMNS_PER_AMPLITUDE = {"real": 2, "probabilities": 1, "complex": 1}
 
 
 def _is_vector(data: Any) -> bool:
     return bool(np.ndim(data) == 1) if isinstance(data, list | tuple) else getattr(data, "ndim", 0) == 1
+
+
+def _refuse_iterators(parameters: dict[str, Any]) -> None:
+    """scikit-learn does not let an estimator replace its parameters."""
+    for name, value in parameters.items():
+        parts = value if isinstance(value, list | tuple) else [value]
+        if any(isinstance(part, Iterator) for part in parts):
+            raise InputTypeError(f"{name} holds an iterator, which can be read only once; pass a list")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -49,11 +58,7 @@ class _Options:
 
     def _options(self) -> dict[str, Any]:
         options = {field.name: getattr(self, field.name) for field in fields(_Options)}
-        for name, value in options.items():
-            # scikit-learn does not let an estimator replace its parameters.
-            parts = value if isinstance(value, list | tuple) else [value]
-            if any(isinstance(part, Iterator) for part in parts):
-                raise InputTypeError(f"{name} holds an iterator, which can be read only once; pass a list")
+        _refuse_iterators(options)
         return {name: value for name, value in options.items() if value is not None}
 
 
@@ -84,17 +89,7 @@ class FidelityKernel(_Encoding):
         return matrix.item() if matrix.size == 1 and _is_vector(x) and _is_vector(y) else matrix
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class StateEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Encoding):  # type: ignore[misc]
-    """Transforms each sample into its state vector. It takes `qdp.encode`'s settings and options.
-
-    Since other estimators refuse complex numbers, `output` chooses the form: "real" (each amplitude's real
-    and imaginary part, side by side), "probabilities" or "complex". Fitting fixes `qubits_`. As everywhere in
-    scikit-learn, an array must be real. The input may also be a `qdp.Dataset`.
-    """
-
-    output: str = "real"
-
+class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Encoding):  # type: ignore[misc]
     def _samples(self, X: Any, reset: bool) -> Any:
         """scikit-learn's checks would make an array of a Dataset, which is encoded from where it lies."""
         if not isinstance(X, Dataset):
@@ -116,10 +111,7 @@ class StateEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Encoding)
             )
         return X
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        if self.output not in _COLUMNS_PER_AMPLITUDE:
-            raise ArgumentError(f"output is {self.output!r}; expected 'real', 'probabilities' or 'complex'")
-        samples = self._samples(X, reset=True)
+    def _layout(self, samples: Any, *readout: Any) -> "_native.Layout":
         engine, source, settings = prepare(
             samples,
             self.encoding,
@@ -127,31 +119,83 @@ class StateEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Encoding)
             qubits=self.qubits,
             dtype=self.dtype,
             device="cpu",
-            stages=_stages.describe(self.encoding, self.then),
+            stages=_stages.describe(self.encoding, self.then, *readout),
         )
-        self.qubits_ = engine.layout(source, settings)["qubits"]
-        self._n_features_out = _COLUMNS_PER_AMPLITUDE[self.output] << self.qubits_
-        return self
+        return engine.layout(source, settings)
 
-    def transform(self, X: Any) -> NDArray[Any]:
+    def _run(self, function: Callable[..., Any], X: Any, **readout: Any) -> NDArray[Any]:
         check_is_fitted(self)
-        samples = self._samples(X, reset=False)
-        states = encode(
-            samples,
+        result: NDArray[Any] = function(
+            self._samples(X, reset=False),
             self.encoding,
             then=self.then,
             weights=self.weights,
             qubits=self.qubits_,
             dtype=self.dtype,
             device=self.device,
+            **readout,
             **self._options(),
         ).numpy()
-        if self.output == "real":
-            return states.view(states.real.dtype)
-        return states if self.output == "complex" else np.square(np.abs(states))
+        return result
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class StateEncoder(_Transformer):
+    """Transforms each sample into its state vector. It takes `qdp.encode`'s settings and options.
+
+    Since other estimators refuse complex numbers, `output` chooses the form: "real" (each amplitude's real
+    and imaginary part, side by side), "probabilities" or "complex". Fitting fixes `qubits_`. As everywhere in
+    scikit-learn, an array must be real. The input may also be a `qdp.Dataset`.
+    """
+
+    output: str = "real"
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if self.output not in _COLUMNS_PER_AMPLITUDE:
+            raise ArgumentError(f"output is {self.output!r}; expected 'real', 'probabilities' or 'complex'")
+        self.qubits_ = self._layout(self._samples(X, reset=True))["qubits"]
+        self._n_features_out = _COLUMNS_PER_AMPLITUDE[self.output] << self.qubits_
+        return self
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        states = self._run(encode, X)
+        if self.output == "real":
+            return states.view(states.real.dtype)
+        return states if self.output == "complex" else np.square(np.abs(states))
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Measurements(_Transformer):
+    """Transforms each sample into what is measured of its state, with `qdp.measure`'s settings and options.
+
+    By default that is X, Y and Z of qubit 0, then of qubit 1, and so on. An RBF kernel over those is the
+    projected quantum kernel. Fitting fixes `qubits_`. The input may also be a `qdp.Dataset`.
+    """
+
+    observables: Any = None
+    probabilities: Any = None
+    shots: int | None = None
+    seed: int | None = None
+
+    def _readout(self) -> dict[str, Any]:
+        readout = {name: getattr(self, name) for name in ("observables", "probabilities", "shots", "seed")}
+        _refuse_iterators(readout)
+        if self.observables is None and (self.probabilities is None or self.probabilities is False):
+            readout["observables"] = paulis_of_each(self.qubits_)
+        return readout
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        samples = self._samples(X, reset=True)
+        self.qubits_ = self._layout(samples)["qubits"]
+        self._n_features_out = self._layout(samples, *self._readout().values())["outputs"]
+        return self
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        check_is_fitted(self)
+        return self._run(measure, X, **self._readout())

@@ -186,7 +186,7 @@ qdp_status qdp_states_read(qdp_states *states, int64_t first_row, int64_t rows, 
     return read_rows(states, first_row, rows, &progress, values, err);
 }
 
-static qdp_status copy_on_device(qdp_runtime *runtime, qdp_buffer *to, qdp_buffer *from, qdp_error *err) {
+qdp_status qdp_copy_to_device(qdp_runtime *runtime, qdp_buffer *to, qdp_buffer *from, qdp_error *err) {
     qdp_queue *queue;
     qdp_range whole = qdp_buffer_whole(to);
     qdp_command copy = qdp_copy_command(QDP_LANE_COPY, whole, (qdp_range){from, 0, whole.bytes});
@@ -228,7 +228,7 @@ qdp_status qdp_states_copy(qdp_states *states, qdp_place place, const qdp_read_o
     qdp_status rc = qdp_buffer_create(runtime, kind, copy.rows * row_bytes(states), &copy.values, err);
     if (!rc)
         rc = to_host ? read_rows(states, 0, copy.rows, &progress, qdp_buffer_data(copy.values), err)
-                     : copy_on_device(runtime, copy.values, states->result.values, err);
+                     : qdp_copy_to_device(runtime, copy.values, states->result.values, err);
     if (!rc && !(rc = qdp_states_adopt(core, &copy, out, err)) && to_host) (*out)->device = -1;
     qdp_result_clear(&copy);
     qdp_core_release(core);

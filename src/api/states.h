@@ -41,4 +41,7 @@ qdp_status qdp_producers_find(qdp_states *input, qdp_producers *producers, qdp_e
 qdp_status qdp_producers_report(const qdp_producers *producers, qdp_error *err);
 void qdp_producers_clear(qdp_producers *producers);
 
+/* Fills a buffer of the device from another or from host memory, and waits. */
+qdp_status qdp_copy_to_device(qdp_runtime *runtime, qdp_buffer *to, qdp_buffer *from, qdp_error *err);
+
 #endif

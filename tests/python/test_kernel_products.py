@@ -35,8 +35,8 @@ def multiplier(request, monkeypatch):
     monkeypatch.setattr(_kernel_tiles, "BLOCK_ROWS", 5)
     if request.param != "numpy":
         request.getfixturevalue("torch")
-        monkeypatch.setattr("qdp._kernel_torch.TorchMultiplier.block_shape", (5, 1000))
-        monkeypatch.setattr("qdp._kernel_torch._is_slow_at_float64", lambda _: "slow" in request.param)
+        monkeypatch.setattr("qdp._torch_tiles.TorchMultiplier.block_shape", (5, 1000))
+        monkeypatch.setattr("qdp._torch_tiles._is_slow_at_float64", lambda _: "slow" in request.param)
 
 
 @pytest.mark.parametrize("budget", [300, 12000, None])
@@ -58,7 +58,7 @@ def test_out_on_the_host(device, multiplier, encoding, out_dtype, budget):
     ("encoding", "dtype"), [("iqp", "complex64"), ("iqp", "complex128"), ("angle", None)]
 )
 def test_out_as_a_tensor_beside_the_states(device, torch, monkeypatch, encoding, dtype, out_dtype):
-    from qdp._kernel_torch import TorchMultiplier
+    from qdp._torch_tiles import TorchMultiplier
 
     monkeypatch.setattr(TorchMultiplier, "block_shape", (5, 1000))
     if device == "cpu":  # the way of a tensor on a GPU
@@ -103,7 +103,7 @@ def test_pytorchs_settings_change_nothing(device, torch, monkeypatch, request, q
 
 
 def test_tf32_set_for_one_back_end_is_noticed(torch, request):
-    from qdp._kernel_torch import keeps_float32
+    from qdp._torch_tiles import keeps_float32
 
     assert keeps_float32()
     matmul = torch.backends.cuda.matmul

@@ -21,17 +21,18 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from qdp.sklearn import FidelityKernel, StateEncoder
+from qdp.sklearn import FidelityKernel, Measurements, StateEncoder
 
 X, LABELS = make_moons(60, noise=0.1, random_state=0)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning", "ignore:Can't check dok")
-def test_the_encoder_passes_the_estimator_checks():
-    check_estimator(StateEncoder("angle-embedding", dtype="complex128", device="cpu"))
+@pytest.mark.parametrize("kind", [StateEncoder, Measurements])
+def test_the_transformers_pass_the_estimator_checks(kind):
+    check_estimator(kind("angle-embedding", dtype="complex128", device="cpu"))
 
 
-@pytest.mark.parametrize("kind", [StateEncoder, FidelityKernel])
+@pytest.mark.parametrize("kind", [StateEncoder, FidelityKernel, Measurements])
 def test_every_option_is_a_parameter(kind):
     options = {name for names in _native.encodings().values() for name in names.split(", ")}
     assert options <= set(clone(kind()).get_params())
@@ -91,3 +92,27 @@ def test_an_iterator_is_refused_as_a_parameter():
     pairs = iter([(0, 1)])
     refusal(TypeError, "pass a list", StateEncoder("zz-feature-map", entanglement=pairs).fit, X)
     refusal(TypeError, "pass a list", FidelityKernel("iqp-embedding", pattern=pairs), X)
+    refusal(TypeError, "pass a list", Measurements(observables=iter(["Z0"])).fit, X)
+
+
+def test_measurements_are_each_qubits_bloch_vector_by_default(device):
+    x = np.random.default_rng(0).random((3, 50))
+    measurements = Measurements("angle", dtype="complex128", device=device).fit(x)
+    want = np.stack([np.sin(2 * x), 0 * x, np.cos(2 * x)], axis=2).reshape(3, 150)
+    np.testing.assert_allclose(measurements.transform(x), want, atol=1e-12)
+    assert len(measurements.get_feature_names_out()) == 150
+
+
+@pytest.mark.parametrize(
+    "readout",
+    [{"observables": ["X0 Y1"]}, {"probabilities": [1]}, {"probabilities": True, "shots": 9, "seed": 1}],
+)
+def test_measurements_of_a_chosen_readout(readout):
+    measurements = Measurements("zz-feature-map", reps=1, **readout)
+    found = measurements.fit_transform(qdp.Dataset(X))
+    np.testing.assert_array_equal(found, qdp.measure(X, "zz-feature-map", reps=1, **readout).numpy())
+    assert len(measurements.get_feature_names_out()) == found.shape[1]
+
+
+def test_an_observable_on_a_missing_qubit_fails_the_fit():
+    refusal(ValueError, "qubit 9", Measurements(observables="Z9").fit, X)
