@@ -14,12 +14,11 @@ class Network(torch.nn.Module):
     def __init__(self):
         super().__init__()
         self.angles = torch.nn.Linear(64, QUBITS)
+        self.quantum = qdp.torch.Layer("angle", probabilities=True)
         self.readout = torch.nn.Linear(2**QUBITS, 10)
 
     def forward(self, pixels):
-        states = qdp.torch.encode(self.angles(pixels), "angle")
-        probabilities = states.real**2 + states.imag**2
-        return self.readout(8 * probabilities)
+        return self.readout(8 * self.quantum(self.angles(pixels)))
 
 
 def main():

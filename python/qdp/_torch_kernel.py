@@ -154,4 +154,5 @@ def kernel(
     if other is not x:
         return matrix
     upper = matrix.triu(1)
-    return upper + upper.T + torch.eye(len(matrix), dtype=matrix.dtype, device=matrix.device)
+    ones = matrix.detach().diagonal().round()  # but for a bad row's NaN
+    return upper + upper.T + ones.diag()

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.py"))
-PICTURES = {"kernel_svm": "kernel_matrix.png"}
+PICTURES = {"projected_kernel": "kernel_matrix.png"}
 
 
 def imported_packages(path):

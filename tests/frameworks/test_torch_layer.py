@@ -158,6 +158,14 @@ def test_a_kernel_of_a_hundred_qubits_with_orthogonal_ones(random, monkeypatch):
     )
 
 
+@pytest.mark.parametrize("encoding", ["angle", "zz-feature-map"])
+def test_a_bad_row_is_nan_in_a_kernel_that_does_not_wait(gpu, encoding):
+    if not torch.cuda.is_available():
+        pytest.skip("PyTorch has no GPU")
+    matrix = kernel(torch.tensor([[0, 0], [0, np.nan]], device="cuda"), encoding=encoding, wait=False)
+    assert matrix.isnan().tolist() == [[False, True], [True, True]]
+
+
 def test_a_kernel_of_basis_indices():
     x, y = torch.tensor([0, 1, 1]), torch.tensor([9, 1])
     assert torch.equal(kernel(x, y, "basis"), (x[:, None] == y).float())

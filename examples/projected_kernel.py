@@ -1,6 +1,6 @@
-"""A quantum-kernel SVM on scikit-learn's handwritten digits, checked against the same model built on Qiskit.
+"""SVMs with a fidelity kernel and a projected kernel on handwritten digits, checked against Qiskit.
 
-Needs scikit-learn, Qiskit and Matplotlib. Usage: python kernel_svm.py [--samples N] [--picture FILE]
+Needs scikit-learn, Qiskit and Matplotlib. Usage: python projected_kernel.py [--samples N] [--picture FILE]
 """
 
 import argparse
@@ -9,15 +9,15 @@ import functools
 import numpy as np
 from matplotlib.figure import Figure
 from qiskit.circuit.library import zz_feature_map
-from qiskit.quantum_info import Statevector
+from qiskit.quantum_info import Pauli, Statevector
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 from sklearn.svm import SVC
 
-from qdp.sklearn import FidelityKernel
+from qdp.sklearn import FidelityKernel, Measurements
 
 QUBITS = 8
 REPS = 2
@@ -28,12 +28,17 @@ ANGLES = (np.pi - 0.3, np.pi + 0.3)
 
 @functools.cache
 def qiskit_state(angles):
-    return Statevector(CIRCUIT.assign_parameters(angles)).data
+    return Statevector(CIRCUIT.assign_parameters(angles))
 
 
 def qiskit_kernel(x, y):
-    left, right = (np.array([qiskit_state(tuple(row)) for row in rows]) for rows in (x, y))
+    left, right = (np.array([qiskit_state(tuple(row)).data for row in rows]) for rows in (x, y))
     return np.abs(left.conj() @ right.T) ** 2
+
+
+def qiskit_measurements(x):
+    paulis = [(Pauli(letter), [qubit]) for qubit in range(QUBITS) for letter in "XYZ"]
+    return np.array([[qiskit_state(tuple(row)).expectation_value(*pauli) for pauli in paulis] for row in x])
 
 
 def draw(matrix, labels, path):
@@ -63,20 +68,25 @@ def main():
     train, test = to_angles.transform(train), to_angles.transform(test)
 
     kernel = FidelityKernel("zz-feature-map", reps=REPS, dtype="complex128")
-    predicted = SVC(kernel=kernel).fit(train, train_labels).predict(test)
-    print(f"qdp:    accuracy {np.mean(predicted == test_labels):.3f} on {len(test)} unseen digits")
-
-    expected = SVC(kernel=qiskit_kernel).fit(train, train_labels).predict(test)
-    print(f"Qiskit: accuracy {np.mean(expected == test_labels):.3f}")
-
+    measurements = Measurements("zz-feature-map", reps=REPS, dtype="complex128")
     matrix = kernel(train)
-    difference = np.abs(matrix - qiskit_kernel(train, train)).max()
-    print(f"The kernel matrices differ by at most {difference:.1e}")
-    if difference > 1e-10 or not np.array_equal(predicted, expected):
-        raise SystemExit("The two models disagree")
+    np.testing.assert_allclose(matrix, qiskit_kernel(train, train), atol=1e-10)
+    np.testing.assert_allclose(measurements.fit_transform(test), qiskit_measurements(test), atol=1e-10)
+
+    models = {
+        "fidelity": (SVC(kernel=kernel), SVC(kernel=qiskit_kernel)),
+        "projected": (
+            make_pipeline(measurements, SVC(kernel="rbf")),
+            make_pipeline(FunctionTransformer(qiskit_measurements), SVC(kernel="rbf")),
+        ),
+    }
+    for name, pair in models.items():
+        predicted, expected = (model.fit(train, train_labels).predict(test) for model in pair)
+        np.testing.assert_array_equal(predicted, expected)
+        print(f"{name} kernel: accuracy {np.mean(predicted == test_labels):.3f} on {len(test)} unseen digits")
 
     draw(matrix, train_labels, arguments.picture)
-    print(f"The models predict the same digits. The kernel matrix is in {arguments.picture}")
+    print(f"Qiskit's models predict the same digits. The fidelity kernel is drawn in {arguments.picture}")
 
 
 if __name__ == "__main__":
