@@ -3,9 +3,10 @@
 import functools
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _arrays, _host, _kernel_tiles, _native, _options, _stages
 from ._circuit import Circuit
@@ -18,6 +19,7 @@ from ._prepare import prepare
 from ._states import States
 
 _WORTH_IMPORTING_TORCH = 1 << 35  # multiplications, which take a CPU about as long as that import
+_Out = TypeVar("_Out")
 
 
 class _Side(NamedTuple):
@@ -117,6 +119,12 @@ def _borrow_out(out: Any, device: Any, stream: Any) -> _native.Array:
     return target
 
 
+@overload
+def kernel(
+    x: Any, y: Any = None, encoding: str | Circuit = ..., *, out: None = None, **keywords: Any
+) -> NDArray[np.float64]: ...
+@overload
+def kernel(x: Any, y: Any = None, encoding: str | Circuit = ..., *, out: _Out, **keywords: Any) -> _Out: ...
 def kernel(
     x: Any,
     y: Any = None,

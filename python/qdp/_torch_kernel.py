@@ -19,7 +19,7 @@ _BY_INDICES, _BY_STATES, _BY_WIDE_STATES = "indices", "states", "wide states"
 
 def _steps(left: torch.Tensor, right: torch.Tensor) -> list[tuple[torch.Tensor, torch.Tensor]]:
     qubits = max(1, _STEP_ENTRIES // (left.shape[1] * right.shape[1]))
-    return list(zip(left.split(qubits), right.split(qubits), strict=True))
+    return list(zip(torch.split(left, qubits), torch.split(right, qubits), strict=True))
 
 
 def _of_each_qubit(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
@@ -60,7 +60,7 @@ class _OfBlochVectors(torch.autograd.Function):
 
 
 def _bloch_vectors(values: torch.Tensor) -> torch.Tensor:
-    return values.unflatten(1, (-1, 3)).transpose(0, 1)
+    return torch.unflatten(values, 1, (-1, 3)).transpose(0, 1)
 
 
 def _of_states(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:

@@ -63,7 +63,7 @@ class FidelityKernel(BaseKernel):  # type: ignore[misc]
         memory_budget: int | None = None,
     ) -> None:
         super().__init__(feature_map=feature_map, enforce_psd=enforce_psd)
-        self._keywords = {
+        self._keywords: dict[str, Any] = {
             "dtype": _options.dtype_name(dtype),
             "device": device,
             "memory_budget": memory_budget,
@@ -106,7 +106,8 @@ class TrainableFidelityKernel(TrainableKernel, FidelityKernel):  # type: ignore[
         device: str | None = None,
         memory_budget: int | None = None,
     ) -> None:
-        super().__init__(
+        TrainableKernel.__init__(
+            self,
             feature_map=feature_map,
             training_parameters=training_parameters,
             enforce_psd=enforce_psd,

@@ -85,7 +85,7 @@ class FidelityKernel(_Encoding):
 
     def __call__(self, x: Any, y: Any = None) -> NDArray[np.float64] | float:
         given = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
-        matrix = kernel(x, y, **given | self._options())
+        matrix: NDArray[np.float64] = kernel(x, y, **given | self._options())
         return matrix.item() if matrix.size == 1 and _is_vector(x) and _is_vector(y) else matrix
 
 
