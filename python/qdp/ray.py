@@ -201,9 +201,10 @@ class _Tiler(_Actor):
     def tile(self, x: _Block, y: _Block) -> NDArray[np.float64]:
         other = None if x == y else ray.get(y.features)
         try:
-            return qdp.kernel(
+            matrix: NDArray[np.float64] = qdp.kernel(
                 ray.get(x.features), other, self._encoding, device=self._engine, **self._keywords
             )
+            return matrix
         except DataError as error:
             if error.row is None:
                 raise
