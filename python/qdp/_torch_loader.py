@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from numpy.typing import NDArray
+from torch.utils.dlpack import from_dlpack
 
 from . import _loader, _native
 from ._circuit import Circuit
@@ -99,7 +100,7 @@ class Loader(_loader.Loader, torch.utils.data.IterableDataset[Any]):
 
     def _present(self, result: _native.States, labels: NDArray[Any] | None) -> Any:
         if self._encode["wait"]:  # it is finished, so PyTorch need not look up a stream to order
-            values = torch.from_dlpack(result.export(None, False, False))
+            values = from_dlpack(result.export(None, False, False))
         else:
             values = self._kind(result).torch()
         if labels is None:

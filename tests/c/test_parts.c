@@ -224,9 +224,13 @@ static void test_more_files_than_descriptors(void **state) {
     }
     struct rlimit before;
     assert_int_equal(getrlimit(RLIMIT_NOFILE, &before), 0);
-    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){48, before.rlim_max}), 0);
-    qdp_source *source = open_named("lots", &default_options);
-    assert_pattern(source, 10 * FILES, 100);
+    qdp_source *source = NULL;
+    for (rlim_t limit = 48; limit <= 128; limit += 80) { /* the second has room for several threads */
+        qdp_source_destroy(source);
+        assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit, before.rlim_max}), 0);
+        source = open_named("lots", &default_options);
+        assert_pattern(source, 10 * FILES, 100);
+    }
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &before), 0);
 
     qdp_error err;
