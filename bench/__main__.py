@@ -37,6 +37,8 @@ BENCHMARKS = {
     "formats": files.formats,
     "scaling": files.scaling,
     "transform": datasets.transform,
+    "split": datasets.split,
+    "images": datasets.images,
     "amplitude": kernels.amplitude,
     "encodings": kernels.encodings,
     "cpu-encodings": kernels.cpu_encodings,

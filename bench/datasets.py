@@ -1,9 +1,13 @@
 """Data sets on their way to a model: transformed, split, and decoded from images."""
 
+import io
+import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 
@@ -12,8 +16,8 @@ import qdp
 from .checks import amplitudes_of, close_to
 from .files import as_lists
 from .machine import Machine
-from .rows import Row, share_of
-from .timing import Timing, measure_qdp
+from .rows import Row, share_of, times_faster
+from .timing import Timing, WrongResult, measure, measure_qdp
 
 COMPONENTS = 16
 OBSERVABLES = [f"Z{qubit}" for qubit in range(COMPONENTS)]
@@ -49,3 +53,68 @@ def transform(machine: Machine) -> Iterator[Row]:
     }
     work = f"Fashion-MNIST Parquet, scaled and projected to {COMPONENTS} angle read-outs"
     yield Row(work, ours, others, [share_of(1 / 1.3, plain)] if machine.has_gpu else [], x.nbytes)
+
+
+def split(machine: Machine) -> Iterator[Row]:
+    images, path = machine.fashion_mnist[0], machine.folder / "fashion.parquet"
+    fitted, name = _fit(images), "the rate on a tenth"
+
+    def time_train(x: np.ndarray) -> Timing:
+        pq.write_table(as_lists(x), path)
+
+        def make() -> qdp.Dataset:
+            return qdp.Dataset(path).split(0.2)[0]
+
+        return _time_read_outs(machine, make, fitted, qdp.read(make()[:2000]), seconds=1)
+
+    tenth = time_train(images[: len(images) // 4]).seconds
+    ours = time_train(np.tile(images[: len(images) // 4], (10, 1)))
+    work = f"{10 * (len(images) // 4):,} rows of Fashion-MNIST Parquet, split, projected and read out"
+    yield Row(work, ours, {name: Timing(tenth and 10 * tenth)}, [share_of(10 / 11, name)])
+
+
+def _write_images(x: np.ndarray, labels: np.ndarray, path: Path) -> None:
+    """As Hugging Face does."""
+    from PIL import Image
+
+    def as_png(pixels: np.ndarray) -> dict[str, Any]:
+        stream = io.BytesIO()
+        Image.fromarray(pixels.reshape(28, 28)).save(stream, "PNG")
+        return {"bytes": stream.getvalue(), "path": None}
+
+    column = pa.array(list(map(as_png, x)), pa.struct({"bytes": pa.binary(), "path": pa.string()}))
+    pq.write_table(pa.table({"image": column, "label": labels}), path, row_group_size=100)
+
+
+def _read_by_datasets(path: Path) -> np.ndarray:
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    from datasets import Dataset, Image
+
+    return Dataset(pq.read_table(path)).cast_column("image", Image()).with_format("numpy")[:]["image"]
+
+
+def images(machine: Machine) -> Iterator[Row]:
+    x, labels = (values[: len(values) // 6] for values in machine.fashion_mnist)
+    x, path, peer = x.astype(np.uint8), machine.folder / "images.parquet", "datasets with its NumPy format"
+    _write_images(x, labels, path)
+
+    def check(pixels: np.ndarray) -> None:
+        if not np.array_equal(pixels.reshape(x.shape), x):
+            raise WrongResult("other pixels")
+
+    ours = measure(lambda: qdp.read(path), check)
+    others = {peer: measure(lambda: _read_by_datasets(path), check)}
+    yield Row(f"{len(x):,} PNG images from Parquet", ours, others, [times_faster(1, peer)], x.nbytes)
+
+    def epochs(engine: qdp.Engine, count: int) -> list[int]:
+        loader = qdp.Loader(path, labels="label", batch_size=1000, shuffle=True, device=engine)
+        return [sum(int(batch.sum()) for _, batch in loader) for _ in range(count)]
+
+    def check_labels(sums: list[int]) -> None:
+        if set(sums) != {labels.sum()}:
+            raise WrongResult("other labels")
+
+    one = "one epoch"
+    others = {one: measure_qdp(machine.device, lambda engine: epochs(engine, 1), check_labels)}
+    ours = measure_qdp(machine.device, lambda engine: epochs(engine, 10), check_labels)
+    yield Row("Ten shuffled epochs of those images", ours, others, [share_of(0.5, one)])

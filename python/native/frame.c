@@ -18,7 +18,7 @@ static bool add_cells(qdp_source *frame, PyObject *cells) {
     return true;
 }
 
-/* From the tuple that _sources/frames.py calls _Column. */
+/* From the tuple that _sources/frames.py calls Column. */
 static bool add_column(qdp_source *frame, PyObject *tuple) {
     qdp_frame_column column = {0};
     PyObject *arrow, *cells;

@@ -20,7 +20,7 @@ static bool fill(PyObject *module) {
                              qdp_py_files_functions,    qdp_py_source_functions,   qdp_py_engine_functions,
                              qdp_py_loader_functions,   qdp_py_fidelity_functions, qdp_py_states_functions,
                              qdp_py_gil_functions,      qdp_py_circuit_functions,  qdp_py_xla_functions,
-                             qdp_py_transform_functions};
+                             qdp_py_transform_functions, qdp_py_labelled_functions};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         if (PyModule_AddFunctions(module, tables[i])) return false;
     return !(add_type(module, &qdp_py_array_spec, &qdp_py_types.array) ||

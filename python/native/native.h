@@ -90,7 +90,7 @@ extern PyMethodDef qdp_py_array_functions[], qdp_py_dlpack_functions[], qdp_py_o
     qdp_py_files_functions[], qdp_py_source_functions[], qdp_py_engine_functions[], qdp_py_loader_functions[],
     qdp_py_fidelity_functions[], qdp_py_states_functions[], qdp_py_xla_functions[];
 
-extern PyMethodDef qdp_py_transform_functions[];
+extern PyMethodDef qdp_py_transform_functions[], qdp_py_labelled_functions[];
 
 /* The last step of every deallocator. */
 void qdp_py_free(PyObject *self);

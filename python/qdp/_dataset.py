@@ -13,7 +13,9 @@ from ._errors import ArgumentError, DataError, InputTypeError
 from ._guesses import warn
 from ._labels import Labels
 from ._options import whole_number
-from ._sources.selection import Selection, select
+from ._sources import tensor_dataset
+from ._sources.gallery import Gallery
+from ._sources.selection import Selection, encode_name, select
 from ._transform import Step, Transform, steps_of
 
 _PICKLE_VERSION = 1
@@ -22,6 +24,7 @@ _PICKLE_VERSION = 1
 class _Opened(NamedTuple):
     source: _native.Source
     process: int
+    gallery: Gallery
     is_stream: bool  # opening it again would miss the rows that have passed
 
 
@@ -34,12 +37,14 @@ class Dataset:
         source: Anything that `qdp.encode` takes. Another Dataset gains the options that it lacks.
         columns, key, nulls: As for `qdp.encode`.
         exclude: Columns that are no features, such as an id.
-        labels: A column's name, which is then no feature, or an array with an entry per row.
+        labels: A column's name, which is then no feature; the key of a second array in the file; or an array
+            with an entry per row. None is the format's own, such as the subfolders of images, if it has any.
         classes: The text of each class, in the order of its number. Any other label is an error. None is
             the texts that the labels hold, sorted.
         header: Whether a text file has a line of column names. None guesses, as for the next two.
         delimiter: One character, where " " is any run of blanks.
         skip: The lines above the header, or above the first row if there is none.
+        image_size: `(height, width)` or one number for both, to which Pillow resizes each image.
     """
 
     __module__ = "qdp"
@@ -57,7 +62,11 @@ class Dataset:
         header: bool | None = None,
         delimiter: str | None = None,
         skip: int | None = None,
+        image_size: int | tuple[int, int] | None = None,
     ) -> None:
+        if (contents := tensor_dataset.unpack(source)) is not None:
+            source = Dataset(contents.features, labels=contents.labels if labels is None else None, classes=classes)
+            source = source if contents.rows is None else source[contents.rows]
         is_name = isinstance(labels, str | numbers.Real) and not isinstance(labels, bool)
         self._input = source
         self._selection = select(
@@ -70,6 +79,7 @@ class Dataset:
             header=header,
             delimiter=delimiter,
             skip=skip,
+            image_size=image_size,
         )
         self._label_array: Labels | None = None  # labels that were given as an array,
         self._label_name: str | None = None  # and the name that they had as a series
@@ -106,10 +116,20 @@ class Dataset:
 
     def _unwrap(self) -> tuple[Any, Selection, _sources.Opener | None]:
         """The data, its options, and what opens it unless it is an array."""
-        selection = self._selection
-        if selection.classes is not None and selection.labels is None and self._label_array is None:
+        if _sources.opener_for(self._input) is not None:
+            return self._input, self._selection, self._open
+        self._apply_classes(None)
+        return self._input, self._selection, None
+
+    def _apply_classes(self, source: _native.Source | None) -> None:
+        """The library's readers have done so for a column, but not those written in Python."""
+        classes = self._selection.classes
+        if classes is None or self._label_array is not None:
+            return
+        if source is not None and _native.has_labels(source):
+            _native.set_classes(source, tuple(map(encode_name, classes)))
+        elif self._selection.labels is None:
             raise ArgumentError("classes= needs labels=")
-        return self._input, selection, None if _sources.opener_for(self._input) is None else self._open
 
     def _open(self, data: Any, selection: Selection, engine: _native.Engine) -> _native.Source:
         """The opener of an input that is no array. Each process opens it once."""
@@ -122,9 +142,19 @@ class Dataset:
             raise ArgumentError("a one-shot stream cannot be shared with workers or other processes")
         opener = _sources.opener_for(data)
         assert opener is not None
-        source = opener(data, selection, engine)
-        self._opened = _Opened(source, os.getpid(), not source.describe()["seekable"])
+        gallery = Gallery()
+        source = opener(data, selection._replace(gallery=gallery), engine)
+        if selection.image_size is not None and gallery.model is None:
+            raise ArgumentError("image_size= is for images, and the features are none; name them with columns=")
+        self._apply_classes(source)
+        self._opened = _Opened(source, os.getpid(), gallery, not source.describe()["seekable"])
         return source
+
+    def _keep_images(self, room: int) -> None:
+        """Lets an open source keep the images that it decodes, if they fit so many bytes."""
+        opened = (self if self._base is None else self._base)._opened
+        if opened is not None:
+            opened.gallery.room = max(opened.gallery.room, room)
 
     def _refine(self, engine: _native.Engine, source: _native.Source, stream: int | None) -> _native.Source:
         """What the Dataset makes of its input's source. An array's is made anew for each call."""
@@ -152,8 +182,10 @@ class Dataset:
         return source.warnings() + self._own_guesses(source)
 
     def _read_labels(self) -> Labels | None:
-        if self._selection.labels is not None and self._label_column is None:
+        if self._label_array is None and self._label_column is None:
             engine, source = self._source()
+            if not _native.has_labels(source):
+                return None
             found = _labels.read(engine, source)
             warn(self._guesses(source))
             self._label_column = found

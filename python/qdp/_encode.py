@@ -197,28 +197,18 @@ def run(
     return result
 
 
-def _read_source(engine: _native.Engine, source: _native.Source) -> NDArray[Any]:
-    rows = engine.count(source)
-    info = source.describe()
-    values = _host.allocate((rows, info["width"]), info["dtype"])
-    engine.read(source, values)
-    if info["dtype"] == "bfloat16":  # the upper half of a float32
-        values = (values.astype(np.uint32) << 16).view(np.float32).astype(np.float64)
-    return values
-
-
 def copy_weights(weights: Any) -> NDArray[Any] | None:
     """Their present values in host memory, for calls that come later or in another process."""
     if weights is None:
         return None
     engine = engine_at(HOST)
-    return _read_source(engine, _native.source_from_array(_stages.borrow_weights(weights, engine, None)))
+    return _host.read_source(engine, _native.source_from_array(_stages.borrow_weights(weights, engine, None)))
 
 
 def read_quietly(data: Any, **reading: Any) -> tuple[NDArray[Any], list[str]]:
     """`read`'s result, and the guesses that it would warn of."""
     engine, source, _ = prepare(data, "amplitude", {}, device=name_of(HOST), **reading)
-    return _read_source(engine, source), guesses(data, source)
+    return _host.read_source(engine, source), guesses(data, source)
 
 
 def read(

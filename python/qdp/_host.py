@@ -235,3 +235,14 @@ def borrow(data: Any, nulls: str = "reject") -> _native.Array:
     except (TypeError, ValueError, RuntimeError, BufferError) as cause:
         raise unusable(data, cause) from cause
     return _native.array_from_buffer(values, DTYPE_NAMES[values.dtype])
+
+
+def read_source(engine: _native.Engine, source: _native.Source) -> NDArray[Any]:
+    """Its features, in a new array."""
+    rows = engine.count(source)
+    info = source.describe()
+    values = allocate((rows, info["width"]), info["dtype"])
+    engine.read(source, values)
+    if info["dtype"] == "bfloat16":  # the upper half of a float32
+        values = (values.astype(np.uint32) << 16).view(np.float32).astype(np.float64)
+    return values

@@ -168,6 +168,17 @@ def source_from_rows(
 def xla_handlers() -> dict[str, object]: ...  # a capsule for each of XLA's platforms
 def xla_trim() -> None: ...  # destroys the handlers' engines and circuits, but for those in use
 def source_from_indices(engine: Engine, whole: Source, rows: _Buffer, stream: int | None, /) -> Source: ...
+def source_with_labels(  # the fields of a qdp_given_labels
+    features: Source,
+    features_name: bytes,
+    name: bytes | None,
+    dtype: str,
+    values: bytes,
+    texts: tuple[bytes, ...] | None,
+    /,
+) -> Source: ...
+def has_labels(source: Source, /) -> bool: ...
+def set_classes(source: Source, classes: tuple[bytes, ...], /) -> None: ...  # for a new one that has labels
 def transform_create(  # the arrays of a qdp_transform_step, in its order and of its sizes
     before: object, inputs: int, outputs: int, /, *arrays: bytes | None
 ) -> object: ...

@@ -16,7 +16,7 @@ SIZE_MAX = 2**63 - 1
 _DTYPES = ("complex64", "complex128")
 _ENCODE_KEYWORDS = ("columns", "key", "nulls", "out", "stream", "wait")
 _MEASURE_KEYWORDS = ("observables", "probabilities", "shots")
-_DATASET_KEYWORDS = ("exclude", "labels", "classes", "header", "delimiter", "skip")
+_DATASET_KEYWORDS = ("exclude", "labels", "classes", "header", "delimiter", "skip", "image_size")
 
 
 def whole_number(name: str, value: Any, least: int, most: int = INT_MAX) -> int:

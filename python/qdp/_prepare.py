@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from . import _arrays, _host, _native, _options, _sources
 from ._circuit import Circuit
 from ._dataset import Dataset
 from ._devices import HOST, engine_at, engine_for, stream_handle
 from ._errors import ArgumentError, InputTypeError
+from ._sources import tensor_dataset
 from ._sources.nulls import open_with_nulls
 from ._sources.selection import DEFAULT, select
 from ._stages import Stages, borrow_weights
@@ -52,6 +55,8 @@ def prepare(
     """
     plain = columns is None and key is None and labels is None and nulls == "reject"
     dataset = None
+    if type(data) is not np.ndarray and tensor_dataset.unpack(data) is not None:
+        data = Dataset(data)
     if isinstance(data, Dataset):
         dataset = data if plain else Dataset(data, columns=columns, key=key, nulls=nulls, labels=labels)
         data, selection, opener = dataset._unwrap()

@@ -111,6 +111,8 @@ static bool is_json(const file_head *head) {
     return *text == '{' ? next == '"' : next == '{' || next == '[';
 }
 
+static bool is_json_object(const file_head *head) { return is_json(head) && *first_word(head) == '{'; }
+
 typedef struct {
     const char *signature; /* what the file starts with */
     size_t signature_bytes;
@@ -126,10 +128,9 @@ typedef struct {
 #define COMPRESSED(name, command)                                                                            \
     REFUSE("this file is compressed with " name "; unpack it first, with " command)
 #define CONVERT(what, how) REFUSE("this is " what ", which qdp does not read; " how)
-#define NEEDS_PYTHON(what)                                                                                   \
-    "this is " what ", which needs the Python package: qdp.encode(path), with key=\"name\" if it holds "     \
-    "several arrays"
+#define NEEDS_PYTHON(what) QDP_NEEDS_PYTHON(what) ", with key=\"name\" if it holds several arrays"
 #define IN_PYTHON(what) NULL, QDP_ERR_UNSUPPORTED, NEEDS_PYTHON(what)
+#define ONE_IN_PYTHON(what) NULL, QDP_ERR_UNSUPPORTED, QDP_NEEDS_PYTHON(what)
 #define GZIP_SIGNATURE "\x1F\x8B"
 #define HDF5_SIGNATURE "\x89HDF\r\n\x1A\n"
 
@@ -169,9 +170,9 @@ static const file_kind kinds[] = {
     {STARTS("SQLite format 3"), is_not_a_word,
      CONVERT("an SQLite database", "export a table as CSV or Parquet")},
     {STARTS("MATLAB 5.0 MAT-file"), NULL,
-     CONVERT("a MATLAB file", "pass an array from scipy.io.loadmat(path)")},
-    {STARTS("\x89PNG"), NULL, CONVERT("a PNG image", "pass its pixels as an array")},
-    {STARTS("\xFF\xD8\xFF"), NULL, CONVERT("a JPEG image", "pass its pixels as an array")},
+     IN_PYTHON("a MATLAB file")},
+    {STARTS("\x89PNG"), NULL, ONE_IN_PYTHON("a PNG image")},
+    {STARTS("\xFF\xD8\xFF"), NULL, ONE_IN_PYTHON("a JPEG image")},
     {STARTS("%PDF-"), NULL, CONVERT("a PDF document", "save its table as CSV")},
     {STARTS("\x80"), is_pickle,
      REFUSE(
@@ -188,6 +189,7 @@ static const file_kind kinds[] = {
      REFUSE("this is an HTML or XML page, not data; a download probably saved an error or a login page, so "
             "fetch "
             "the raw file again")},
+    {STARTS(""), is_json_object, ONE_IN_PYTHON("JSON Lines, or other JSON")},
     {STARTS(""), is_json, CONVERT("JSON", "pass pandas.read_json(path), or save it as Parquet or CSV")},
     {STARTS(""), is_binary,
      REFUSE(

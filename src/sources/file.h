@@ -40,4 +40,7 @@ void qdp_file_park(qdp_file *file);
 void qdp_file_begin_reads(void);
 void qdp_file_end_reads(void);
 
+/* The message of QDP_ERR_UNSUPPORTED for a file that the Python package reads, which goes by these words. */
+#define QDP_NEEDS_PYTHON(what) "this is " what ", which needs the Python package: qdp.encode(path)"
+
 #endif

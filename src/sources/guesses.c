@@ -54,7 +54,8 @@ static const struct {
                         .is_warning = true},
     [LEFT_BLOB] =
         {.one = "holds images, sound or other packed bytes, and is left out; save its values as a list "
-                "of numbers, or confirm it with " EXCLUDE " or " COLUMNS,
+                "of numbers, or confirm it with " EXCLUDE " or " COLUMNS
+                ". In Python, images that are named alone are decoded",
          .many = "hold images, sound or other packed bytes, and are left out; save their values as "
                  "lists of numbers, or confirm it with " EXCLUDE " or " COLUMNS,
          .is_warning = true},

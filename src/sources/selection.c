@@ -37,12 +37,18 @@ static qdp_status fail_unreadable(const qdp_column *column, qdp_error *err) {
                     advice[column->form]);
 }
 
-static qdp_status fail_blob(const qdp_column *column, qdp_error *err) {
-    return qdp_fail(
-        err, QDP_ERR_DATA,
-        "column '%s' holds images, sound or other packed bytes, which qdp does not decode, and no "
-        "other column looks like features; save its values as a list of numbers, or " CHOOSE_OTHERS,
-        qdp_printable_string(column->name).text);
+static bool holds_bytes(const qdp_column *column) {
+    return column->kind == QDP_COLUMN_BLOB || (column->kind == QDP_COLUMN_TEXT && column->is_binary);
+}
+
+/* The Python package takes this error as its cue to decode the column. */
+static qdp_status fail_blob(const qdp_column *column, const char *reason, qdp_error *err) {
+    qdp_status status = holds_bytes(column) ? QDP_ERR_UNSUPPORTED : QDP_ERR_DATA;
+    return qdp_fail(err, status,
+                    "column '%s' holds images, sound or other packed bytes, and %s. Only the Python package "
+                    "decodes images, from the bytes in a Parquet or Arrow file or in a table; otherwise save the "
+                    "values as a list of numbers, or " CHOOSE_OTHERS,
+                    qdp_printable_string(column->name).text, reason);
 }
 
 static qdp_status take(qdp_columns *columns, qdp_column *column, qdp_error *err) {
@@ -102,6 +108,7 @@ static qdp_status give_role(qdp_columns *columns, qdp_column *column, role as, q
     }
     if (column->is_excluded) return QDP_OK;
     if (column->kind == QDP_COLUMN_UNREADABLE) return fail_unreadable(column, err);
+    if (holds_bytes(column)) return fail_blob(column, "features must be numeric", err);
     if (!has_numbers && column->kind != QDP_COLUMN_LIST)
         return fail_kind(column, "features must be numeric: numbers, or lists of numbers", err);
     column->is_wanted = true;
@@ -221,7 +228,7 @@ static qdp_status take_numbers(qdp_columns *columns, bool with_empty, bool with_
 static qdp_status refuse_blobs(const qdp_columns *columns, qdp_error *err) {
     for (const qdp_column *column = columns->items; column < columns->items + columns->count; column++)
         if (qdp_column_is_open(columns, column) && qdp_column_is_blob(columns, column))
-            return qdp_columns_have_real_features(columns, column) ? QDP_OK : fail_blob(column, err);
+            return qdp_columns_have_real_features(columns, column) ? QDP_OK : fail_blob(column, "no other column looks like features", err);
     return QDP_OK;
 }
 

@@ -1,5 +1,6 @@
 """A file that a reader written in Python can use, wherever it lies."""
 
+import codecs
 import io
 import os
 import stat
@@ -10,6 +11,8 @@ from typing import IO, Any
 from .. import _native
 from .._errors import DataError, file_error, reading
 from .selection import Selection
+
+_TEXT_BUFFER_BYTES = 1 << 22
 
 RangeReader = Callable[[int, int], bytes]  # from the start up to the end
 
@@ -30,6 +33,13 @@ class File(ABC):
     def open(self, buffer_bytes: int = io.DEFAULT_BUFFER_SIZE) -> IO[bytes]:
         """A seekable stream of the contents, whose reads are checked as those of `fill` are."""
         return io.BufferedReader(_Stream(self), buffer_bytes)
+
+    def open_text(self) -> IO[bytes]:
+        """The same, from after a UTF-8 byte order mark."""
+        stream = self.open(_TEXT_BUFFER_BYTES)
+        if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+            stream.seek(0)
+        return stream
 
     def read(self, offset: int, count: int) -> bytes:
         """The bytes from an offset on; fewer at the end of the file."""

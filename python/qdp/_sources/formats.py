@@ -5,13 +5,21 @@ from collections.abc import Callable
 
 from .. import _native
 from .._errors import ArgumentError, DataError, UnsupportedError
-from . import hdf5, npz, pytorch, safetensors, tensorproto
+from . import hdf5, image_columns, json_lines, libsvm, matlab, matrix_market, npz, pytorch, safetensors, sparse_arff, tensorproto
 from .files import File
 from .selection import Selection
 
 Reader = Callable[[File, Selection], _native.Source]
 
 _HEAD_BYTES = 4096
+
+# The library tells kinds of text apart, and its refusal says which one a file is.
+_BY_REFUSAL: dict[str, Reader] = {
+    "this is a LIBSVM": libsvm.open_file,
+    "this is a MatrixMarket": matrix_market.open_file,
+    "this is an ARFF file with sparse rows": sparse_arff.open_file,
+    "this is JSON Lines": json_lines.open_file,
+}
 
 
 def _reader_for_zip(file: File) -> Reader | None:
@@ -36,7 +44,7 @@ def _reader_for(file: File) -> Reader | None:
         return _reader_for_zip(file)
     if pytorch.is_legacy(head):
         return pytorch.open_file
-    for module in (hdf5, safetensors, tensorproto):
+    for module in (hdf5, matlab, safetensors, tensorproto):
         if module.matches(head):
             reader: Reader = module.open_file
             return reader
@@ -48,7 +56,15 @@ def open_file(file: File, selection: Selection) -> _native.Source:
         return reader(file, selection)
     try:
         return file.open_native(selection)
-    except (ArgumentError, UnsupportedError):  # only now, since each look may be a request to a server
+    except UnsupportedError as refusal:
+        if image_columns.are_wanted(refusal):
+            return image_columns.open_file(file, selection, refusal)
+        for words, reader in _BY_REFUSAL.items():
+            if f": {words}" in str(refusal):
+                return reader(file, selection)
+        if not hdf5.follows_large_block(file):  # only now, since each look may be a request to a server
+            raise
+    except ArgumentError:
         if not hdf5.follows_large_block(file):
             raise
     return hdf5.open_file(file, selection)

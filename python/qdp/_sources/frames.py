@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _host, _native
-from .._errors import reading, require
-from . import matrices, objects, tables
+from .._errors import UnsupportedError, reading, require
+from . import image_columns, matrices, objects, tables
 from .nulls import open_with_nulls
 from .selection import Selection
 
 
-class _Holds(IntEnum):
+class Holds(IntEnum):
     """qdp_frame_contents"""
 
     NUMBERS = 0
@@ -29,10 +29,10 @@ class _Holds(IntEnum):
     OTHER = 5
 
 
-class _Column(NamedTuple):
+class Column(NamedTuple):
     name: bytes
     type: str
-    holds: _Holds
+    holds: Holds
     dtype: str = "float64"
     is_empty: bool = False
     cells: tuple[bytes, ...] = ()
@@ -82,7 +82,7 @@ def _spell(cell: Any) -> bytes:
     return str(cell).encode(errors="backslashreplace")
 
 
-def _with_cells(plain: _Column, column: Any) -> _Column:
+def _with_cells(plain: Column, column: Any) -> Column:
     """A column of strings or objects, as its first rows show it."""
     head = column.array[: _native.SAMPLE_ROWS]
     first = np.asarray(head, object)[~head.isna()].tolist()
@@ -90,7 +90,7 @@ def _with_cells(plain: _Column, column: Any) -> _Column:
     if first and not cells:
         return plain
     has_bytes = any(isinstance(cell, bytes | bytearray) for cell in cells)
-    return plain._replace(holds=_Holds.BYTES if has_bytes else _Holds.TEXT, cells=tuple(map(_spell, cells)))
+    return plain._replace(holds=Holds.BYTES if has_bytes else Holds.TEXT, cells=tuple(map(_spell, cells)))
 
 
 class _Frame:
@@ -100,35 +100,35 @@ class _Frame:
         self._dtypes = list(frame.dtypes)
         self._arrays: dict[int, Any] = {}  # the columns that only pyarrow could describe, by their place
 
-    def _describe_others(self, place: int, plain: _Column) -> _Column:
+    def _describe_others(self, place: int, plain: Column) -> Column:
         column, dtype = self._frame.iloc[:, place], self._dtypes[place]
         if hasattr(dtype, "categories"):
             if _numpy_dtype(dtype.categories.dtype) is not None:
-                return plain._replace(holds=_Holds.CATEGORIES)
+                return plain._replace(holds=Holds.CATEGORIES)
             return _with_cells(plain, column)
         if hasattr(dtype, "pyarrow_dtype") or (dtype == object and objects.hold_numbers(column.dropna())):  # noqa: E721
             array = self._arrays[place] = _to_arrow(self._names[place], column)
             described = plain if array.type.num_fields else _with_cells(plain, column)
             return described._replace(arrow=array.type.__arrow_c_schema__())
         if dtype == object and (plain.is_empty or len(column) == 0):  # noqa: E721
-            return plain._replace(holds=_Holds.NULLS)
+            return plain._replace(holds=Holds.NULLS)
         return _with_cells(plain, column) if dtype.kind in "OSU" else plain
 
-    def _describe(self) -> tuple[_Column, ...]:
+    def _describe(self) -> tuple[Column, ...]:
         may_use = tables.name_filter(self._selection)
         starts_null = self._frame.iloc[:1].isna().to_numpy(bool).any(axis=0).tolist()
-        known: dict[Any, tuple[str, _Holds, str]] = {}
+        known: dict[Any, tuple[str, Holds, str]] = {}
         columns = []
         for place, (name, dtype) in enumerate(zip(self._names, self._dtypes, strict=True)):
             if dtype not in known:
                 inner = _numpy_dtype(dtype)
-                holds = _Holds.OTHER if inner is None else _Holds.NUMBERS
+                holds = Holds.OTHER if inner is None else Holds.NUMBERS
                 known[dtype] = str(dtype), holds, _host.readable_dtype(inner or np.dtype(float)).name
             is_empty = starts_null[place] and bool(self._frame.iloc[:, place].isna().all())
-            column = _Column(
+            column = Column(
                 name.encode(errors="surrogateescape").partition(b"\0")[0], *known[dtype], is_empty
             )
-            if column.holds is _Holds.OTHER and may_use(name):
+            if column.holds is Holds.OTHER and may_use(name):
                 column = self._describe_others(place, column)
             columns.append(column)
         return tuple(columns)
@@ -161,7 +161,13 @@ class _Frame:
 
     def open(self) -> _native.Source:
         selection = self._selection.native("a table")
-        return _native.source_from_frame(self._describe(), len(self._frame), selection, self._open_values)
+        try:
+            return _native.source_from_frame(self._describe(), len(self._frame), selection, self._open_values)
+        except UnsupportedError as refusal:
+            if not image_columns.are_wanted(refusal):
+                raise
+            table = _pyarrow().Table.from_pandas(self._frame, preserve_index=False)
+            return image_columns.open_table("the frame", table, self._selection, refusal)
 
 
 def open_pandas(data: Any, selection: Selection, engine: _native.Engine) -> _native.Source:

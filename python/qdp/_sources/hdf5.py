@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from .. import _host, _native
 from .._errors import DataError, reading, require
-from . import hdf5_links, hdf5_storage, matrices
+from . import hdf5_links, hdf5_storage, labelled, matrices
 from .files import File
 from .selection import Selection, listing
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 # Neighbouring windows share chunks, which h5py's small default cache would decompress again for each.
 _CHUNK_CACHE = {"rdcc_nbytes": 64 << 20, "rdcc_nslots": 10007}
-_MATLAB_NUMBERS = re.compile(r"double|single|logical|u?int\d+")
+MATLAB_NUMBERS = re.compile(r"double|single|logical|u?int\d+")
 
 
 def matches(head: bytes) -> bool:
@@ -43,7 +43,7 @@ def _matlab_class(dataset: Any) -> str | None:
 def _is_numeric(dataset: Any) -> bool:
     if dataset.shape is None or dataset.dtype.base.kind not in "biufc":
         return False
-    return bool(_MATLAB_NUMBERS.fullmatch(_matlab_class(dataset) or "double"))
+    return bool(MATLAB_NUMBERS.fullmatch(_matlab_class(dataset) or "double"))
 
 
 def _stays_unpacked(dataset: Any) -> bool:
@@ -81,12 +81,12 @@ def _open_dataset(h5py: Any, name: str, dataset: Any) -> _native.Source:
     )
 
 
-def _open_group(
+def _open_member(
     h5py: Any, name: str, group: Any, selection: Selection, is_remote: bool = False
 ) -> _native.Source:
     key, passed_over = selection.key, []
     if key is not None and isinstance(hdf5_links.follow(h5py, group, key, is_remote), h5py.Dataset):
-        selection.refuse_columns(name)
+        selection._replace(labels=None).refuse_columns(name)
     else:
         found = hdf5_links.survey(h5py, group, _is_numeric, is_remote)
         if key is None and len(found.held) == 1:
@@ -98,6 +98,22 @@ def _open_group(
         guess = f"took the array {key!r}, although the file also links to {listing(passed_over)}"
         _native.add_warning(source, f"{guess}; choose with key=".encode())
     return source
+
+
+def _open_group(
+    h5py: Any, name: str, group: Any, selection: Selection, is_remote: bool = False
+) -> _native.Source:
+    def open_array(wanted: Selection) -> _native.Source:
+        return _open_member(h5py, name, group, wanted, is_remote)
+
+    def read_labels(wanted: Selection) -> Any:
+        member = hdf5_links.follow(h5py, group, str(wanted.key), is_remote)
+        if isinstance(member, h5py.Dataset) and h5py.check_string_dtype(member.dtype):
+            return member[()]
+        values = labelled.read_numbers(open_array(wanted))
+        return labelled.whole_if_possible(values) if _matlab_class(member) else values
+
+    return labelled.with_second_array(open_array, selection, read_labels)
 
 
 def open_file(file: File, selection: Selection) -> _native.Source:

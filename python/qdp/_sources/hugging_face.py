@@ -92,4 +92,4 @@ def open_dataset(data: Any, selection: Selection, engine: _native.Engine) -> _na
     with reading(f"the {type(data).__name__}"):
         if isinstance(data, datasets.IterableDataset):
             return tables.open_stream(_as_reader(pyarrow, data), selection, engine)
-        return tables.open_table(_as_table(pyarrow, data, selection), selection, engine)
+        return tables.open_table(_as_table(pyarrow, data, selection), selection, engine, follows_paths=True)

@@ -2,10 +2,14 @@
 
 import os
 import zipfile
+from functools import partial
+from typing import Any
+
+import numpy as np
 
 from .. import _native
 from .._errors import require
-from . import sparse
+from . import labelled, sparse
 from .files import File
 from .selection import DEFAULT, Selection
 
@@ -17,12 +21,10 @@ def _open_sparse(file: File, selection: Selection) -> _native.Source:
     scipy_sparse = require("scipy.sparse", "scipy", f"{file.name} holds a sparse matrix, and reading it")
     with file.open() as stream:
         matrix = scipy_sparse.load_npz(stream)
-    if hasattr(matrix, "check_format"):
-        matrix.check_format(full_check=True)  # SciPy's compiled code trusts the indices
-    return sparse.from_matrix(file.name, matrix)
+    return sparse.from_stored(file.name, matrix)
 
 
-def open_file(file: File, selection: Selection) -> _native.Source:
+def _open_array(file: File, selection: Selection) -> _native.Source:
     with file.open() as stream, zipfile.ZipFile(stream) as archive:
         names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
         if selection.key is None and _SPARSE_MEMBERS.issubset(names):
@@ -36,3 +38,14 @@ def open_file(file: File, selection: Selection) -> _native.Source:
     # The library's .npy reader holds the header against the real size, and never unpickles.
     name = f"{file.name}[{key!r}]"
     return _native.source_from_bytes(os.fsencode(name), len(member), fill, DEFAULT.native(name))
+
+
+def _read_array(file: File, selection: Selection) -> Any:
+    with file.open() as stream, np.load(stream, allow_pickle=False) as arrays:
+        return arrays[selection.pick(arrays.files, file.name)]
+
+
+def open_file(file: File, selection: Selection) -> _native.Source:
+    return labelled.with_second_array(
+        partial(_open_array, file), selection, partial(_read_array, file)
+    )

@@ -5,8 +5,10 @@ import re
 from typing import Any
 
 from .. import _native
-from .._errors import ArgumentError, InputTypeError, UnsupportedError, naming, reading
+from .._errors import ArgumentError, DataError, Error, InputTypeError, UnsupportedError, naming, reading
+from . import image_folders
 from .files import File, find_local
+from .gallery import Gallery
 from .selection import Selection
 
 _URL = re.compile(r"[A-Za-z][\w+.:-]*://")
@@ -41,13 +43,26 @@ def _open_file(file: File, selection: Selection) -> _native.Source:
 
 def open_paths(data: Any, selection: Selection, _engine: _native.Engine) -> _native.Source:
     names = _names(data)
+    refusal = None
     if selection.key is None and not any(map(_URL.match, names)):
         try:
             return _native.source_from_paths(tuple(map(os.fsencode, names)), selection.native("a file"))
         except UnsupportedError:
             pass  # some file may be for Python; if not, opening it alone gives the same error
-    found = [_find(name) for name in names]
+        except DataError as error:
+            if not any(map(os.path.isdir, names)):
+                raise
+            refusal = error  # unless it is about a stray file in a folder of images
+    try:
+        found = [_find(name) for name in names]
+    except Error as error:
+        raise refusal or error from None
     files = [file for _, some in found for file in some]
+    if image_folders.are_images(files):
+        return image_folders.open_files([name for name, _ in found], files, selection)
+    if refusal is not None:
+        raise refusal
+    selection = selection._replace(gallery=selection.gallery or Gallery())
     return _native.source_from_files(
         tuple(os.fsencode(name) for name, _ in found),
         tuple(os.fsencode(file.name) for file in files),

@@ -10,6 +10,7 @@ import re
 import struct
 import zipfile
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from numpy.typing import NDArray
 from .. import _arrays, _host, _native
 from .._errors import DataError, Error, require
 from .._guesses import warn_caller
-from . import is_sparse_tensor, matrices, sparse
+from . import labelled, is_sparse_tensor, matrices, sparse
 from .files import File
 from .selection import Selection
 
@@ -158,7 +159,7 @@ def _open_located(torch: Any, file: File, offset: int, tensor: Any) -> _native.S
     return matrices.from_windows(file.name, shape, dtype, fill)
 
 
-def open_file(file: File, selection: Selection) -> _native.Source:
+def _open_array(file: File, selection: Selection) -> _native.Source:
     torch = require("torch", "torch", f"{file.name} is a PyTorch file, and reading it")
     _warn_if_unsafe(torch)
     if members := _plain_members(file):
@@ -169,3 +170,7 @@ def open_file(file: File, selection: Selection) -> _native.Source:
     if is_sparse_tensor(tensor):
         return sparse.from_tensor(file.name, tensor)
     return _native.source_from_array(_arrays.borrow(tensor))
+
+
+def open_file(file: File, selection: Selection) -> _native.Source:
+    return labelled.with_second_array(partial(_open_array, file), selection)

@@ -5,13 +5,14 @@ The format's own package cannot give bfloat16 with NumPy alone, nor read a remot
 
 import json
 import math
+from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
 
 from .. import _native
 from .._errors import DataError, UnsupportedError
-from . import matrices
+from . import labelled, matrices
 from .files import File
 from .selection import Selection
 
@@ -75,7 +76,7 @@ def _locate(name: str, entry: Any, data_bytes: int) -> tuple[str, tuple[int, ...
     return dtype, tuple(shape), begin
 
 
-def open_file(file: File, selection: Selection) -> _native.Source:
+def _open_array(file: File, selection: Selection) -> _native.Source:
     data_start = 8 + _header_bytes(file.read(0, 8))
     if data_start > file.size:
         raise DataError(f"{file.name}: the file is truncated within its safetensors header")
@@ -91,3 +92,7 @@ def open_file(file: File, selection: Selection) -> _native.Source:
         )
 
     return matrices.from_windows(name, shape, dtype, fill)
+
+
+def open_file(file: File, selection: Selection) -> _native.Source:
+    return labelled.with_second_array(partial(_open_array, file), selection)

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._errors import ArgumentError, DataError, InputTypeError
 from .._options import SIZE_MAX, whole_number
+from .gallery import Gallery
 
 _NAMES_SHOWN = 20
 
@@ -23,7 +24,7 @@ NativeSelection = tuple[_Names, bytes | None, bool, _Names, _Names, bytes | None
 _HEADERS = {None: 0, True: 1, False: 2}  # qdp_header
 
 
-def _encode(name: str) -> bytes:
+def encode_name(name: str) -> bytes:
     if "\0" in name:
         raise ArgumentError(f"the name {name!r} holds a NUL character")
     return name.encode(errors="surrogateescape")
@@ -34,7 +35,7 @@ def _decode(name: bytes) -> str:
 
 
 def _encode_all(names: tuple[str, ...] | None) -> _Names:
-    return None if names is None else tuple(map(_encode, names))
+    return None if names is None else tuple(map(encode_name, names))
 
 
 def _decode_all(names: _Names) -> tuple[str, ...] | None:
@@ -53,17 +54,19 @@ class Selection(NamedTuple):
     header: bool | None = None
     delimiter: str | None = None
     skip: int | None = None
+    image_size: tuple[int, int] | None = None  # height and width
+    gallery: Gallery | None = None  # no option: it is set while an input is opened
 
     def native(self, what: str) -> NativeSelection:
         """For the library's readers, none of which takes a key."""
         self.refuse_key(what)
         return (
             _encode_all(self.columns),
-            None if self.labels is None else _encode(self.labels),
+            None if self.labels is None else encode_name(self.labels),
             self.nulls == "zero",
             _encode_all(self.exclude),
             None if self.labels is None else _encode_all(self.classes),  # else they are an array's
-            None if self.delimiter is None else _encode(self.delimiter),
+            None if self.delimiter is None else encode_name(self.delimiter),
             _HEADERS[self.header],
             -1 if self.skip is None else self.skip,
         )
@@ -108,14 +111,18 @@ class Selection(NamedTuple):
         for name in ("header", "delimiter", "skip"):
             if getattr(self, name) is not None:
                 raise ArgumentError(f"{name}= is for text files such as CSV, which {what} is not")
+        if self.image_size is not None:
+            raise ArgumentError(f"image_size= is for encoded images such as PNG, which {what} is not")
 
     def refuse_names(self, what: str) -> None:
         self.refuse_key(what)
         self.refuse_columns(what)
 
     def pick(self, names: Collection[str], what: str) -> str:
-        """The one of a file's arrays that `key` names, or its only one."""
-        self.refuse_columns(what)
+        """The one of a file's arrays that `key` names, or its only one beside the labels."""
+        self._replace(labels=None).refuse_columns(what)
+        if self.key is None and self.labels in names and len(names) > 1:
+            names = [name for name in names if name != self.labels]
         if not names:
             raise DataError(f"{what} holds no arrays")
         if self.key is None and len(names) > 1:
@@ -150,6 +157,15 @@ def _names(
     return texts
 
 
+def _image_size(size: Any) -> tuple[int, int] | None:
+    if size is None:
+        return None
+    sides = tuple(size) if isinstance(size, Iterable) and not isinstance(size, str) else (size, size)
+    if len(sides) != 2:
+        raise ArgumentError(f"image_size is {size!r:.60}; expected (height, width), or one number for both")
+    return whole_number("image_size", sides[0], 1), whole_number("image_size", sides[1], 1)
+
+
 def select(
     columns: Any = None,
     key: Any = None,
@@ -161,6 +177,7 @@ def select(
     header: Any = None,
     delimiter: Any = None,
     skip: Any = None,
+    image_size: Any = None,
 ) -> Selection:
     """Checks the keywords. A name that is not text, as pandas allows, is matched by how it prints."""
     if nulls not in ("reject", "zero"):
@@ -183,4 +200,5 @@ def select(
         header=None if header is None else bool(header),
         delimiter=delimiter,
         skip=None if skip is None else whole_number("skip", skip, 0, SIZE_MAX),
+        image_size=_image_size(image_size),
     )

@@ -24,6 +24,13 @@ def from_matrix(name: str, matrix: Any) -> _native.Source:
     return matrices.from_windows(name, rows.shape, dtype.name, fill)
 
 
+def from_stored(name: str, matrix: Any) -> _native.Source:
+    """One from a file. SciPy's compiled code trusts the indices."""
+    if hasattr(matrix, "check_format"):
+        matrix.check_format(full_check=True)
+    return from_matrix(name, matrix)
+
+
 def open_sparse(matrix: Any, selection: Selection, _engine: _native.Engine) -> _native.Source:
     if not hasattr(matrix, "tocsr"):
         raise _host.unusable(matrix, "expected a sparse matrix or array")

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from .. import _host, _native
-from .._errors import ArgumentError, reading
-from . import is_reader, matrices, objects
+from .._errors import ArgumentError, UnsupportedError, reading
+from . import image_columns, is_reader, matrices, objects
 from .selection import Selection
 
 _opened_readers: weakref.WeakSet[Any] = weakref.WeakSet()
@@ -29,11 +29,19 @@ def open_stream(table: Any, selection: Selection, _engine: _native.Engine) -> _n
     return source
 
 
-def open_table(table: Any, selection: Selection, engine: _native.Engine) -> _native.Source:
-    """A table in memory. Counting it copies nothing, and makes it seekable."""
+def open_table(table: Any, selection: Selection, engine: _native.Engine, follows_paths: bool = False) -> _native.Source:
+    """A table in memory. Counting it copies nothing, and makes it seekable.
+
+    `follows_paths` is whether an image that has only a path is read from there.
+    """
     if not hasattr(table, "__arrow_c_stream__"):
         raise _host.unusable(table, "expected a table, a column or a record batch reader")
-    source = open_stream(table, selection, engine)
+    try:
+        source = open_stream(table, selection, engine)
+    except UnsupportedError as refusal:
+        if not image_columns.are_wanted(refusal):
+            raise
+        return image_columns.open_table("the table", table, selection, refusal, follows_paths)
     engine.count(source)
     return source
 

@@ -125,9 +125,7 @@ static qdp_status look_at_first_row(qdp_arff_header *header, const char *row, qd
     header->has_commas = header->count == 1 || memchr(row, ',', (size_t)(qdp_csv_find_break(row) - row));
     if (*row != '{') return QDP_OK;
     return qdp_fail(
-        err, QDP_ERR_DATA,
-        "this ARFF file has sparse rows, which qdp does not read; save it with dense rows, as Weka's "
-        "SparseToNonSparse filter does");
+        err, QDP_ERR_UNSUPPORTED, QDP_NEEDS_PYTHON("an ARFF file with sparse rows"));
 }
 
 /* Reads the whole lines of an excerpt that starts the text. They settle it once they show a row, or that this

@@ -115,15 +115,12 @@ static verdict judge_libsvm(const qdp_csv_excerpt *excerpt) {
 qdp_status qdp_csv_refuse_other_formats(const qdp_csv_excerpt *excerpt, const qdp_source_options *opt,
                                         bool *may_be_libsvm, qdp_error *err) {
     if (is_matrix_market(qdp_csv_skip_blanks(excerpt->begin, ' ')))
-        return qdp_fail(err, QDP_ERR_DATA,
-                        "this is a MatrixMarket file, which qdp does not read; pass scipy.io.mmread(path)");
+        return qdp_fail(err, QDP_ERR_UNSUPPORTED, QDP_NEEDS_PYTHON("a MatrixMarket file"));
     /* Named columns, or another delimiter, are no guess that could go wrong. */
     if (opt->columns || (opt->delimiter && *opt->delimiter != ' ')) return QDP_OK;
     verdict found = judge_libsvm(excerpt);
     *may_be_libsvm = found == PERHAPS_LIBSVM;
     if (found != SURELY_LIBSVM) return QDP_OK;
     return qdp_fail(
-        err, QDP_ERR_DATA,
-        "this is a LIBSVM (SVMlight) file of index:value pairs, which qdp does not read; pass the "
-        "matrix from sklearn.datasets.load_svmlight_file(path)");
+        err, QDP_ERR_UNSUPPORTED, QDP_NEEDS_PYTHON("a LIBSVM (SVMlight) file of index:value pairs"));
 }
