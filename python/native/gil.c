@@ -147,10 +147,23 @@ bool qdp_py_finish(PyThreadState *paused, qdp_status status, const qdp_error *er
     return !status;
 }
 
-int qdp_py_progress(void *Py_UNUSED(arg), int64_t Py_UNUSED(rows_done), int64_t Py_UNUSED(rows_total)) {
+static _Thread_local PyObject *watcher; /* of this thread's calls, or NULL */
+
+static PyObject *watch(PyObject *Py_UNUSED(module), PyObject *callback) {
+    PyObject *before = watcher ? watcher : Py_NewRef(Py_None);
+    watcher = callback == Py_None ? NULL : Py_NewRef(callback);
+    return before;
+}
+
+int qdp_py_progress(void *Py_UNUSED(arg), int64_t rows_done, int64_t rows_total) {
     PyGILState_STATE state;
     if (!qdp_py_enter(&state)) return 0;
     int stop = PyErr_Occurred() || PyErr_CheckSignals();
+    if (!stop && watcher) {
+        PyObject *result = PyObject_CallFunction(watcher, "LL", (long long)rows_done, (long long)rows_total);
+        stop = !result;
+        Py_XDECREF(result);
+    }
     qdp_py_leave(state);
     return stop;
 }
@@ -169,6 +182,7 @@ static PyObject *check_wanted(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(a
 }
 
 PyMethodDef qdp_py_gil_functions[] = {
+    {"watch", watch, METH_O, NULL},
     {"check_wanted", check_wanted, METH_NOARGS, NULL},
     {0},
 };

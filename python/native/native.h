@@ -34,7 +34,7 @@ void qdp_py_return_loan(void *loan);
 bool qdp_py_enter(PyGILState_STATE *state);
 void qdp_py_leave(PyGILState_STATE state);
 
-/* Runs signal handlers, and stops the call if one raises. */
+/* Runs signal handlers and the thread's watcher, and stops the call if one raises. */
 int qdp_py_progress(void *arg, int64_t rows_done, int64_t rows_total);
 extern const qdp_read_options qdp_py_interruptible;
 

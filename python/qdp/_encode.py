@@ -13,6 +13,7 @@ from ._devices import HOST, engine_at, engine_for, name_of, stream_handle
 from ._errors import ArgumentError
 from ._guesses import warn
 from ._prepare import prepare
+from ._progress import Bar
 from ._states import Result, States, Values
 
 _Result = TypeVar("_Result", bound=Result[Any])
@@ -44,6 +45,7 @@ def encode(
     out: Any = None,
     stream: Any = None,
     wait: bool = True,
+    progress: bool = False,
     **options: Any,
 ) -> States:
     """Encodes each row of `data` as a quantum state vector.
@@ -68,6 +70,7 @@ def encode(
             after the work that produced the input.
         wait: If false, returns once the work is queued. The input must then stay unchanged until it is done,
             and a bad row becomes NaN and raises at `wait()` or at a read on the host.
+        progress: Whether to draw a bar of the rows, by tqdm.
         **options: The encoding's own, such as `reps` or `pad_with`.
 
     Raises:
@@ -93,6 +96,7 @@ def encode(
         out,
         stream,
         wait,
+        progress,
     )
 
 
@@ -115,6 +119,7 @@ def measure(
     out: Any = None,
     stream: Any = None,
     wait: bool = True,
+    progress: bool = False,
     **options: Any,
 ) -> Values:
     """Measures the state of each row of `data`, without keeping the states.
@@ -148,6 +153,7 @@ def measure(
         out,
         stream,
         wait,
+        progress,
     )
 
 
@@ -167,6 +173,7 @@ def run(
     out: Any,
     stream: Any,
     wait: bool,
+    progress: bool = False,
 ) -> _Result:
     target = None
     if out is not None:
@@ -188,10 +195,16 @@ def run(
         stages=stages,
         weights=weights,
     )
-    if isinstance(out, kind):
-        result, out._handle = out, engine.encode(source, settings, target)
+    if progress:
+        with Bar() as bar:
+            handle = engine.encode(source, settings, target)
+            bar.finish(handle.shape[0])
     else:
-        result = kind(engine.encode(source, settings, target))
+        handle = engine.encode(source, settings, target)
+    if isinstance(out, kind):
+        result, out._handle = out, handle
+    else:
+        result = kind(handle)
     if type(data) is not np.ndarray and (found := guesses(data, source)):
         warn(found)
     return result
@@ -212,12 +225,15 @@ def read_quietly(data: Any, **reading: Any) -> tuple[NDArray[Any], list[str]]:
 
 
 def read(
-    data: Any, *, columns: Iterable[str] | None = None, key: str | None = None, nulls: str = "reject"
+    data: Any, *, columns: Iterable[str] | None = None, key: str | None = None, nulls: str = "reject", progress: bool = False
 ) -> NDArray[Any]:
     """The features that `encode` would take from `data`, as a new 2-D NumPy array.
 
     It has the input's element type if NumPy has that type and all columns share it, and float64 otherwise.
+    A Dataset's transform gives float64.
     """
-    values, found = read_quietly(data, columns=columns, key=key, nulls=nulls)
+    with Bar(progress) as bar:
+        values, found = read_quietly(data, columns=columns, key=key, nulls=nulls)
+        bar.finish(len(values))
     warn(found)
     return values

@@ -86,6 +86,7 @@ class Engine(_devices.EngineOwner):
         out: Any = None,
         stream: Any = None,
         wait: bool = True,
+        progress: bool = False,
         **options: Any,
     ) -> States:
         """`qdp.encode` on this engine."""
@@ -109,6 +110,7 @@ class Engine(_devices.EngineOwner):
             out,
             stream,
             wait,
+            progress,
         )
 
     def measure(self, data: Any, encoding: str | Circuit = "amplitude", **keywords: Any) -> Values:

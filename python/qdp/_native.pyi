@@ -183,6 +183,9 @@ def transform_create(  # the arrays of a qdp_transform_step, in its order and of
     before: object, inputs: int, outputs: int, /, *arrays: bytes | None
 ) -> object: ...
 def source_from_transform(plain: Source, transform: object, /) -> Source: ...
+def watch(  # is told the rows done and their total or -1, in this thread's calls; returns the one before
+    watcher: Callable[[int, int], object] | None, /
+) -> Callable[[int, int], object] | None: ...
 def check_wanted() -> None: ...  # raises if the read on this thread is abandoned, or Python is shutting down
 def count_devices() -> tuple[int, str | None]: ...  # and why a GPU that is present does not count
 def engine_create(

@@ -204,7 +204,7 @@ static const csv_case guesses[] = {
     CASE("times of day", "5 9:30\n6 10:15\n7 01:00\n", "0: 5; 6; 7"),
     CASE("MatrixMarket", "%%MatrixMarket matrix array real general\n2 1\n.5\n.7\n", "!MatrixMarket"),
     CASE("sparse ARFF", "% 1,2\n\n@RELATION r\n@attribute a real\n@DATA\n{0 1}\n",
-         "!ARFF file has sparse rows"),
+         "!ARFF file with sparse rows"),
     CASE("its rows", "% 1,2\n\n@RELATION r\n@attribute a real\n@DATA\n1\n", "0: 1", SKIP(5), NO_HEADER),
 };
 

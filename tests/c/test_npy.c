@@ -113,7 +113,7 @@ static void test_other_files_are_named(void **state) {
         {BYTES(""), QDP_ERR_DATA, "sample: the file is empty"},
         {BYTES("version https://git-lfs.github.com/spec/v1\nsize 4\n"), QDP_ERR_DATA, "git lfs pull"},
         {BYTES("\n<!DOCTYPE html>\n<title>404</title>"), QDP_ERR_DATA, "HTML"},
-        {BYTES("{\"x\": [1, 2]}\n"), QDP_ERR_DATA, "JSON"},
+        {BYTES("{\"x\": [1, 2]}\n"), QDP_ERR_UNSUPPORTED, "JSON"},
         {BYTES("\x1F\x8B\x08\0\0\0"), QDP_ERR_DATA, "gzip file is truncated"},
         {BYTES("\x28\xB5\x2F\xFD\0"), QDP_ERR_DATA, "zstd"},
         {BYTES("BZh91AY&SY\xC1\x01"), QDP_ERR_DATA, "bzip2"},

@@ -76,7 +76,6 @@ def test_a_nominal_attribute_of_numbers_is_no_feature_in_silence(write):
 @pytest.mark.parametrize(
     ("rest", "words"),
     [
-        ("@data\n{0 3,1 4}\n", "sparse rows"),
         ("@data\n3,4\n{0 3,1 4}\n", "line 8"),
         ("@data\n3,x\n5,y\n", "'x' is not a number"),
         ("@attribute bag relational\n@attribute x real\n@end bag\n@data\n3,4,'1\\n2'\n", "relational"),
@@ -113,5 +112,5 @@ def test_what_may_be_libsvm_is_read_with_a_warning(write, text):
 @pytest.mark.parametrize(
     "text", ["3 7:0.5\n5 2:1.5\n", "3 1:23 2:45\n5 1:31 2:50\n", "3 4:1\n5 2:1 9:1\n5 3:1\n"]
 )
-def test_libsvm_is_refused(write, text):
-    refusal(ValueError, "LIBSVM", qdp.read, write(text))
+def test_what_is_surely_libsvm_is_read_as_that(write, text):
+    assert qdp.Dataset(write(text)).labels.tolist()[:2] == [3, 5]

@@ -83,7 +83,8 @@ class Case:
 
 
 NO_CSV = {"csv": None}
-BLOB_ERROR = "holds images, sound or other packed bytes, which qdp does not decode"
+IMAGE_ERROR = "the image in column 'image' is damaged"  # so it was taken for the features
+BLOB_ERROR = "holds images, sound or other packed bytes, and no other column looks like features"
 CASES = {
     "clean": Case(AB | {"name": WORDS}, Gives(AB)),
     "names that only resemble an id or a label": Case(
@@ -249,9 +250,9 @@ CASES = {
     "list beside one in a struct": Case(
         {"p": [{"e": [1]}] * 3, "f": ROWS}, Gives({"f": ROWS}), unlike=NO_CSV
     ),
-    "image": Case({"image": IMAGES, "label": DIGITS}, Gives(f"'image.bytes' {BLOB_ERROR}"), unlike=NO_CSV),
+    "image": Case({"image": IMAGES, "label": DIGITS}, Gives(IMAGE_ERROR), unlike=NO_CSV),
     "image and its labels": Case(
-        {"image": IMAGES, "y": DIGITS}, Gives(f"'image.bytes' {BLOB_ERROR}"), {"labels": "y"}, NO_CSV
+        {"image": IMAGES, "y": DIGITS}, Gives(IMAGE_ERROR), {"labels": "y"}, NO_CSV
     ),
     "image and its size": Case(
         {"image": [{"height": 1, "width": 2, "data": PACKED[0]}] * 3, "fine_label": DIGITS, "id": DIGITS},
@@ -260,7 +261,7 @@ CASES = {
     ),
     "image beside its size": Case(
         {"image": IMAGES, "width": DIGITS, "height": DIGITS},
-        Gives(f"'image.bytes' {BLOB_ERROR}"),
+        Gives(IMAGE_ERROR),
         unlike=NO_CSV,
     ),
     "image excluded": Case(

@@ -70,6 +70,7 @@ def _open(
     read_part: Callable[[int], Any],
     labels: Any,
     selection: Selection,
+    refusal: UnsupportedError,
     *,
     chunk_rows: int = 0,
     follows_paths: bool = False,
@@ -92,9 +93,14 @@ def _open(
             problem = str(cause.strerror)
         raise DataError(f"column {column!r} has only the image's path, {cell['path']!r:.200}: {problem}", row)
 
-    source = images.open_images(
-        name, starts[-1], fetch, lambda _: f"the image in column {column!r}", selection, chunk_rows
-    )
+    try:
+        source = images.open_images(
+            name, starts[-1], fetch, lambda _: f"the image in column {column!r}", selection, chunk_rows
+        )
+    except DataError as error:
+        if _is_bytes(read_part(0).type):  # nothing says that they were meant as images
+            raise refusal from error
+        raise
     if selection.labels is None:
         return labelled.attach(source, column)
     return labelled.attach(source, column, selection.labels, _to_labels(labels, selection.labels))
@@ -107,7 +113,7 @@ def open_table(
     column = _choose(table.schema, selection, refusal)
     chunks = table[column].chunks
     counts = list(map(len, chunks))
-    return _open(name, column, counts, chunks.__getitem__, table, selection, follows_paths=follows_paths)
+    return _open(name, column, counts, chunks.__getitem__, table, selection, refusal, follows_paths=follows_paths)
 
 
 def _open_parquet(file: File, selection: Selection, refusal: UnsupportedError) -> _native.Source:
@@ -129,7 +135,7 @@ def _open_parquet(file: File, selection: Selection, refusal: UnsupportedError) -
 
     labels = None if selection.labels is None else parquet.read([selection.labels], use_threads=False)
     chunk_rows = 0 if len(groups) <= most_held else max(counts)
-    return _open(file.name, column, counts, read_part, labels, selection, chunk_rows=chunk_rows)
+    return _open(file.name, column, counts, read_part, labels, selection, refusal, chunk_rows=chunk_rows)
 
 
 def open_file(file: File, selection: Selection, refusal: UnsupportedError) -> _native.Source:
