@@ -1,13 +1,11 @@
 """Data sets on their way to a model: transformed, split, and decoded from images."""
 
-import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 
@@ -73,19 +71,6 @@ def split(machine: Machine) -> Iterator[Row]:
     yield Row(work, ours, {name: Timing(tenth and 10 * tenth)}, [share_of(10 / 11, name)])
 
 
-def _write_images(x: np.ndarray, labels: np.ndarray, path: Path) -> None:
-    """As Hugging Face does."""
-    from PIL import Image
-
-    def as_png(pixels: np.ndarray) -> dict[str, Any]:
-        stream = io.BytesIO()
-        Image.fromarray(pixels.reshape(28, 28)).save(stream, "PNG")
-        return {"bytes": stream.getvalue(), "path": None}
-
-    column = pa.array(list(map(as_png, x)), pa.struct({"bytes": pa.binary(), "path": pa.string()}))
-    pq.write_table(pa.table({"image": column, "label": labels}), path, row_group_size=100)
-
-
 def _read_by_datasets(path: Path) -> np.ndarray:
     os.environ["HF_HUB_OFFLINE"] = "1"
     from datasets import Dataset, Image
@@ -94,9 +79,11 @@ def _read_by_datasets(path: Path) -> np.ndarray:
 
 
 def images(machine: Machine) -> Iterator[Row]:
+    from scripts import fashion_parquet
+
     x, labels = (values[: len(values) // 6] for values in machine.fashion_mnist)
     x, path, peer = x.astype(np.uint8), machine.folder / "images.parquet", "datasets with its NumPy format"
-    _write_images(x, labels, path)
+    fashion_parquet.write(x, labels, path)
 
     def check(pixels: np.ndarray) -> None:
         if not np.array_equal(pixels.reshape(x.shape), x):

@@ -43,7 +43,7 @@ def _step(**arrays: Any) -> Step:
 
 
 def _centering(fitted: Any, center: Any, spread: Any, **bounds: Any) -> Step:
-    scale = np.ones(fitted.n_features_in_) if spread is None else 1 / np.asarray(spread, np.float64)
+    scale = np.ones(getattr(fitted, "n_features_in_", ())) if spread is None else 1 / np.asarray(spread, np.float64)
     return _step(center=center, scale=scale, **bounds)
 
 
@@ -102,8 +102,8 @@ def _from_scikit_learn(fitted: Any) -> Iterator[Step]:
             f"cannot transform by {kind.__name__}; expected scikit-learn's {', '.join(_TRANSFORMERS)}, "
             "a Pipeline of those, or a pair (scale or matrix, offset)"
         )
-    elif not hasattr(fitted, "n_features_in_"):
-        raise ArgumentError(f"the {name} is not fitted; call its fit first, such as on qdp.read(data)")
+    elif not any(attribute.endswith("_") for attribute in vars(fitted)):  # scikit-learn's convention
+        raise ArgumentError(f"the {name} is not fitted; call its fit first")
     else:
         names = getattr(fitted, "feature_names_in_", None)
         yield _TRANSFORMERS[name](fitted)._replace(names=None if names is None else tuple(map(str, names)))

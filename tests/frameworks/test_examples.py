@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.py"))
-PICTURES = {"projected_kernel": "kernel_matrix.png"}
+PICTURES = {"fashion_mnist": "learning_curve.png", "projected_kernel": "kernel_matrix.png"}
 
 
 def imported_packages(path):
@@ -21,6 +21,16 @@ def imported_packages(path):
             yield node.module.partition(".")[0]
 
 
+def arguments_for(example, folder):
+    if example.stem != "fashion_mnist":
+        return []
+    if not Path("/usr/share/datasets/fashion-mnist").exists():
+        pytest.skip("needs Debian's package dataset-fashion-mnist")
+    script, small = example.parents[1] / "scripts/fashion_parquet.py", folder / "train.parquet"
+    subprocess.run([sys.executable, script, small, "1800"], check=True)
+    return [small]
+
+
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_example(path, tmp_path):
     missing = sorted({name for name in imported_packages(path) if not importlib.util.find_spec(name)})
@@ -28,7 +38,7 @@ def test_example(path, tmp_path):
         pytest.skip(f"needs {', '.join(missing)}")
     environment = {**os.environ, "OMP_NUM_THREADS": "1"}  # tensors this small only make more threads spin
     done = subprocess.run(
-        [sys.executable, path], cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600
+        [sys.executable, path, *arguments_for(path, tmp_path)], cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout

@@ -60,7 +60,7 @@ def test_matrix_market(matrix, tmp_path):
 
 ARFF = """@relation pets
 @attribute a numeric
-@attribute 'b c' real
+@attribute 'b c' real % in cm
 @attribute d numeric
 @attribute kind {dog,kitten}
 @data

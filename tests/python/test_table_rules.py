@@ -83,7 +83,8 @@ class Case:
 
 
 NO_CSV = {"csv": None}
-IMAGE_ERROR = "the image in column 'image' is damaged"  # so it was taken for the features
+# It is taken for the features, and is then no whole PNG; or it lies in a stream, which is not decoded.
+IMAGE_ERROR = "the image in column 'image' is damaged|'image.bytes' holds images, .* looks like features"
 BLOB_ERROR = "holds images, sound or other packed bytes, and no other column looks like features"
 CASES = {
     "clean": Case(AB | {"name": WORDS}, Gives(AB)),

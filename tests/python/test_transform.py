@@ -156,7 +156,9 @@ def test_a_checkpoint_notices_another_transform():
 
 
 def test_scikit_learn_fits_on_a_dataset():
-    np.testing.assert_allclose(StandardScaler().fit(qdp.Dataset(X)[::2]).mean_, X[::2].mean(axis=0))
+    part = qdp.Dataset(X)[::2]
+    fitted = make_pipeline(StandardScaler(), PCA(2)).fit(part)
+    assert_matches(qdp.read(part.transform(fitted)), fitted.transform(X[::2]))
 
 
 def test_a_later_fit_changes_nothing():

@@ -1,6 +1,7 @@
 """ARFF files with sparse rows, by liac-arff. The library reads those with dense rows itself."""
 
 import io
+import re
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from . import labelled, sparse
 from .files import File
 from .frames import Column, Holds
 from .selection import Selection, encode_name, listing
+
+_COMMENT = re.compile(r"\s%[^'\"]*$")  # at the end of a line, where Weka allows one and liac-arff does not
 
 
 def _as_numbers(declared: Any) -> bool:
@@ -28,7 +31,7 @@ def open_file(file: File, selection: Selection) -> _native.Source:
     purpose = f"{file.name} is a sparse ARFF file, and reading it"
     arff, scipy_sparse = require("arff", "arff", purpose), require("scipy.sparse", "arff", purpose)
     with io.TextIOWrapper(file.open_text(), "utf-8", "surrogateescape") as stream:
-        contents = arff.load(stream, return_type=arff.LOD)
+        contents = arff.load((_COMMENT.sub("", line) for line in stream), return_type=arff.LOD)
     rows, (names, types) = contents["data"], zip(*contents["attributes"], strict=True)
     has_numbers = list(map(_as_numbers, types))
     # What a row leaves out is 0, which of a nominal attribute is its first value.
