@@ -67,11 +67,17 @@ void qdp_courier_close(qdp_courier *courier) {
 static bool return_slots(qdp_courier *courier, bool all) {
     int64_t before = courier->returned;
     while (courier->returned < courier->delivered) {
-        qdp_buffer *slot = courier->ring[courier->returned % courier->capacity].slot;
+        const qdp_parcel *parcel = &courier->ring[courier->returned % courier->capacity];
+        qdp_buffer *slot = parcel->slot;
+        int64_t bytes = (int64_t)parcel->block.bytes;
         if (!all && !qdp_buffer_is_ready(slot, QDP_WRITE)) break;
         courier->returned++;
-        qdp_slots_release(courier->slots, slot, all);
+        if (all)
+            qdp_slots_release(courier->slots, slot, true);
+        else
+            qdp_slots_release_uploaded(courier->slots, slot, bytes);
     }
+    if (all) qdp_slots_note_break(courier->slots);
     return courier->returned > before;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/system.h"
+#include "pipeline/gauge.h"
 #include "runtime/buffer.h"
 #include "sources/sink.h"
 
@@ -23,6 +24,8 @@ struct qdp_slots {
     pthread_cond_t released;
     int capacity, pinned, first;
     atomic_int waiting;
+    atomic_int resting; /* of those, how many the gauge keeps out of use */
+    qdp_gauge gauge;
     entry ring[]; /* the idle ones, and then the others in the order of their release */
 };
 
@@ -62,6 +65,14 @@ static void push(qdp_slots *slots, entry added) {
     pthread_cond_signal(&slots->released);
 }
 
+static bool has_one_to_give(const qdp_slots *slots) { return slots->waiting > slots->resting; }
+
+static void follow_gauge(qdp_slots *slots) {
+    int resting = slots->pinned - qdp_gauge_limit(&slots->gauge, slots->pinned);
+    if (resting < slots->resting) pthread_cond_broadcast(&slots->released);
+    slots->resting = resting;
+}
+
 static qdp_status pin_up_to(qdp_slots *slots, int count, qdp_error *err) {
     for (; slots->pinned < count && slots->pinned < slots->capacity; slots->pinned++) {
         qdp_buffer *slot;
@@ -74,6 +85,7 @@ static qdp_status pin_up_to(qdp_slots *slots, int count, qdp_error *err) {
 qdp_status qdp_slots_reserve(qdp_slots *slots, int count, qdp_error *err) {
     qdp_mutex_lock(&slots->lock);
     qdp_status rc = pin_up_to(slots, count, err);
+    follow_gauge(slots);
     pthread_mutex_unlock(&slots->lock);
     return rc;
 }
@@ -81,6 +93,7 @@ qdp_status qdp_slots_reserve(qdp_slots *slots, int count, qdp_error *err) {
 void qdp_slots_trim(qdp_slots *slots) {
     qdp_mutex_lock(&slots->lock);
     for (; slots->waiting; slots->pinned--) qdp_buffer_release(pop(slots).slot);
+    follow_gauge(slots);
     pthread_cond_broadcast(&slots->released);
     pthread_mutex_unlock(&slots->lock);
 }
@@ -92,7 +105,7 @@ static void await_release(qdp_slots *slots, int64_t spin_until) {
         return;
     }
     pthread_mutex_unlock(&slots->lock);
-    while (!slots->waiting && qdp_now() < spin_until) sched_yield();
+    while (!has_one_to_give(slots) && qdp_now() < spin_until) sched_yield();
     qdp_mutex_lock(&slots->lock);
 }
 
@@ -101,8 +114,9 @@ qdp_status qdp_slots_acquire(qdp_slots *slots, bool wait, qdp_buffer **slot, qdp
     entry taken = {0};
     qdp_status rc;
     qdp_mutex_lock(&slots->lock);
-    while (!(rc = pin_up_to(slots, 1, err)) && wait && !slots->waiting) await_release(slots, spin_until);
-    if (slots->waiting && (wait || qdp_buffer_is_ready(slots->ring[slots->first].slot, QDP_WRITE)))
+    while (!(rc = pin_up_to(slots, 1, err)) && wait && !has_one_to_give(slots))
+        await_release(slots, spin_until);
+    if (has_one_to_give(slots) && (wait || qdp_buffer_is_ready(slots->ring[slots->first].slot, QDP_WRITE)))
         taken = pop(slots);
     pthread_mutex_unlock(&slots->lock);
     if (taken.may_be_busy && (rc = qdp_buffer_wait(taken.slot, QDP_WRITE, NULL, err))) {
@@ -116,5 +130,20 @@ qdp_status qdp_slots_acquire(qdp_slots *slots, bool wait, qdp_buffer **slot, qdp
 void qdp_slots_release(qdp_slots *slots, qdp_buffer *slot, bool may_be_busy) {
     qdp_mutex_lock(&slots->lock);
     push(slots, (entry){slot, may_be_busy});
+    pthread_mutex_unlock(&slots->lock);
+}
+
+void qdp_slots_release_uploaded(qdp_slots *slots, qdp_buffer *slot, int64_t bytes) {
+    qdp_mutex_lock(&slots->lock);
+    push(slots, (entry){slot, false});
+    qdp_gauge_count(&slots->gauge, bytes, qdp_now());
+    follow_gauge(slots);
+    pthread_mutex_unlock(&slots->lock);
+}
+
+void qdp_slots_note_break(qdp_slots *slots) {
+    qdp_mutex_lock(&slots->lock);
+    qdp_gauge_break(&slots->gauge);
+    follow_gauge(slots);
     pthread_mutex_unlock(&slots->lock);
 }

@@ -20,4 +20,9 @@ qdp_status qdp_slots_acquire(qdp_slots *slots, bool wait, qdp_buffer **slot, qdp
 /* With may_be_busy, this may follow the submission of the slot's copy at once. */
 void qdp_slots_release(qdp_slots *slots, qdp_buffer *slot, bool may_be_busy);
 
+/* The pool measures uploads to learn how many slots to give out at once: see gauge.h. The first of these
+ * releases one whose upload has just been completed, and the second says that a run of uploads has ended. */
+void qdp_slots_release_uploaded(qdp_slots *slots, qdp_buffer *slot, int64_t bytes);
+void qdp_slots_note_break(qdp_slots *slots);
+
 #endif
