@@ -22,7 +22,10 @@ def is_tensor(kind: type) -> bool:
 
 def _lacks_storage(tensor: Any) -> bool:
     """Whether it only stands for values, as a DTensor does. PyTorch exports its offset as its address."""
-    return bool(tensor.data_ptr() == tensor.storage_offset() * tensor.element_size() and tensor.numel())
+    address = tensor.data_ptr()
+    if address >> 44:  # past any offset, as nearly every address is
+        return False
+    return bool(address == tensor.storage_offset() * tensor.element_size() and tensor.numel())
 
 
 def _unwrapped(tensor: Any) -> Any:

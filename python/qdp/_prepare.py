@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from . import _arrays, _host, _native, _options, _sources
 from ._circuit import Circuit
 from ._dataset import Dataset
@@ -20,7 +18,9 @@ from ._states import Result
 def _borrow(data: Any, engine: _native.Engine | None, stream: int | None, nulls: str) -> _native.Array:
     """qdp's own results are lent as they are, finished or not: DLPack would wait, or lose their bad rows."""
     if isinstance(data, list | tuple) and any(issubclass(kind, Dataset) for kind in set(map(type, data))):
-        raise InputTypeError("a list of Datasets cannot be joined; make one Dataset of a list of their sources")
+        raise InputTypeError(
+            "a list of Datasets cannot be joined; make one Dataset of a list of their sources"
+        )
     if isinstance(data, Result):
         device = data._handle.device
         if device == HOST:
@@ -55,9 +55,10 @@ def prepare(
     """
     plain = columns is None and key is None and labels is None and nulls == "reject"
     dataset = None
-    if type(data) is not np.ndarray and tensor_dataset.unpack(data) is not None:
-        data = Dataset(data)
-    if isinstance(data, Dataset):
+    if plain and _sources.is_dense_array(data):
+        selection, opener = DEFAULT, None
+    elif isinstance(data, Dataset) or tensor_dataset.unpack(data) is not None:
+        data = data if isinstance(data, Dataset) else Dataset(data)
         dataset = data if plain else Dataset(data, columns=columns, key=key, nulls=nulls, labels=labels)
         data, selection, opener = dataset._unwrap()
     else:

@@ -78,11 +78,18 @@ def is_paths(data: Any) -> bool:
     return isinstance(first, str | os.PathLike)
 
 
+def is_dense_array(data: Any) -> bool:
+    """Whether it is one of the two kinds of input that small calls in a loop have, which need no opener."""
+    kind = type(data)
+    if kind is np.ndarray:
+        return True
+    torch = sys.modules.get("torch")
+    return torch is not None and kind is torch.Tensor and data.layout is torch.strided
+
+
 def opener_for(data: Any) -> Opener | None:
     """What makes a source of the data, or None for an array or a nested list."""
     kind: type = type(data)
-    if kind is np.ndarray:
-        return None
     if is_sparse_tensor(data):
         return _load("sparse", "open_tensor")
     if issubclass(kind, _SEQUENCES):

@@ -219,6 +219,7 @@ template <typename Complex> struct Round {
 /* Loads the states before the pass, and leaves those after its gates in the tiles. */
 template <typename Complex> __device__ inline void run_gates(const Thread<Complex> &thread, char *tiles) {
     const qdp_pass_work &pass = thread.pass;
+    if (pass.gate_rounds) thread.fetch_entries();
     if (pass.state_in) {
         thread.load(pass.earlier_map, pass.state_in, tiles);
         __syncthreads();

@@ -71,6 +71,13 @@ template <typename Complex> struct Thread {
                ((place & 1) * own_words + (static_cast<uint32_t>(place) >> 1));
     }
 
+    /* Brings the start of the row's entries into the cache together. The rounds would wait for each in turn.
+     */
+    __device__ void fetch_entries() const {
+        uint32_t word = lane() * (32 / sizeof(Real));
+        if (word < pass.own_word_count) asm volatile("prefetch.global.L1 [%0];" ::"l"(entry(1) + word));
+    }
+
     /* The global phase, or NaN for a bad row. */
     __device__ Complex gain() const {
         Real health = __ldg(entry(0)) * __ldg(entry(1));
