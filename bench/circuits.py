@@ -129,7 +129,7 @@ def _gradient_near(want: torch.Tensor) -> Check:
     return check
 
 
-def _time_peer(make: Callable[[], Callable[[], Any]], check: Check) -> Timing:
+def time_peer(make: Callable[[], Callable[[], Any]], check: Check) -> Timing:
     """Its library is imported, and may be found missing, in the first call."""
     make = functools.cache(make)
     return measure(lambda: make()(), check)
@@ -146,12 +146,10 @@ def step_inputs(machine: Machine, device: str, qubits: int, rows: int) -> tuple[
 def time_pennylane(name: str, inputs: list[torch.Tensor], check: Check) -> Timing:
     """The step on the PennyLane device of that name."""
     qubits = inputs[0].shape[1]
-    return _time_peer(
-        lambda: peers.step_by_torch(peers.classifier_by_pennylane(qubits, name), *inputs), check
-    )
+    return time_peer(lambda: peers.step_by_torch(peers.classifier_by_pennylane(qubits, name), *inputs), check)
 
 
-def _step(machine: Machine, device: str, qubits: int, rows: int, targets: list[Target]) -> Row:
+def _step(machine: Machine, device: str, qubits: int, rows: int, targets: list[Target]) -> Iterator[Row]:
     inputs, check = step_inputs(machine, device, qubits, rows)
     circuit, observables = peers.classifier(qubits), peers.each_qubit(qubits)
 
@@ -159,18 +157,28 @@ def _step(machine: Machine, device: str, qubits: int, rows: int, targets: list[T
         """As with the peers, a bad row would be NaN, and nothing waits before the step's end."""
         return qdp.torch.measure(x, circuit, weights=weights, observables=observables, wait=False)
 
-    ours = measure(peers.step_by_torch(model, *inputs), check)
+    work = peers.step_by_torch(model, *inputs)
+    ours = {"": measure(work, check)}
+    if device == "cuda":  # where PyTorch wakes another thread for each backward pass
+        with torch.autograd.set_multithreading_enabled(False):
+            ours[", without autograd's thread"] = measure(work, check)
     others = {PENNYLANE: time_pennylane(PENNYLANE, inputs, check)}
     if machine.with_slow_peers:
-        others[JAX] = _time_peer(lambda: peers.step_by_jax(*inputs), check)
+        others[JAX] = time_peer(lambda: peers.step_by_jax(*inputs), check)
     place = "On the GPU" if device == "cuda" else f"On {machine.cores} of the CPU's cores"
-    return Row(f"{place}: a training step, {qubits} qubits x {len(inputs[0]):,} rows", ours, others, targets)
+    for how, timing in ours.items():
+        yield Row(
+            f"{place}: a training step, {qubits} qubits x {len(inputs[0]):,} rows{how}",
+            timing,
+            others,
+            targets,
+        )
 
 
 def step(machine: Machine) -> Iterator[Row]:
     for qubits, rows, least in ((6, 256, 1.5), (10, 4096, 5), (16, 256, 4)):
-        yield _step(machine, "cuda", qubits, rows, [times_faster(least, JAX)])
+        yield from _step(machine, "cuda", qubits, rows, [times_faster(least, JAX)])
 
 
 def cpu_step(machine: Machine) -> Iterator[Row]:
-    yield _step(machine, "cpu", 10, 256, [times_faster(10, JAX), times_faster(40, PENNYLANE)])
+    yield from _step(machine, "cpu", 10, 256, [times_faster(10, JAX), times_faster(40, PENNYLANE)])

@@ -6,7 +6,7 @@ from typing import Any
 import qdp
 
 from . import circuit_peers as peers
-from .circuits import JAX, _time_peer, step_inputs
+from .circuits import JAX, time_peer, step_inputs
 from .machine import Machine
 from .rows import Row, times_faster
 
@@ -19,7 +19,7 @@ def step(machine: Machine) -> Iterator[Row]:
     def model(x: Any, weights: Any) -> Any:
         return qdp.jax.measure(x, circuit, weights=weights, observables=observables)
 
-    ours = _time_peer(lambda: peers.step_by_jax(*inputs, model), check)
-    others = {JAX: _time_peer(lambda: peers.step_by_jax(*inputs), check)} if machine.with_slow_peers else {}
+    ours = time_peer(lambda: peers.step_by_jax(*inputs, model), check)
+    others = {JAX: time_peer(lambda: peers.step_by_jax(*inputs), check)} if machine.with_slow_peers else {}
     work = f"A training step by qdp.jax under jit, {qubits} qubits x {len(inputs[0]):,} rows"
     yield Row(work, ours, others, [times_faster(5, JAX)] * machine.has_gpu)
