@@ -22,17 +22,17 @@ circuit = qdp.torch.Layer(then=qdp.Circuit.from_qasm(head + gates, weights=["w"]
 model = torch.nn.Sequential(circuit, torch.nn.BatchNorm1d(64), torch.nn.Linear(64, 10)).to(test_states.device)
 optimizer = torch.optim.Adam(model.parameters(), lr=0.01)
 
-accuracies = []
-for epoch in range(1, 11):
-    model.train()
-    for states, labels in batches:
-        optimizer.zero_grad()
-        torch.nn.functional.cross_entropy(model(states), labels).backward()
-        optimizer.step()
-    accuracies.append((model.eval()(test_states).argmax(1) == test_labels).float().mean().item())
-    print(f"epoch {epoch}: accuracy {accuracies[-1]:.3f} on {len(test):,} held-out images")
-assert accuracies[-1] > 0.6
+curve = {}
+for step, (states, labels) in enumerate((batch for _ in range(10) for batch in batches), 1):
+    optimizer.zero_grad()
+    torch.nn.functional.cross_entropy(model.train()(states), labels).backward()
+    optimizer.step()
+    if step % 20 == 0 or step == 1:
+        hits = model.eval()(test_states).argmax(1) == test_labels
+        curve[step / len(batches)] = accuracy = hits.float().mean().item()
+print(f"accuracy on {len(test):,} held-out images: {accuracy:.3f}")
+assert accuracy > 0.6
 
-plt.plot(range(1, 11), accuracies, marker="o")
-plt.gca().set(title="Fashion-MNIST on 6 qubits", xlabel="Epoch", ylabel="Accuracy on held-out images")
-plt.savefig("learning_curve.png")
+plt.plot(curve.keys(), curve.values())
+plt.gca().set(title="Fashion-MNIST on 6 qubits", xlabel="Epoch", ylabel="Held-out accuracy", ylim=(0, 1))
+plt.savefig("learning_curve.png", bbox_inches="tight")

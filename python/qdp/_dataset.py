@@ -116,20 +116,7 @@ class Dataset:
 
     def _unwrap(self) -> tuple[Any, Selection, _sources.Opener | None]:
         """The data, its options, and what opens it unless it is an array."""
-        if _sources.opener_for(self._input) is not None:
-            return self._input, self._selection, self._open
-        self._apply_classes(None)
-        return self._input, self._selection, None
-
-    def _apply_classes(self, source: _native.Source | None) -> None:
-        """The library's readers have done so for a column, but not those written in Python."""
-        classes = self._selection.classes
-        if classes is None or self._label_array is not None:
-            return
-        if source is not None and _native.has_labels(source):
-            _native.set_classes(source, tuple(map(encode_name, classes)))
-        elif self._selection.labels is None:
-            raise ArgumentError("classes= needs labels=")
+        return self._input, self._selection, None if _sources.opener_for(self._input) is None else self._open
 
     def _open(self, data: Any, selection: Selection, engine: _native.Engine) -> _native.Source:
         """The opener of an input that is no array. Each process opens it once."""
@@ -146,7 +133,8 @@ class Dataset:
         source = opener(data, selection._replace(gallery=gallery), engine)
         if selection.image_size is not None and gallery.model is None:
             raise ArgumentError("image_size= is for images, and the features are none; name them with columns=")
-        self._apply_classes(source)
+        if selection.classes is not None and self._label_array is None and _native.has_labels(source):
+            _native.set_classes(source, tuple(map(encode_name, selection.classes)))  # readers in Python have not
         self._opened = _Opened(source, os.getpid(), gallery, not source.describe()["seekable"])
         return source
 
@@ -158,6 +146,8 @@ class Dataset:
 
     def _refine(self, engine: _native.Engine, source: _native.Source, stream: int | None) -> _native.Source:
         """What the Dataset makes of its input's source. An array's is made anew for each call."""
+        if self._selection.classes is not None and self._label_array is None and not _native.has_labels(source):
+            raise ArgumentError("classes= needs labels=")
         if self._rows is not None:
             source = self._rows.open(engine, source, stream, keep=_sources.opener_for(self._input) is not None)
         return source if self._transform is None else self._transform.apply(source)

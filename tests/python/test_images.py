@@ -179,6 +179,7 @@ def test_a_folder_with_a_subfolder_for_each_class(tmp_path):
     assert next(iter(qdp.Loader(root, batch_size=3, device="cpu")))[1].tolist() == [0, 0, 1]
     assert qdp.Dataset(root / "cat").labels is None
     np.testing.assert_array_equal(qdp.read(root / "eel/4.png"), ROWS[4:5])
+    np.testing.assert_array_equal(qdp.read(f"{root}/**/*.BMP"), ROWS[[1, 3]])
 
     (root / "README").write_text("Five animals\n")
     with pytest.warns(qdp.DataWarning, match="left out: .*README"):

@@ -41,9 +41,9 @@ def _is_image_struct(kind: Any) -> bool:
 def _choose(schema: Any, selection: Selection, refusal: UnsupportedError) -> str:
     structs = [field.name for field in schema if _is_image_struct(field.type)]
     structs = [name for name in structs if name not in (selection.exclude or ())]
-    spellings = {f"{name}.bytes": name for name in structs}
+    spellings: dict[str, str] = {f"{name}.bytes": name for name in structs}
     spellings |= {field.name: field.name for field in schema if _is_bytes(field.type)}
-    name = next((name for spelt, name in spellings.items() if f"column '{spelt}' " in str(refusal)), None)
+    name: str | None = next((name for spelt, name in spellings.items() if f"column '{spelt}' " in str(refusal)), None)
     if name is None:
         raise refusal
     if selection.columns is not None and len(selection.columns) > 1:
@@ -81,10 +81,9 @@ def _open(
     def fetch(row: int) -> bytes | None:
         part = bisect.bisect_right(starts, row) - 1
         cell = read_part(part)[row - starts[part]].as_py()
-        if not isinstance(cell, dict):
-            return cell  # type: ignore[no-any-return]
-        if cell["bytes"] is not None or cell.get("path") is None:
-            return cell["bytes"]  # type: ignore[no-any-return]
+        contents: bytes | None = cell["bytes"] if isinstance(cell, dict) else cell
+        if contents is not None or cell is None or cell.get("path") is None:
+            return contents
         try:
             if follows_paths:
                 return Path(cell["path"]).read_bytes()

@@ -25,7 +25,7 @@ def are_images(files: list[File]) -> bool:
 def _folders(paths: list[str], files: list[File]) -> list[list[str]]:
     """Those of each file below the directory that was named, or else below the one that holds them all."""
     parents = [posixpath.dirname(file.name).split("/") for file in files]
-    depth = len(os.path.commonprefix(parents))  # type: ignore[type-var]
+    depth = len(os.path.commonprefix(parents))
     named = paths[0].rstrip("/").split("/")
     if len(paths) == 1 and parents[0][: len(named)] == named and len(named) + 1 == depth == max(map(len, parents)):
         depth -= 1  # a single class

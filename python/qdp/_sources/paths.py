@@ -50,9 +50,7 @@ def open_paths(data: Any, selection: Selection, _engine: _native.Engine) -> _nat
         except UnsupportedError:
             pass  # some file may be for Python; if not, opening it alone gives the same error
         except DataError as error:
-            if not any(map(os.path.isdir, names)):
-                raise
-            refusal = error  # unless it is about a stray file in a folder of images
+            refusal = error  # unless the files are images, or it is about a stray one among them
     try:
         found = [_find(name) for name in names]
     except Error as error:

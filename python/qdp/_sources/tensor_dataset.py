@@ -29,5 +29,5 @@ def unpack(data: Any) -> Contents | None:
             f"the TensorDataset has {len(data.tensors)} tensors; expected the features and perhaps the labels. "
             "Pass qdp.Dataset(features, labels=labels)"
         )
-    features, labels = (*data.tensors, None)[:2]
+    features, labels = data.tensors[0], data.tensors[1] if len(data.tensors) == 2 else None
     return Contents(features[:, None] if features.ndim == 1 else features, labels, None)
