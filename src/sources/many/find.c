@@ -23,10 +23,12 @@ typedef struct {
     const ancestor *above;
 } walk;
 
-/* Names that start with `_` or `.` are bookkeeping, unless the pattern asks for them. */
-static bool is_wanted(const char *name, const char *pattern) {
-    if ((*name == '_' || *name == '.') && *pattern != *name) return false;
-    return fnmatch(pattern, name, 0) == 0;
+/* Names that start with `_` or `.` are bookkeeping, unless the pattern asks for them. Without a pattern, all
+ * others are wanted. */
+static bool is_wanted(const char *path, const char *pattern) {
+    const char *name = qdp_base_name(path);
+    if ((*name == '_' || *name == '.') && !(pattern && *pattern == *name)) return false;
+    return !pattern || fnmatch(pattern, name, 0) == 0;
 }
 
 static qdp_status expand(walk w, const char *path, const char *pattern, qdp_error *err);
@@ -35,12 +37,14 @@ static qdp_status expand(walk w, const char *path, const char *pattern, qdp_erro
  * it is every entry, on the way to all the levels below. */
 static qdp_status expand_entries(walk w, const char *path, const char *component, const char *rest,
                                  qdp_error *err) {
-    qdp_listing entries = {0};
-    qdp_status rc = qdp_tree_list(w.system, path, !component, &entries, err);
+    qdp_listing entries = {0}, files = {0};
+    qdp_status rc = qdp_tree_list_apart(w.system, path, !component, &entries, &files, err);
+    for (size_t i = 0; !rc && !*rest && i < files.count; i++)
+        if (is_wanted(files.paths[i], component)) rc = qdp_listing_append(w.found, "", files.paths[i], err);
     for (size_t i = 0; !rc && i < entries.count; i++)
-        if (is_wanted(qdp_base_name(entries.paths[i]), component ? component : "*"))
-            rc = expand(w, entries.paths[i], rest, err);
+        if (is_wanted(entries.paths[i], component)) rc = expand(w, entries.paths[i], rest, err);
     qdp_listing_clear(&entries);
+    qdp_listing_clear(&files);
     return rc;
 }
 

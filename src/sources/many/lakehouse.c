@@ -55,9 +55,10 @@ static qdp_status check_directory(const qdp_file_system *system, const char *fil
                                   qdp_error *err) {
     char *directory = qdp_strndup(file, length);
     if (!directory) return qdp_fail_alloc(err, length);
-    qdp_listing entries = {0};
+    qdp_listing entries = {0}, files = {0};
     qdp_error told;
-    qdp_status rc = qdp_tree_list(system, directory, false, &entries, &told);
+    qdp_status rc = qdp_tree_list_apart(system, directory, false, &entries, &files, &told);
+    qdp_listing_clear(&files);
     bool denied = is_denied(rc, &told);
     rc = rc && !denied ? qdp_fail_with(err, &told) : QDP_OK;
     for (size_t i = 0; !rc && i < QDP_COUNTOF(kinds); i++)

@@ -28,7 +28,7 @@ qdp_status qdp_tree_look(const qdp_file_system *system, const char *path, qdp_en
 
 static bool is_entry(const char *name, size_t length) { return length > 2 || strspn(name, ".") < length; }
 
-static qdp_status list_locally(const char *path, qdp_listing *entries, qdp_error *err) {
+static qdp_status list_locally(const char *path, qdp_listing *entries, qdp_listing *files, qdp_error *err) {
     DIR *directory = opendir(*path ? path : ".");
     int os_error = directory ? 0 : errno;
     qdp_status rc = QDP_OK;
@@ -40,7 +40,7 @@ static qdp_status list_locally(const char *path, qdp_listing *entries, qdp_error
             break;
         }
         if (is_entry(entry->d_name, strlen(entry->d_name)))
-            rc = qdp_listing_append(entries, path, entry->d_name, err);
+            rc = qdp_listing_append(entry->d_type == DT_REG ? files : entries, path, entry->d_name, err);
     }
     if (directory) (void)closedir(directory);
     return os_error
@@ -79,7 +79,12 @@ static qdp_status collect(void *visitor, const char *path, qdp_error *err) {
 
 qdp_status qdp_tree_list(const qdp_file_system *system, const char *directory, bool deep,
                          qdp_listing *entries, qdp_error *err) {
-    if (!system) return list_locally(directory, entries, err);
+    return qdp_tree_list_apart(system, directory, deep, entries, entries, err);
+}
+
+qdp_status qdp_tree_list_apart(const qdp_file_system *system, const char *directory, bool deep,
+                               qdp_listing *entries, qdp_listing *files, qdp_error *err) {
+    if (!system) return list_locally(directory, entries, files, err);
     collector visitor = {directory, entries};
     qdp_error told = qdp_callback_error();
     return qdp_callback_result(system->list(system->owner, directory, deep, collect, &visitor, &told), &told,

@@ -19,5 +19,8 @@ qdp_status qdp_tree_look(const qdp_file_system *system, const char *path, qdp_en
 /* Appends the path of each entry. `deep` is the hint of qdp_file_system. */
 qdp_status qdp_tree_list(const qdp_file_system *system, const char *directory, bool deep,
                          qdp_listing *entries, qdp_error *err);
+/* The same, but those that are known to be plain files go to `files`, and need no look. */
+qdp_status qdp_tree_list_apart(const qdp_file_system *system, const char *directory, bool deep,
+                               qdp_listing *entries, qdp_listing *files, qdp_error *err);
 
 #endif
