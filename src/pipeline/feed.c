@@ -26,7 +26,7 @@ static qdp_status choose_way(qdp_feed *feed, qdp_error *err) {
     const qdp_route *route = &feed->route;
     const qdp_memory *memory = route->source->memory;
     if (feed->options.fetch) {
-        qdp_fetching_init(&feed->fetching, route, feed->options.fetch, feed->options.arg);
+        feed->fetching = (qdp_fetching){.fetch = feed->options.fetch, .arg = feed->options.arg};
         return QDP_OK;
     }
     if (memory && (memory->device >= 0 || !route->pipeline->slots))

@@ -5,23 +5,35 @@
 
 /* A smaller array is copied to a slot in about the time that the wait for its upload would take. */
 #define LEAST_PINNED_BYTES (256 * QDP_KIB)
-/* The link idles briefly between copies, and a larger window would leave the GPU's cache. */
-#define LARGEST_WINDOW (16 * QDP_MIB)
+/* Gathered rows are still in the GPU's cache when the plan reads them. */
+#define GATHERED_WINDOW (16 * QDP_MIB)
+/* The link idles for about 15 µs between two copies, so they are large. But the last one's kernels overlap
+ * with nothing, so a batch has several. */
+#define SMALL_UPLOAD (8 * QDP_MIB)
+enum { LEAST_UPLOADS = 4 };
 
 static int64_t value_bytes(const qdp_route *route) { return (int64_t)qdp_dtype_size(route->source->dtype); }
 
-/* A quarter of the staging memory is left for the kernels' scratch and the pool's rounding. */
-static int64_t most_window_values(const qdp_route *route) {
-    int64_t bytes =
-        qdp_min(route->pipeline->staging_bytes / 4 * 3 / QDP_MOST_FETCHED_WINDOWS, LARGEST_WINDOW);
-    return bytes / value_bytes(route);
+/* For all the windows. The rest is left for the kernels' scratch and the pool's rounding. */
+static int64_t room_in_values(const qdp_route *route) {
+    return route->pipeline->staging_bytes / 4 * 3 / value_bytes(route);
 }
 
-void qdp_fetching_init(qdp_fetching *fetching, const qdp_route *route, qdp_fetch_fn *fetch, void *arg) {
-    const qdp_source *source = route->source;
-    int64_t rows = qdp_clamp(most_window_values(route) / source->width, 1, source->rows);
-    *fetching =
-        (qdp_fetching){.fetch = fetch, .arg = arg, .window_values = rows * source->width, .window_count = 1};
+static int64_t most_window_values(const qdp_route *route) { return room_in_values(route) / LEAST_UPLOADS; }
+
+/* By the first batch, which no later one exceeds by much. */
+static void size_windows(qdp_fetching *fetching, const qdp_feed_batch *batch) {
+    const qdp_route *route = batch->route;
+    int64_t width = route->source->width, total = batch->result.rows * width;
+    int64_t values = fetching->pinned ? qdp_max(total / LEAST_UPLOADS, SMALL_UPLOAD / value_bytes(route))
+                                      : GATHERED_WINDOW / value_bytes(route);
+    values = qdp_min(values, most_window_values(route));
+    if (fetching->splits_rows)
+        fetching->window_values = values - values % QDP_PART_GRAIN;
+    else
+        fetching->window_values = qdp_clamp(values / width, 1, batch->result.rows) * width;
+    int64_t count = qdp_min(room_in_values(route) / fetching->window_values, QDP_MOST_FETCHED_WINDOWS);
+    fetching->window_count = fetching->pinned ? (int)count : 1;
 }
 
 static qdp_status upload(void *pinned, qdp_fetch *fetch, qdp_progress *progress, qdp_error *err) {
@@ -40,8 +52,7 @@ qdp_status qdp_fetching_try_pinned(qdp_fetching *fetching, const qdp_route *rout
     if (!source->memory || !backend->ops->is_pinned) return QDP_OK;
     int64_t bytes = source->rows * source->width * value_bytes(route);
     if (bytes < LEAST_PINNED_BYTES || !qdp_view_is_packed(&source->memory->view)) return QDP_OK;
-    int64_t most = most_window_values(route);
-    bool splits_rows = source->width > most;
+    bool splits_rows = source->width > most_window_values(route);
     if (splits_rows && !qdp_plan_takes_parts(route->plan)) return QDP_OK;
     if (!backend->ops->is_pinned(backend, source->memory->data, (size_t)bytes)) return QDP_OK;
 
@@ -52,11 +63,7 @@ qdp_status qdp_fetching_try_pinned(qdp_fetching *fetching, const qdp_route *rout
                      .release = qdp_source_release_owner,
                      .owner = qdp_source_retain(source)};
     QDP_TRY(qdp_buffer_wrap(route->pipeline->runtime, &loan, &pinned, err));
-    qdp_fetching_init(fetching, route, upload, pinned);
-    fetching->pinned = pinned;
-    fetching->window_count = QDP_MOST_FETCHED_WINDOWS;
-    fetching->splits_rows = splits_rows;
-    if (splits_rows) fetching->window_values = most - most % QDP_PART_GRAIN;
+    *fetching = (qdp_fetching){.fetch = upload, .arg = pinned, .pinned = pinned, .splits_rows = splits_rows};
     return QDP_OK;
 }
 
@@ -87,6 +94,7 @@ static qdp_status take_window(qdp_fetching *fetching, const qdp_route *route, qd
 qdp_status qdp_fetching_run(qdp_fetching *fetching, qdp_feed_batch *batch, qdp_progress *progress,
                             qdp_error *err) {
     const qdp_route *route = batch->route;
+    if (!fetching->window_values) size_windows(fetching, batch);
     int64_t width = route->source->width, position = batch->result.first_row * width + batch->queued;
     int64_t row = position / width, rows = qdp_min(qdp_feed_batch_end(batch) - row, route->group_rows);
     int64_t wanted = fetching->splits_rows ? width - position % width : rows * width;

@@ -19,8 +19,10 @@ typedef qdp_status qdp_fetch_fn(void *arg, qdp_fetch *fetch, qdp_progress *progr
 enum { QDP_MOST_FETCHED_WINDOWS = 12 };
 
 typedef struct {
+    /* The owner sets these two, for commands on the compute lane, or calls qdp_fetching_try_pinned. */
     qdp_fetch_fn *fetch;
     void *arg;
+
     qdp_buffer *pinned; /* the source's memory, if that is what is fetched */
     int64_t window_values;
     bool splits_rows;
@@ -28,8 +30,6 @@ typedef struct {
     qdp_buffer *windows[QDP_MOST_FETCHED_WINDOWS]; /* each is made at its first turn */
 } qdp_fetching;                                    /* zeroed fetches nothing */
 
-/* For a function whose commands are on the compute lane. */
-void qdp_fetching_init(qdp_fetching *fetching, const qdp_route *route, qdp_fetch_fn *fetch, void *arg);
 /* Leaves it zeroed unless the source is a packed array in pinned memory, and large enough to gain by it. */
 qdp_status qdp_fetching_try_pinned(qdp_fetching *fetching, const qdp_route *route, qdp_error *err);
 void qdp_fetching_clear(qdp_fetching *fetching);

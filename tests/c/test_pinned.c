@@ -31,7 +31,7 @@ static qdp_buffer *pinned_copy(qdp_engine *engine, const float *values, int64_t 
 
 /* The first has more windows than there are turns, and the second rows wider than a window. */
 static void test_no_reader_runs_and_the_input_is_free_on_return(void **state) {
-    static const int64_t shapes[][2] = {{1100, 784}, {2, 150001}};
+    static const int64_t shapes[][2] = {{1100, 784}, {2, 250001}};
     for (size_t i = 0; i < QDP_COUNTOF(shapes); i++) {
         qdp_error err;
         qdp_states *states;
