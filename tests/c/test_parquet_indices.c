@@ -1,4 +1,4 @@
-/* Dictionary indices that fit a byte: from their runs to values, and on into rows. */
+/* Dictionary indices, above all those that fit a byte: from their runs to values, and on into rows. */
 #include <string.h>
 
 #include "base/copy.h"
@@ -51,6 +51,27 @@ static void test_look_up_by_bytes(void **state) {
         }
 }
 
+/* Most are new, and so follow the one before, until the dictionary runs out. */
+static void test_look_up_of_values_that_seldom_repeat(void **state) {
+    (void)state;
+    enum { COUNT = 700 };
+    uint64_t seed = 5;
+    uint32_t indices[COUNT];
+    for (size_t size = 1; size <= 8; size *= 2)
+        for (int64_t rarity = 2; rarity < 5000; rarity *= 3) {
+            uint32_t entries = 1;
+            for (int i = 0; i < COUNT; i++)
+                indices[i] = random_below(&seed, rarity) ? entries++ : (uint32_t)random_below(&seed, entries);
+            qdp_pq_dictionary dictionary = {random_bytes(entries * size, 256, &seed), entries};
+            uint8_t *got = test_memory(COUNT * size);
+            assert_true(qdp_pq_look_up(dictionary, size, indices, 10, COUNT, got));
+            for (size_t i = 0; i < COUNT; i++)
+                assert_memory_equal(got + i * size, dictionary.entries + indices[i] * size, size);
+            for (dictionary.count = entries - 1; dictionary.count > entries - 90; dictionary.count--)
+                assert_false(qdp_pq_look_up(dictionary, size, indices, 10, COUNT, got));
+        }
+}
+
 static void test_narrow_and_wide_columns_make_the_same_rows(void **state) {
     (void)state;
     enum { COLUMNS = 500, ROWS = 270, FIRST = 3 };
@@ -97,6 +118,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_packed_bytes_from_any_place_in_a_run),
         cmocka_unit_test(test_look_up_by_bytes),
+        cmocka_unit_test(test_look_up_of_values_that_seldom_repeat),
         cmocka_unit_test(test_narrow_and_wide_columns_make_the_same_rows),
         cmocka_unit_test(test_streamed_values_start_and_end_anywhere),
     };

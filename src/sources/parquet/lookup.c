@@ -29,6 +29,23 @@ __attribute__((always_inline)) static inline void look_up(const uint8_t *entries
     }
 }
 
+enum { STRETCH = 32 };
+
+static bool are_consecutive(const uint32_t *indices) {
+    if (indices[STRETCH - 1] - indices[0] != STRETCH - 1) return false;
+    uint32_t differences = 0;
+    for (uint32_t i = 0; i < STRETCH; i++) differences |= indices[i] - indices[0] - i;
+    return differences == 0;
+}
+
+static int64_t count_consecutive(const uint32_t *indices, int64_t count) {
+    int64_t done = 0;
+    while (done + STRETCH <= count && (int64_t)indices[done] - indices[0] == done &&
+           are_consecutive(indices + done))
+        done += STRETCH;
+    return done;
+}
+
 static bool are_below(const uint32_t *indices, int64_t count, uint32_t bound) {
     uint32_t signs = bound - 1;
     for (int64_t i = 0; i < count; i++) signs |= indices[i] | (bound - 1 - indices[i]);
@@ -80,15 +97,33 @@ static void look_up_by_bytes(qdp_pq_dictionary dictionary, size_t size, const ui
     look_up(dictionary.entries, size, indices, true, count, out);
 }
 
+/* Writers number values as they first meet them, so where few repeat, most of a page is the dictionary's own
+ * entries in their order. Such a page starts each column of floats, and is the whole of a small file. */
+static bool look_up_by_words(qdp_pq_dictionary dictionary, size_t size, const uint32_t *indices, bool all_fit,
+                             int64_t count, uint8_t *out) {
+    int64_t step = STRETCH; /* grows while nothing is consecutive */
+    for (int64_t done = 0, run; done < count; done += run) {
+        uint8_t *to = out + (size_t)done * size;
+        run = count_consecutive(indices + done, count - done);
+        if (run) {
+            if ((int64_t)indices[done] + run > dictionary.count) return false;
+            memcpy(to, dictionary.entries + indices[done] * size, (size_t)run * size);
+            step = STRETCH;
+        } else {
+            run = qdp_min(step, count - done);
+            if (!all_fit && !are_below(indices + done, run, dictionary.count)) return false;
+            look_up(dictionary.entries, size, indices + done, false, run, to);
+            step *= 4;
+        }
+    }
+    return true;
+}
+
 bool qdp_pq_look_up(qdp_pq_dictionary dictionary, size_t size, const void *indices, uint32_t bits,
                     int64_t count, uint8_t *out) {
     bool all_fit = UINT64_C(1) << bits <= dictionary.count;
-    if (bits <= 8) {
-        if (!all_fit && !are_bytes_below(indices, count, dictionary.count)) return false;
-        look_up_by_bytes(dictionary, size, indices, count, out);
-    } else {
-        if (!all_fit && !are_below(indices, count, dictionary.count)) return false;
-        look_up(dictionary.entries, size, indices, false, count, out);
-    }
+    if (bits > 8) return look_up_by_words(dictionary, size, indices, all_fit, count, out);
+    if (!all_fit && !are_bytes_below(indices, count, dictionary.count)) return false;
+    look_up_by_bytes(dictionary, size, indices, count, out);
     return true;
 }
