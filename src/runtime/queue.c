@@ -134,7 +134,10 @@ static qdp_status record(qdp_queue *queue, const qdp_command *command, bool *is_
     bundle->queue = queue;
     qdp_entry *entry = qdp_malloc(sizeof *entry + command->kernel_bytes);
     if (!entry) return qdp_fail_alloc(err, sizeof *entry + command->kernel_bytes);
-    *entry = (qdp_entry){.kind = command->kind, .lane = command->lane, .value = command->value};
+    memset(entry, 0, offsetof(qdp_entry, bindings)); /* few of those are used, and they are most of it */
+    entry->kind = command->kind;
+    entry->lane = command->lane;
+    entry->value = command->value;
     for (int i = 0; i < QDP_MAX_BINDINGS; i++) {
         qdp_buffer *buffer = command->bindings[i].range.buffer;
         if (!buffer) continue;

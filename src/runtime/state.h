@@ -119,10 +119,10 @@ typedef struct qdp_entry {
     qdp_lane_id lane;
     uint8_t value;
     bool was_issued;
+    void *memory[QDP_MAX_BINDINGS + 1]; /* by the command's own numbers; the last is the scratch */
     /* Those in use, without gaps, and then the scratch if there is one. Each holds a reference. */
     int binding_count;
     qdp_binding bindings[QDP_MAX_BINDINGS + 1];
-    void *memory[QDP_MAX_BINDINGS + 1]; /* by the command's own numbers; the last is the scratch */
     _Alignas(16) char kernel[];
 } qdp_entry;
 
