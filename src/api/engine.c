@@ -115,7 +115,7 @@ static qdp_status core_create(const qdp_engine_options *opt, int device, qdp_cor
     qdp_pipeline *pipeline = &core->pipeline;
     pipeline->staging_bytes = as_signed(opt->staging_bytes);
     pipeline->scratch_bytes = SCRATCH_BYTES;
-    pipeline->unpacking = opt->unpack == QDP_UNPACK_ALWAYS ? QDP_UNPACK_ALWAYS : QDP_UNPACK_NEVER;
+    pipeline->unpacking = opt->unpack;
     if (opt->memory_limit) {
         int64_t share = as_signed(opt->memory_limit) / 4;
         pipeline->staging_bytes = qdp_clamp(share, QDP_LEAST_STAGING_BYTES, pipeline->staging_bytes);

@@ -73,7 +73,7 @@ QDP_INLINE qdp_link qdp_run_link(uint64_t peeked, uint32_t bits) {
     return link;
 }
 
-/* For a byte within the chain. */
+/* For a byte within the chain, or in the slack after it. */
 QDP_INLINE qdp_link qdp_link_at(qdp_load_pass pass, const uint8_t *load, const qdp_chain *chain,
                                 uint32_t byte) {
     uint64_t peeked = qdp_load_peek(load, chain->start + byte);

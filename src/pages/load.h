@@ -136,4 +136,15 @@ typedef struct {
     uint32_t number, count;
 } qdp_team;
 
+/* Between ranges that do not overlap, so that a GPU's thread has several loads under way. */
+QDP_INLINE void qdp_copy_bytes(uint8_t *to, const uint8_t *from, uint32_t count, qdp_team team) {
+    enum { TOGETHER = 4 };
+    for (uint32_t first = team.number; first < count; first += TOGETHER * team.count) {
+        uint8_t bytes[TOGETHER];
+        for (uint32_t k = 0; k < TOGETHER; k++) bytes[k] = from[qdp_min32(first + k * team.count, count - 1)];
+        for (uint32_t k = 0; k < TOGETHER; k++)
+            if (first + k * team.count < count) to[first + k * team.count] = bytes[k];
+    }
+}
+
 #endif

@@ -97,8 +97,9 @@ typedef struct {
 QDP_INLINE bool qdp_unpack_indices(const uint8_t *load, const qdp_index_list *list, const qdp_run_part *run,
                                    qdp_team team) {
     bool is_sound = true;
+    uint32_t repeated = run->item_bits ? 0 : qdp_run_value(load, run, run->origin);
     for (uint32_t value = run->first + team.number; value < run->end; value += team.count) {
-        uint32_t index = qdp_run_value(load, run, value);
+        uint32_t index = run->item_bits ? qdp_run_value(load, run, value) : repeated;
         is_sound &= index < list->limit;
         if (list->bytes == 1)
             list->place[value] = (uint8_t)index;
@@ -124,34 +125,48 @@ QDP_INLINE bool qdp_run_is_whole(const uint8_t *load, const qdp_chain *chain, qd
     return load[chain->start + spot.byte + link->bytes - 1] >> chain->bits % 8 == 0;
 }
 
-/* Does a tile's share of its chain. Each member of the team gives its own verdict. */
-QDP_INLINE bool qdp_read_runs(uint8_t *load, const qdp_load_layout *layout, uint32_t tile, qdp_team team) {
-    const qdp_tile *tiles = (const qdp_tile *)(load + layout->tiles);
-    uint32_t kind = tiles[tile].chain % QDP_PAGE_CHAINS;
-    const qdp_page *page = qdp_load_pages(load) + tiles[tile].chain / QDP_PAGE_CHAINS;
-    qdp_chain chain = ((const qdp_chain *)(load + layout->chains))[tiles[tile].chain];
-    if (tile - chain.first_tile >= qdp_chain_tiles(&chain)) return true;
+/* A tile's share of its chain: values [low, high), from the runs that start before byte `limit`. */
+typedef struct {
+    const qdp_page *page;
+    qdp_chain chain;
+    uint32_t kind; /* of the chain */
+    qdp_spot entry;
+    uint32_t limit, low, high;
+    qdp_index_list list;
+} qdp_runs_share;
 
-    qdp_index_list list = {load + page->indices, page->index_bytes, page->dictionary_count};
-    uint32_t low = qdp_tile_start(tiles, &chain, tile), high = tiles[tile].end;
-    uint32_t limit = qdp_tile_limit(&chain, tile);
-    bool is_sound = true;
-    for (qdp_spot spot = tiles[tile].entry; spot.byte < limit && spot.count < chain.total;) {
-        qdp_link link = qdp_link_at(QDP_PASS_RUNS, load, &chain, spot.byte);
-        if (!qdp_run_is_whole(load, &chain, spot, &link)) return false;
-        qdp_run_part run = {qdp_max32(low, spot.count),
-                            qdp_min32(high, spot.count + link.count),
-                            spot.count,
-                            chain.start + spot.byte + link.header_bytes,
-                            link.item_bits,
-                            chain.bits};
-        if (kind == QDP_INDICES)
-            is_sound &= qdp_unpack_indices(load, &list, &run, team);
-        else if (run.first < run.end)
-            is_sound &= qdp_check_levels(load, page, kind, &run, team);
-        spot = qdp_spot_after(spot, &link);
-    }
-    return is_sound;
+/* False if the tile is left over. */
+QDP_INLINE bool qdp_share_of_runs(uint8_t *load, const qdp_load_layout *layout, uint32_t tile,
+                                  qdp_runs_share *share) {
+    const qdp_tile *tiles = (const qdp_tile *)(load + layout->tiles);
+    share->chain = ((const qdp_chain *)(load + layout->chains))[tiles[tile].chain];
+    if (tile - share->chain.first_tile >= qdp_chain_tiles(&share->chain)) return false;
+    share->page = qdp_load_pages(load) + tiles[tile].chain / QDP_PAGE_CHAINS;
+    share->kind = tiles[tile].chain % QDP_PAGE_CHAINS;
+    share->entry = tiles[tile].entry;
+    share->limit = qdp_tile_limit(&share->chain, tile);
+    share->low = qdp_tile_start(tiles, &share->chain, tile);
+    share->high = tiles[tile].end;
+    share->list.place = load + share->page->indices;
+    share->list.bytes = share->page->index_bytes;
+    share->list.limit = share->page->dictionary_count;
+    return true;
+}
+
+/* Does a run's part of a share, if the chain still owes values there. Each member of the team gives its own
+ * verdict. */
+QDP_INLINE bool qdp_read_run(uint8_t *load, const qdp_runs_share *share, qdp_spot spot, const qdp_link *link,
+                             qdp_team team) {
+    if (!qdp_run_is_whole(load, &share->chain, spot, link)) return false;
+    qdp_run_part run = {qdp_max32(share->low, spot.count),
+                        qdp_min32(share->high, spot.count + link->count),
+                        spot.count,
+                        share->chain.start + spot.byte + link->header_bytes,
+                        link->item_bits,
+                        share->chain.bits};
+    if (run.first >= run.end) return true;
+    if (share->kind == QDP_INDICES) return qdp_unpack_indices(load, &share->list, &run, team);
+    return qdp_check_levels(load, share->page, share->kind, &run, team);
 }
 
 #endif

@@ -65,30 +65,33 @@ QDP_INLINE uint32_t qdp_tile_yielding(const qdp_fragment *fragment, uint32_t byt
     return low;
 }
 
-/* Does the tile's share of the step [from, to). A literal's distance is 0, and so is that of a copy that is
- * refused. */
-QDP_INLINE bool qdp_spread_tile(const qdp_fragment *fragment, uint32_t tile, uint32_t from, uint32_t to,
-                                uint16_t *distances, qdp_team team) {
-    const qdp_chain *chain = &fragment->chain;
-    uint8_t *load = fragment->load;
-    uint32_t low = qdp_max32(from, qdp_tile_start(fragment->tiles, chain, tile));
-    uint32_t high = qdp_min32(to, fragment->tiles[tile].end);
-    bool is_sound = true;
-    for (qdp_spot spot = fragment->tiles[tile].entry; spot.count < high;) {
-        qdp_link link = qdp_link_at(QDP_PASS_SNAPPY, load, chain, spot.byte);
-        uint32_t first = qdp_max32(low, spot.count), end = qdp_min32(high, spot.count + link.count);
-        uint32_t distance = link.item_bits ? 0 : link.distance;
-        if (!link.item_bits && first < end && distance - 1 >= first - fragment->start) {
-            is_sound = false;
-            distance = 0;
-        }
-        uint32_t literal = chain->start + spot.byte + link.header_bytes - spot.count;
-        for (uint32_t at = first + team.number; at < end; at += team.count) {
-            distances[at - from] = (uint16_t)distance;
-            if (link.item_bits) load[fragment->raw + at] = load[literal + at];
-        }
-        spot = qdp_spot_after(spot, &link);
-    }
+/* A tile's bytes [low, high) of the step that starts at `from`. */
+typedef struct {
+    uint32_t from, low, high;
+    uint16_t *distances; /* of the step */
+} qdp_snappy_share;
+
+QDP_INLINE qdp_snappy_share qdp_share_of_step(const qdp_fragment *fragment, uint32_t tile, uint32_t from,
+                                              uint32_t to, uint16_t *distances) {
+    qdp_snappy_share share = {from, qdp_max32(from, qdp_tile_start(fragment->tiles, &fragment->chain, tile)),
+                              qdp_min32(to, fragment->tiles[tile].end), distances};
+    return share;
+}
+
+/* Does a link's part of a share. A literal's distance is 0, and so is that of a copy that is refused. */
+QDP_INLINE bool qdp_spread_link(const qdp_fragment *fragment, const qdp_snappy_share *share, qdp_spot spot,
+                                const qdp_link *link, qdp_team team) {
+    uint32_t first = qdp_max32(share->low, spot.count),
+             end = qdp_min32(share->high, spot.count + link->count);
+    bool is_sound = link->item_bits || first >= end || link->distance - 1 < first - fragment->start;
+    uint32_t distance = link->item_bits || !is_sound ? 0 : link->distance;
+    for (uint32_t at = first + team.number; at < end; at += team.count)
+        share->distances[at - share->from] = (uint16_t)distance;
+    if (link->item_bits && first < end)
+        qdp_copy_bytes(fragment->load + fragment->raw + first,
+                       fragment->load + fragment->chain.start + spot.byte + link->header_bytes +
+                           (first - spot.count),
+                       end - first, team);
     return is_sound;
 }
 

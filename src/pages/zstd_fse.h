@@ -1,4 +1,4 @@
-/* The finite state entropy tables of zstd (RFC 8878, section 4.1). */
+/* The finite state entropy tables of zstd, and its streams of bits (RFC 8878, section 4.1). */
 #ifndef QDP_PAGES_ZSTD_FSE_H
 #define QDP_PAGES_ZSTD_FSE_H
 
@@ -132,13 +132,25 @@ QDP_INLINE uint32_t qdp_fse_make(const uint8_t *load, uint32_t place, qdp_fse_ki
     return log;
 }
 
-/* Asks for bytes that will soon be read. */
-QDP_INLINE void qdp_prefetch(const uint8_t *place) {
-#if defined(__NVCC__) && defined(__CUDA_ARCH__)
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(place));
-#else
-    (void)place;
-#endif
+/* ---- Streams, which are read from their ends ---- */
+
+/* In bits. The last byte is not 0: its highest bit marks the end. */
+QDP_INLINE int32_t qdp_stream_length(const uint8_t *load, uint32_t start, uint32_t end) {
+    return (int32_t)(8 * (end - 1 - start) + qdp_top_bit(load[end - 1]));
+}
+
+/* The 32 bits from a bit of the stream that starts at `start`. The bit may be negative, within the load's
+ * slack. */
+QDP_INLINE uint32_t qdp_stream_bits(const uint8_t *load, uint32_t start, int32_t bit) {
+    int32_t shift = bit + 8 * (int32_t)(start % 4);
+    uint32_t place = start - start % 4 + (uint32_t)((shift >> 5) * 4);
+    uint64_t words = qdp_load_word(load, place) | (uint64_t)qdp_load_word(load, place + 4) << 32;
+    return (uint32_t)(words >> (shift & 31));
+}
+
+QDP_INLINE uint32_t qdp_take_bits(const uint8_t *load, uint32_t start, int32_t *bits, uint32_t count) {
+    *bits -= (int32_t)count;
+    return qdp_low_bits(qdp_stream_bits(load, start, *bits), count);
 }
 
 #endif

@@ -5,49 +5,6 @@
 
 #include "pages/zstd_blocks.h"
 
-/* Reads bits from the end of a stream. Past its start it gives any bits, and touches no more memory. */
-typedef struct {
-    const uint8_t *load;
-    int32_t start, next; /* places: the stream's, and that of the word in `ahead` */
-    uint64_t box;        /* from its highest bit down */
-    int32_t held;
-    uint32_t ahead;
-} qdp_backwards;
-
-/* Afterwards it holds over 32 bits, if it held any. */
-QDP_INLINE void qdp_refill(qdp_backwards *in) {
-    if (in->held > 32) return;
-    in->box |= (uint64_t)in->ahead << (32 - in->held);
-    in->held += 32;
-    in->next -= 4;
-    in->ahead = qdp_load_word(in->load, (uint32_t)(in->next > in->start - 8 ? in->next : in->start & ~3));
-}
-
-/* The stream's last byte is not 0: its highest bit marks the end. */
-QDP_INLINE qdp_backwards qdp_backwards_from(const uint8_t *load, uint32_t start, uint32_t end) {
-    uint32_t last = (end - 1) & ~3U, held = 8 * (end - 1 - last) + qdp_top_bit(load[end - 1]);
-    qdp_backwards in = {load,
-                        (int32_t)start,
-                        (int32_t)last - 4,
-                        (uint64_t)qdp_load_word(load, last) << 1 << (63 - held),
-                        (int32_t)held,
-                        qdp_load_word(load, last - 4)};
-    qdp_refill(&in);
-    return in;
-}
-
-QDP_INLINE uint32_t qdp_take_bits(qdp_backwards *in, uint32_t count) {
-    uint32_t bits = (uint32_t)(in->box >> 1 >> (63 - count));
-    in->box <<= count;
-    in->held -= (int32_t)count;
-    return bits;
-}
-
-/* Negative once it has read past the start. */
-QDP_INLINE int32_t qdp_bits_left(const qdp_backwards *in) {
-    return 8 * (in->next + 4 - in->start) + in->held;
-}
-
 typedef struct {
     uint16_t codes[1 << QDP_HUFFMAN_BITS]; /* for the next `log` bits: a symbol, above a byte of its length */
     uint16_t first_codes[256];
@@ -64,16 +21,16 @@ QDP_INLINE uint32_t qdp_decode_weights(const uint8_t *load, uint32_t place, uint
     uint32_t log = qdp_fse_read_counts(load, &place, end, QDP_FSE_WEIGHTS, tree->counts);
     if (!log || place == end || load[end - 1] == 0) return 0;
     qdp_fse_build(QDP_FSE_WEIGHTS, tree->counts, log, tree->states);
-    qdp_backwards in = qdp_backwards_from(load, place, end);
-    uint32_t state = qdp_take_bits(&in, log), other = qdp_take_bits(&in, log), count = 0;
-    if (qdp_bits_left(&in) < 0) return 0;
-    while (qdp_bits_left(&in) >= 0) {
+    int32_t bits = qdp_stream_length(load, place, end);
+    uint32_t state = qdp_take_bits(load, place, &bits, log), other = qdp_take_bits(load, place, &bits, log),
+             count = 0;
+    if (bits < 0) return 0;
+    while (bits >= 0) {
         if (count == 254) return 0;
         qdp_fse_state used = tree->states[state];
         tree->weights[count++] = (uint8_t)used.value;
-        qdp_refill(&in);
         state = other;
-        other = qdp_fse_next(used.step, qdp_take_bits(&in, qdp_fse_state_bits(used.step)));
+        other = qdp_fse_next(used.step, qdp_take_bits(load, place, &bits, qdp_fse_state_bits(used.step)));
     }
     tree->weights[count] = (uint8_t)tree->states[state].value;
     return count + 1;
@@ -120,55 +77,82 @@ QDP_INLINE void qdp_fill_codes(qdp_huffman *tree, qdp_team team) {
     }
 }
 
-QDP_INLINE uint32_t qdp_take_symbol(qdp_backwards *in, const uint16_t *codes, uint32_t shift) {
-    uint32_t code = codes[(uint32_t)(in->box >> 32) >> shift];
-    (void)qdp_take_bits(in, code & 15);
-    return code >> 8;
-}
+/* One of a block's streams of codes. */
+typedef struct {
+    uint32_t start;
+    int32_t bits;
+    uint32_t first, count; /* of the block's literals */
+} qdp_code_stream;
 
-/* Writes bytes [to, end) of the load. Stores and prefetches are for a GPU thread, which waits for each. */
-QDP_INLINE bool qdp_decode_stream(uint8_t *load, qdp_backwards in, const qdp_huffman *tree, uint32_t to,
-                                  uint32_t end) {
-    enum { AHEAD = 128 };
-    uint32_t shift = 32 - tree->log;
-    for (; to < end && to % 4; qdp_refill(&in))
-        load[to++] = (uint8_t)qdp_take_symbol(&in, tree->codes, shift);
-    for (; to + 4 <= end; to += 4) {
-        uint32_t word = 0;
-        if (to % 16 == 0 && in.next > in.start) qdp_prefetch(load + in.next - AHEAD);
-        for (uint32_t k = 0; k < 4; k++) {
-            word |= qdp_take_symbol(&in, tree->codes, shift) << 8 * k;
-            if (k % 2) qdp_refill(&in);
-        }
-        qdp_store_word(load, to, word);
-    }
-    for (; to < end; qdp_refill(&in)) load[to++] = (uint8_t)qdp_take_symbol(&in, tree->codes, shift);
-    return qdp_bits_left(&in) == 0;
-}
-
-/* One of the block's streams, of literals that go to `place`. */
-QDP_INLINE bool qdp_decode_literals(uint8_t *load, const qdp_zstd_block *block, const qdp_huffman *tree,
-                                    uint32_t stream, uint32_t place) {
+QDP_INLINE bool qdp_find_stream(const uint8_t *load, const qdp_zstd_block *block, uint32_t number,
+                                qdp_code_stream *stream) {
     uint32_t start = block->literals, end = block->literals_end, share = block->literal_count;
     if (block->streams > 1) {
         share = (share + 3) / 4;
         end = start + 6;
-        for (uint32_t k = 0; k <= stream; k++) {
+        for (uint32_t k = 0; k <= number; k++) {
             start = end;
             end += qdp_low_bits((uint32_t)qdp_load_peek(load, block->literals + 2 * k), 16);
         }
-        if (stream == 3) end = block->literals_end;
+        if (number == 3) end = block->literals_end;
     }
     if (start >= end || end > block->literals_end || load[end - 1] == 0) return false;
-    return qdp_decode_stream(load, qdp_backwards_from(load, start, end), tree, place + stream * share,
-                             place + qdp_min32((stream + 1) * share, block->literal_count));
+    stream->start = start;
+    stream->bits = qdp_stream_length(load, start, end);
+    stream->first = number * share;
+    stream->count = qdp_min32(share, block->literal_count - stream->first);
+    return true;
+}
+
+/* The 64 bits before a bit of the stream, which hold five codes at least. */
+QDP_INLINE uint64_t qdp_peek_codes(const uint8_t *load, uint32_t start, int32_t bit) {
+    return (uint64_t)qdp_stream_bits(load, start, bit - 32) << 32 | qdp_stream_bits(load, start, bit - 64);
+}
+
+QDP_INLINE uint32_t qdp_take_symbol(const qdp_huffman *tree, uint64_t *peeked, int32_t *bit) {
+    uint32_t code = tree->codes[(uint32_t)(*peeked >> 32) >> (32 - tree->log)];
+    *peeked <<= code & 15;
+    *bit -= (int32_t)(code & 15);
+    return code >> 8;
+}
+
+/* Moves *bit down over codes until it is at most `limit`, which is not negative, and returns how many. */
+QDP_INLINE uint32_t qdp_count_codes(const uint8_t *load, uint32_t start, const qdp_huffman *tree,
+                                    int32_t *bit, int32_t limit) {
+    uint32_t count = 0;
+    for (; *bit > limit + 4 * QDP_HUFFMAN_BITS; count += 5) {
+        uint64_t peeked = qdp_peek_codes(load, start, *bit);
+        for (int k = 0; k < 5; k++) (void)qdp_take_symbol(tree, &peeked, bit);
+    }
+    for (uint64_t peeked = qdp_peek_codes(load, start, *bit); *bit > limit; count++)
+        (void)qdp_take_symbol(tree, &peeked, bit);
+    return count;
+}
+
+/* Decodes codes that have been counted, from a bit down, into places [to, end). */
+QDP_INLINE void qdp_decode_codes(uint8_t *load, uint32_t start, const qdp_huffman *tree, int32_t bit,
+                                 uint32_t to, uint32_t end) {
+    while (to < end) {
+        uint64_t peeked = qdp_peek_codes(load, start, bit);
+        if (to % 4 || end - to < 4) {
+            load[to++] = (uint8_t)qdp_take_symbol(tree, &peeked, &bit);
+            continue;
+        }
+        uint32_t word = 0;
+        for (uint32_t k = 0; k < 4; k++) word |= qdp_take_symbol(tree, &peeked, &bit) << 8 * k;
+        qdp_store_word(load, to, word);
+        to += 4;
+    }
 }
 
 /* For literals that have no tree. */
 QDP_INLINE void qdp_copy_literals(uint8_t *load, const qdp_zstd_block *block, uint32_t place, qdp_team team) {
-    uint32_t from = block->literals, count = block->literal_count;
-    uint32_t stride = block->literals_kind == QDP_LITERALS_RAW;
-    for (uint32_t i = team.number; i < count; i += team.count) load[place + i] = load[from + i * stride];
+    uint32_t count = block->literal_count;
+    uint8_t first = load[block->literals];
+    if (block->literals_kind == QDP_LITERALS_RAW)
+        qdp_copy_bytes(load + place, load + block->literals, count, team);
+    else
+        for (uint32_t i = team.number; i < count; i += team.count) load[place + i] = first;
 }
 
 /* Where a block's literals go, once the sizes of all its page's blocks are known; 0 if those do not fit. */

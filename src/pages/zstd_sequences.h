@@ -20,26 +20,12 @@ typedef struct {
 
 enum { QDP_SEQUENCE_BATCH = 32 };
 
-/* The 32 bits from a bit of the stream that starts at `start`. */
-QDP_INLINE uint32_t qdp_sequence_bits(const uint8_t *load, uint32_t start, int32_t bit) {
-    int32_t shift = bit + 8 * (int32_t)(start % 4);
-    uint32_t place = start - start % 4 + (uint32_t)((shift >> 5) * 4);
-    uint64_t words = qdp_load_word(load, place) | (uint64_t)qdp_load_word(load, place + 4) << 32;
-    return (uint32_t)(words >> (shift & 31));
-}
-
-QDP_INLINE uint32_t qdp_take_sequence_bits(const uint8_t *load, uint32_t start, int32_t *bits,
-                                           uint32_t count) {
-    *bits -= (int32_t)count;
-    return qdp_low_bits(qdp_sequence_bits(load, start, *bits), count);
-}
-
 QDP_INLINE qdp_sequence_spot qdp_first_sequence(const uint8_t *load, const qdp_zstd_block *block,
                                                 const qdp_sequence_tables *tables) {
     qdp_sequence_spot spot;
-    spot.bits = (int32_t)(8 * (block->end - 1 - block->bits) + qdp_top_bit(load[block->end - 1]));
+    spot.bits = qdp_stream_length(load, block->bits, block->end);
     for (uint32_t k = 0; k < 3; k++)
-        spot.states[k] = qdp_take_sequence_bits(load, block->bits, &spot.bits, tables->logs[k]);
+        spot.states[k] = qdp_take_bits(load, block->bits, &spot.bits, tables->logs[k]);
     return spot;
 }
 
@@ -51,7 +37,7 @@ QDP_INLINE void qdp_next_sequence(const uint8_t *load, uint32_t start, const qdp
     uint32_t matches = tables->states[QDP_FSE_MATCHES][spot->states[QDP_FSE_MATCHES]].step;
     uint32_t sum = literals + offsets + matches;
     spot->bits -= (int32_t)(qdp_fse_value_bits(sum) + qdp_fse_state_bits(sum));
-    uint32_t bits = qdp_sequence_bits(load, start, spot->bits);
+    uint32_t bits = qdp_stream_bits(load, start, spot->bits);
     spot->states[QDP_FSE_OFFSETS] = qdp_fse_next(offsets, bits);
     spot->states[QDP_FSE_MATCHES] = qdp_fse_next(matches, bits >> qdp_fse_state_bits(offsets));
     spot->states[QDP_FSE_LITERALS] = qdp_fse_next(literals, bits >> qdp_fse_state_bits(offsets + matches));
@@ -69,7 +55,7 @@ typedef struct {
 QDP_INLINE uint32_t qdp_take_value(const uint8_t *load, uint32_t start, const qdp_sequence_tables *tables,
                                    qdp_fse_kind kind, qdp_sequence_spot *spot) {
     qdp_fse_state state = tables->states[kind][spot->states[kind]];
-    return state.value + qdp_take_sequence_bits(load, start, &spot->bits, qdp_fse_value_bits(state.step));
+    return state.value + qdp_take_bits(load, start, &spot->bits, qdp_fse_value_bits(state.step));
 }
 
 QDP_INLINE qdp_sequence_values qdp_read_sequence(const uint8_t *load, uint32_t start,

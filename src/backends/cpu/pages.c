@@ -47,13 +47,24 @@ static bool walk_chains(qdp_load_pass pass, uint8_t *load, const qdp_load_layout
 
 /* ---- Snappy ---- */
 
+static bool spread_tile(const qdp_fragment *fragment, uint32_t tile, uint32_t from, uint32_t to,
+                        uint16_t *distances) {
+    qdp_snappy_share share = qdp_share_of_step(fragment, tile, from, to, distances);
+    for (qdp_spot spot = fragment->tiles[tile].entry; spot.count < share.high;) {
+        qdp_link link = qdp_link_at(QDP_PASS_SNAPPY, fragment->load, &fragment->chain, spot.byte);
+        if (!qdp_spread_link(fragment, &share, spot, &link, alone)) return false;
+        spot = qdp_spot_after(spot, &link);
+    }
+    return true;
+}
+
 static bool make_fragment(qdp_fragment fragment) {
     uint16_t distances[QDP_SNAPPY_STEP] = {0};
     for (uint32_t from = fragment.start; from < fragment.end; from += QDP_SNAPPY_STEP) {
         uint32_t to = qdp_min32(from + QDP_SNAPPY_STEP, fragment.end),
                  last = qdp_tile_yielding(&fragment, to - 1);
         for (uint32_t tile = qdp_tile_yielding(&fragment, from); tile <= last; tile++)
-            if (!qdp_spread_tile(&fragment, tile, from, to, distances, alone)) return false;
+            if (!spread_tile(&fragment, tile, from, to, distances)) return false;
         uint8_t *out = fragment.load + fragment.raw + from;
         for (uint32_t byte = 0; byte < to - from; byte++)
             out[byte] = *(out + byte - qdp_follow_copy(distances, byte));
@@ -107,8 +118,14 @@ static bool decode_literals(uint8_t *load, const qdp_load_layout *layout, uint32
     qdp_huffman tree;
     if (!qdp_read_tree(load, block->tree, &tree)) return false;
     qdp_fill_codes(&tree, alone);
-    for (uint32_t stream = 0; stream < block->streams; stream++)
-        if (!qdp_decode_literals(load, block, &tree, stream, place)) return false;
+    for (uint32_t k = 0; k < block->streams; k++) {
+        qdp_code_stream stream;
+        if (!qdp_find_stream(load, block, k, &stream)) return false;
+        int32_t bit = stream.bits;
+        if (qdp_count_codes(load, stream.start, &tree, &bit, 0) != stream.count || bit != 0) return false;
+        qdp_decode_codes(load, stream.start, &tree, stream.bits, place + stream.first,
+                         place + stream.first + stream.count);
+    }
     return true;
 }
 
@@ -140,12 +157,23 @@ static bool undo_zstd(uint8_t *load, const qdp_load_layout *layout, uint32_t num
 
 /* ---- The kernels ---- */
 
+static bool read_runs(uint8_t *load, const qdp_load_layout *layout, uint32_t tile) {
+    qdp_runs_share share;
+    if (!qdp_share_of_runs(load, layout, tile, &share)) return true;
+    for (qdp_spot spot = share.entry; spot.byte < share.limit && spot.count < share.chain.total;) {
+        qdp_link link = qdp_link_at(QDP_PASS_RUNS, load, &share.chain, spot.byte);
+        if (!qdp_read_run(load, &share, spot, &link, alone)) return false;
+        spot = qdp_spot_after(spot, &link);
+    }
+    return true;
+}
+
 bool qdp_cpu_open_load(uint8_t *load, const qdp_load_layout *layout) {
     for (uint32_t page = 0; page < layout->page_count; page++)
         if (qdp_load_pages(load)[page].codec == QDP_PAGE_ZSTD && !undo_zstd(load, layout, page)) return false;
     if (!undo_snappy(load, layout) || !walk_chains(QDP_PASS_RUNS, load, layout)) return false;
     for (uint32_t tile = 0; tile < layout->tile_counts[QDP_PASS_RUNS]; tile++)
-        if (!qdp_read_runs(load, layout, tile, alone)) return false;
+        if (!read_runs(load, layout, tile)) return false;
     return true;
 }
 

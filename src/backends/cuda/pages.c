@@ -28,7 +28,7 @@ static qdp_status undo_zstd(opening *o) {
     o->module = "pages_zstd";
     QDP_TRY(run(o, "pages_zstd_find", layout->page_count, QDP_WARP));
     QDP_TRY(run(o, "pages_zstd_sequences", layout->block_count, QDP_WARP));
-    QDP_TRY(run(o, "pages_zstd_literals", layout->block_count, QDP_WARP));
+    QDP_TRY(run(o, "pages_zstd_literals", layout->block_count, QDP_LITERALS_THREADS));
     return run(o, "pages_zstd_join", layout->page_count, QDP_JOIN_THREADS);
 }
 

@@ -8,6 +8,16 @@ constexpr unsigned WHOLE_WARP = ~0U;
 __device__ inline qdp_team warp_team() { return {threadIdx.x % QDP_WARP, QDP_WARP}; }
 __device__ inline uint32_t warp_in_grid() { return (blockIdx.x * blockDim.x + threadIdx.x) / QDP_WARP; }
 
+/* The sum over this lane and those before it, which stops at QDP_LOAD_LIMIT. */
+__device__ inline uint32_t sum_up_to_lane(uint32_t value) {
+#pragma unroll
+    for (unsigned step = 1; step < QDP_WARP; step *= 2) {
+        uint32_t before = __shfl_up_sync(WHOLE_WARP, value, step);
+        if (warp_team().number >= step) value = qdp_min32(value + before, QDP_LOAD_LIMIT);
+    }
+    return value;
+}
+
 __device__ inline void refuse(const qdp_open_pages_params &p) {
     if (atomicExch(&qdp_load_state_of(p.load)->is_refused, 1U) == 0) *p.is_refused = 1;
 }

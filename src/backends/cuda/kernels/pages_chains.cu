@@ -59,6 +59,65 @@ FOR_BOTH_PASSES(tabulate)
 FOR_BOTH_PASSES(tabulate_leaps)
 FOR_BOTH_PASSES(walk)
 
+/* Gives each lane the byte at which one of the next links starts, or `limit`, and moves past them. The lanes
+ * parse a byte each, so that a step from link to link is one shuffle. */
+template <qdp_load_pass pass>
+__device__ inline uint32_t deal_links(const uint8_t *load, const qdp_chain &chain, uint32_t &byte,
+                                      uint32_t limit) {
+    uint32_t lane = warp_team().number, own = limit;
+    for (uint32_t dealt = 0; dealt < QDP_WARP && byte < limit;) {
+        uint32_t first = byte, end = qdp_min32(first + QDP_WARP, limit);
+        uint32_t next = first + lane + qdp_link_at(pass, load, &chain, first + lane).bytes;
+        do {
+            if (dealt++ == lane) own = byte;
+            byte = __shfl_sync(WHOLE_WARP, next, byte - first);
+        } while (dealt < QDP_WARP && byte < end);
+    }
+    return own;
+}
+
+/* A warp does the links from a spot that start before byte `limit` and item `end`: each lane a short one, and
+ * all together those for which is_long(link) holds. Each lane gives its own verdict. */
+template <qdp_load_pass pass, typename IsLong, typename Do>
+__device__ inline bool do_links(const uint8_t *load, const qdp_chain &chain, qdp_spot spot, uint32_t limit,
+                                uint32_t end, IsLong is_long, Do do_link) {
+    bool is_sound = true;
+    while (spot.byte < limit && spot.count < end) {
+        qdp_spot own = {deal_links<pass>(load, chain, spot.byte, limit), 0};
+        qdp_link link = qdp_link_at(pass, load, &chain, own.byte);
+        uint32_t after =
+            qdp_min32(spot.count + sum_up_to_lane(own.byte < limit ? link.count : 0), QDP_LOAD_LIMIT);
+        own.count = __shfl_up_sync(WHOLE_WARP, after, 1);
+        if (warp_team().number == 0) own.count = spot.count;
+        spot.count = __shfl_sync(WHOLE_WARP, after, QDP_WARP - 1);
+
+        bool is_due = own.byte < limit && own.count < end;
+        if (is_due && !is_long(link)) is_sound &= do_link(own, link, qdp_team{0, 1});
+        for (unsigned left = __ballot_sync(WHOLE_WARP, is_due && is_long(link)); left; left &= left - 1) {
+            int owner = __ffs(left) - 1;
+            qdp_spot shared = {__shfl_sync(WHOLE_WARP, own.byte, owner),
+                               __shfl_sync(WHOLE_WARP, own.count, owner)};
+            is_sound &= do_link(shared, qdp_link_at(pass, load, &chain, shared.byte), warp_team());
+        }
+    }
+    return is_sound;
+}
+
+/* A lane is soon through with so many items that it loads, and with so many that it repeats. */
+__device__ inline bool has_many_items(const qdp_link &link) {
+    return link.count > (link.item_bits ? 32 : 64);
+}
+
+__device__ inline bool spread_tile(const qdp_fragment &fragment, uint32_t tile,
+                                   const qdp_snappy_share &share) {
+    return do_links<QDP_PASS_SNAPPY>(
+        fragment.load, fragment.chain, fragment.tiles[tile].entry, qdp_tile_limit(&fragment.chain, tile),
+        share.high, [](const qdp_link &link) { return has_many_items(link); },
+        [&](qdp_spot spot, const qdp_link &link, qdp_team team) {
+            return qdp_spread_link(&fragment, &share, spot, &link, team);
+        });
+}
+
 /* Gives each copied byte of a step its value. A byte that is read is never written, and a thread's loads are
  * under way together. */
 __device__ inline void fill_copies(uint8_t *out, uint16_t *distances, uint32_t bytes) {
@@ -90,7 +149,8 @@ KERNEL(pages_snappy_make) {
         uint32_t to = qdp_min32(from + QDP_SNAPPY_STEP, fragment.end), last = tile;
         while (fragment.tiles[last].end < to) last++;
         for (uint32_t own = tile + threadIdx.x / QDP_WARP; own <= last; own += QDP_BLOCK_WARPS)
-            if (!qdp_spread_tile(&fragment, own, from, to, distances, warp_team())) refuse(p);
+            if (!spread_tile(fragment, own, qdp_share_of_step(&fragment, own, from, to, distances)))
+                refuse(p);
         __syncthreads();
         fill_copies(p.load + fragment.raw + from, distances, to - from);
         __syncthreads();
@@ -101,5 +161,18 @@ KERNEL(pages_snappy_make) {
 /* A warp for each tile. */
 KERNEL(pages_runs_read) {
     if (was_refused(p) || warp_in_grid() >= p.layout.tile_counts[QDP_PASS_RUNS]) return;
-    if (!qdp_read_runs(p.load, &p.layout, warp_in_grid(), warp_team())) refuse(p);
+    qdp_runs_share share;
+    if (!qdp_share_of_runs(p.load, &p.layout, warp_in_grid(), &share)) return;
+    /* A repeated level is checked at once, unless every value starts a list. */
+    bool visits_repeats = share.kind == QDP_INDICES ||
+                          (share.kind == QDP_REPETITION && share.page->strides[share.page->depth - 1] == 1);
+    auto is_long = [&](const qdp_link &link) {
+        return (link.item_bits || visits_repeats) && has_many_items(link);
+    };
+    auto read_run = [&](qdp_spot spot, const qdp_link &link, qdp_team team) {
+        return qdp_read_run(p.load, &share, spot, &link, team);
+    };
+    if (!do_links<QDP_PASS_RUNS>(p.load, share.chain, share.entry, share.limit, share.chain.total, is_long,
+                                 read_run))
+        refuse(p);
 }

@@ -24,6 +24,7 @@ typedef struct {
 enum {
     QDP_WARP = 32,
     QDP_BLOCK_WARPS = QDP_BLOCK_THREADS / QDP_WARP,
+    QDP_LITERALS_THREADS = 4 * QDP_WARP,
 
     /* A zstd page is put together in steps of up to so many bytes, and a sequence for each thread. */
     QDP_JOIN_THREADS = 1024,

@@ -1,4 +1,4 @@
-/* Undoes zstd. Entropy decoding is serial within a zstd block, so each gets a warp, and their number makes up
+/* Undoes zstd. Sequences are serial within a zstd block, so each block gets a warp, and their number makes up
  * for its latency. A page is then put together in order by one CUDA block. */
 #include "backends/cuda/kernels/pages.cuh"
 #include "pages/zstd_literals.h"
@@ -19,14 +19,10 @@ KERNEL(pages_zstd_find, QDP_WARP) {
     if (threadIdx.x == 0 && !qdp_find_blocks(p.load, &p.layout, blockIdx.x)) refuse(p);
 }
 
-/* The sum over this lane and those before it. */
-__device__ inline uint32_t sum_up_to_lane(uint32_t value) {
-#pragma unroll
-    for (unsigned step = 1; step < QDP_WARP; step *= 2) {
-        uint32_t before = __shfl_up_sync(WHOLE_WARP, value, step);
-        if (threadIdx.x >= step) value += before;
-    }
-    return value;
+__device__ inline void prefetch([[maybe_unused]] const uint8_t *place) {
+#ifdef __NVCC__
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(place));
+#endif
 }
 
 /* All lanes follow the states together. Each keeps the spot of one sequence in a batch, and reads its values.
@@ -38,7 +34,7 @@ __device__ inline bool decode_sequences(uint8_t *load, const qdp_zstd_block &blo
     for (uint32_t first = 0; first < block.sequence_count; first += QDP_WARP) {
         uint32_t count = qdp_min32(QDP_WARP, block.sequence_count - first);
         if (spot.bits < 0) return false;
-        qdp_prefetch(load + block.bits + spot.bits / 8 - threadIdx.x * (QDP_LOAD_SLACK / QDP_WARP));
+        prefetch(load + block.bits + spot.bits / 8 - threadIdx.x * (QDP_LOAD_SLACK / QDP_WARP));
         qdp_sequence_spot own = spot;
 #pragma unroll 4
         for (uint32_t k = 0; k < count; k++) {
@@ -84,23 +80,53 @@ KERNEL(pages_zstd_sequences, QDP_WARP) {
         qdp_end_block(kept, &last, recent);
 }
 
-/* A warp for each zstd block, and in it a lane for each stream. */
-KERNEL(pages_zstd_literals, QDP_WARP) {
+/* Each lane takes a part of the stream, and guesses that a code starts there. From a wrong start, codes
+ * nearly always fall into step. A lane counts again while the one before it ends elsewhere than it began, so
+ * each turn puts one more right at least. */
+__device__ inline bool decode_stream(uint8_t *load, const qdp_code_stream &stream, const qdp_huffman *tree,
+                                     uint32_t place) {
+    constexpr int32_t GRAIN = 840; /* codes of one length, up to 8 bits, fill this exactly */
+    int32_t lane = warp_team().number, part = (stream.bits / (QDP_WARP * GRAIN) + 1) * GRAIN;
+    int32_t from = max(0, stream.bits - lane * part), limit = max(0, from - part), bit = 0;
+    uint32_t count = 0;
+    for (bool has_moved = true; __any_sync(WHOLE_WARP, has_moved);) {
+        if (has_moved) {
+            bit = from;
+            count = qdp_count_codes(load, stream.start, tree, &bit, limit);
+        }
+        int32_t before = __shfl_up_sync(WHOLE_WARP, bit, 1);
+        has_moved = lane > 0 && before != from;
+        if (has_moved) from = before;
+    }
+    uint32_t end = sum_up_to_lane(count);
+    if (!__shfl_sync(WHOLE_WARP, static_cast<int>(bit == 0 && end == stream.count), QDP_WARP - 1))
+        return false;
+    qdp_decode_codes(load, stream.start, tree, from, place + stream.first + end - count,
+                     place + stream.first + end);
+    return true;
+}
+
+/* A CUDA block for each zstd block, and in it a warp for each stream. */
+KERNEL(pages_zstd_literals, QDP_LITERALS_THREADS) {
     __shared__ qdp_huffman tree;
     const qdp_zstd_block *block = qdp_load_blocks(p.load, &p.layout) + blockIdx.x;
     if (!block->page || was_refused(p)) return;
+    qdp_team all = {threadIdx.x, QDP_LITERALS_THREADS};
     uint32_t place = qdp_place_literals(p.load, &p.layout, blockIdx.x);
     if (place && block->literals_kind < QDP_LITERALS_TREE) {
-        qdp_copy_literals(p.load, block, place, warp_team());
+        qdp_copy_literals(p.load, block, place, all);
         return;
     }
     if (__syncthreads_or(threadIdx.x == 0 && (!place || !qdp_read_tree(p.load, block->tree, &tree)))) {
         refuse(p);
         return;
     }
-    qdp_fill_codes(&tree, warp_team());
+    qdp_fill_codes(&tree, all);
     __syncthreads();
-    if (threadIdx.x < block->streams && !qdp_decode_literals(p.load, block, &tree, threadIdx.x, place))
+    qdp_code_stream stream;
+    uint32_t number = threadIdx.x / QDP_WARP;
+    if (number >= block->streams) return;
+    if (!qdp_find_stream(p.load, block, number, &stream) || !decode_stream(p.load, stream, &tree, place))
         refuse(p);
 }
 
