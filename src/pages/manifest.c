@@ -63,7 +63,8 @@ static int64_t run_tiles(const qdp_page *page) {
     return bytes / QDP_TILE + (page->depth > 0) + (page->max_definition > 0) + is_indexed;
 }
 
-static void take_room(qdp_load_sizes *sizes, qdp_page *page) {
+static void take_room(qdp_manifest *manifest, qdp_page *page) {
+    qdp_load_sizes *sizes = &manifest->sizes;
     bool is_snappy = page->codec == QDP_PAGE_SNAPPY;
     if (page->codec != QDP_PAGE_STORED)
         page->raw = take(&sizes->raw_bytes, qdp_round_up(page->raw_bytes, ALIGNMENT));
@@ -77,7 +78,8 @@ static void take_room(qdp_load_sizes *sizes, qdp_page *page) {
     if (page->codec != QDP_PAGE_ZSTD) return;
     page->blocks =
         take_share(&sizes->blocks, page->raw_bytes / QDP_BYTES_PER_ZSTD_BLOCK + QDP_SPARE_ZSTD_BLOCKS);
-    sizes->sequences += qdp_guess_sequences(page->stored_bytes, page->raw_bytes);
+    sizes->sequences += qdp_guess_sequences(page->stored_bytes, page->raw_bytes,
+                                            page->kind == QDP_PAGE_PLAIN ? manifest->sequence_rate : 0);
 }
 
 /* Pages that nearly touch in their file keep their distance, so that one read fetches them. */
@@ -111,7 +113,7 @@ static qdp_status add_page(qdp_manifest *manifest, const qdp_stored_page *stored
                                                         .checksum = stored->checksum};
     sizes->stored_bytes += level_bytes;
     page.stored = take(&sizes->stored_bytes, page.stored_bytes);
-    take_room(sizes, &page);
+    take_room(manifest, &page);
     manifest->pages[sizes->pages++] = page;
     return QDP_OK;
 }

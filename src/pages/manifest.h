@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct {
     qdp_load_sizes sizes;
+    double sequence_rate; /* optional, of plain pages: see qdp_guess_sequences */
     qdp_page *pages;
     qdp_page_origin *origins;
     struct qdp_listed_part *parts;

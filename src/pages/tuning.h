@@ -40,8 +40,10 @@ enum {
 /* These are guesses, since only the GPU reads a zstd page. One that needs more is refused. */
 enum { QDP_BYTES_PER_ZSTD_BLOCK = 8192, QDP_SPARE_ZSTD_BLOCKS = 4 };
 
-static inline int64_t qdp_guess_sequences(int64_t stored_bytes, int64_t raw_bytes) {
-    int64_t most = qdp_min(stored_bytes * 3 / 2, raw_bytes / 6);
+/* `rate` is how many sequences a like page had for each stored byte, or 0 if that is not known. */
+static inline int64_t qdp_guess_sequences(int64_t stored_bytes, int64_t raw_bytes, double rate) {
+    double highest_rate = rate > 0 && rate < 1.2 ? 1.25 * rate : 1.5;
+    int64_t most = qdp_min((int64_t)((double)stored_bytes * highest_rate), raw_bytes / 6);
     return qdp_clamp((raw_bytes - stored_bytes) / 2, 0, most) + raw_bytes / 256;
 }
 

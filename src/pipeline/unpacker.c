@@ -15,7 +15,8 @@ struct qdp_unpacker {
     bool if_faster;
     int64_t bay_bytes; /* for all of them */
     qdp_bays bays;
-    atomic_int refusals; /* in a row */
+    atomic_int refusals;          /* in a row */
+    _Atomic double sequence_rate; /* of an early page, until a load that relied on it is refused */
 
     /* For scan_next. Each of these rows is at most the one before. */
     qdp_scan_request request;
@@ -106,12 +107,29 @@ static void grow_load(qdp_unpacker *self) {
     close_load(self, listing == QDP_PQ_DECLINED);
 }
 
+/* Sequences take more of a bay than their pages do, and a guess that knows nothing must be generous. One page
+ * says little about the other columns of a table. The first few may be indexed, until the dictionary is full.
+ */
+static void sample_sequences(qdp_unpacker *self) {
+    enum { TRIES = 4 };
+    qdp_manifest manifest = {0};
+    for (int k = 0; k < TRIES && self->sequence_rate == 0 && self->source->columns.feature_count == 1; k++) {
+        int64_t rows, row = manifest.sizes.rows;
+        if (row == self->source->rows ||
+            qdp_pq_list_pages(self->source, row, self->if_faster, &manifest, &rows) != QDP_PQ_LISTED)
+            break;
+        self->sequence_rate = qdp_pq_sample_sequences(&manifest);
+    }
+    qdp_manifest_clear(&manifest);
+}
+
 /* Returns whether the next rows can start a load, which it keeps unless declined rows come before them.
  * Otherwise they are declined too. */
 static bool start_load(qdp_unpacker *self) {
     int64_t rows = self->source->rows - self->listed_row;
     qdp_load *load = NULL;
     if (!self->if_faster || self->refusals < QDP_MOST_REFUSALS) load = qdp_calloc(1, sizeof *load);
+    if (load) load->manifest.sequence_rate = self->sequence_rate;
     bool is_taken = load &&
                     qdp_pq_list_pages(self->source, self->listed_row, self->if_faster, &load->manifest,
                                       &rows) == QDP_PQ_LISTED &&
@@ -144,7 +162,7 @@ static qdp_status plan(qdp_unpacker *self, qdp_error *err) {
         if (rows) return QDP_OK;
     }
     if (self->growing) {
-        if (is_at_end)
+        if (is_at_end || !fits(self, &self->growing->manifest, false))
             close_load(self, false);
         else
             grow_load(self);
@@ -214,7 +232,10 @@ static qdp_status write_load(qdp_unpacker *self, qdp_load *load, qdp_scratch *sc
         return QDP_OK;
     }
     meter->reread_pages += load->manifest.sizes.pages;
-    self->refusals++;
+    if (load->manifest.sequence_rate > 0)
+        self->sequence_rate = 0;
+    else
+        self->refusals++;
     qdp_scan_request request = {.first_row = load->first_row,
                                 .rows = load->manifest.sizes.rows,
                                 .readers = 1,
@@ -246,6 +267,7 @@ static qdp_status scan_begin(qdp_source *base, const qdp_scan_request *request, 
     qdp_unpacker *self = *scan = (qdp_unpacker *)base;
     self->request = *request;
     self->bays.readers = request->readers;
+    sample_sequences(self);
     return QDP_OK;
 }
 

@@ -157,6 +157,28 @@ def test_the_option_and_the_memory(gpu, tmp_path):
         assert stats["device"]["peak_bytes"] <= (16 << 20) + stats["output_bytes"] * 9 // 8
 
 
+def test_only_what_is_worth_it_by_default(gpu, tmp_path):
+    noise = np.random.default_rng(0).random((20_000, 64), np.float32)
+    cases = [(pixels(20_000), "snappy", True), (pixels(2000), "snappy", False)]
+    cases += [(noise, "snappy", False), (noise, "zstd", True), (pixels(20_000), "gzip", False)]
+    for x, codec, is_unpacked in cases:
+        with qdp.Engine(gpu, threads=2) as engine:
+            engine.encode(write_lists(tmp_path / "lists.parquet", x, compression=codec))
+            assert (engine.stats()["unpacked_pages"] > 0) == is_unpacked, (len(x), codec)
+
+
+def test_pages_that_are_denser_than_the_first(engines, tmp_path):
+    """The first one's sequences are the guess for the others."""
+    random = np.random.default_rng(0)
+    x = np.concatenate([random.random((500, 64)), 1 + random.integers(2, size=(40_000, 64))]).astype(
+        np.float32
+    )
+    path = write_lists(
+        tmp_path / "lists.parquet", x, compression="zstd", use_dictionary=False, data_page_size=99_000
+    )
+    assert assert_unpacks(engines, path) > 0
+
+
 def test_the_cpu_unpacks_nothing(tmp_path):
     x = pixels(100)
     with qdp.Engine("cpu", unpack=True) as engine:

@@ -34,7 +34,7 @@ static qdp_status follow_chunk(lists *l, const qdp_pq_field *field, qdp_pq_chunk
                                qdp_error *err) {
     qdp_pq_cursor c;
     qdp_pq_cursor_start(&c, field, chunk, scratch, scratch);
-    c.levels_only = true;
+    c.levels_only = c.stream.wants_start = true;
     while (!is_known(l, field->leaf->depth)) {
         qdp_pq_entry entry;
         bool found;

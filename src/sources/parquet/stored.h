@@ -29,6 +29,10 @@ qdp_pq_listing qdp_pq_list_pages(qdp_source *source, int64_t row, bool if_faster
 /* Reads some of a sealed load's upload. Several threads may each read a part. */
 qdp_status qdp_pq_read_load(qdp_manifest *manifest, int64_t place, int64_t bytes, uint8_t *out,
                             qdp_error *err);
+/* The sequences for each stored byte in the last page that was listed, or 0 unless that is plain and sound
+ * zstd. */
+double qdp_pq_sample_sequences(const qdp_manifest *manifest);
+
 /* Once all of it has been read. */
 bool qdp_pq_checksums_match(const qdp_manifest *manifest);
 

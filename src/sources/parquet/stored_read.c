@@ -1,4 +1,6 @@
 /* Reads the pages of a load, and checks their checksums on the way. */
+#include "base/bulk.h"
+#include "pages/zstd_blocks.h"
 #include "sources/codec/crc32.h"
 #include "sources/parquet/input.h"
 #include "sources/parquet/stored.h"
@@ -53,4 +55,31 @@ bool qdp_pq_checksums_match(const qdp_manifest *manifest) {
     for (int64_t i = 0; i < manifest->sizes.pages; i++)
         if (manifest->origins[i].has_checksum && manifest->origins[i].checksum != 0) return false;
     return true;
+}
+
+/* At least 1, or 0 if the page is malformed. */
+static int64_t count_sequences(const uint8_t *bytes, const qdp_page *page) {
+    uint32_t place = 0;
+    qdp_zstd_block block = {.window = qdp_read_frame_header(bytes, page, &place)};
+    int64_t count = 1;
+    for (; !block.is_last; place = block.end) {
+        if (!block.window || !qdp_find_block(bytes, place, page->stored_bytes, &block)) return 0;
+        count += block.sequence_count;
+    }
+    return count;
+}
+
+double qdp_pq_sample_sequences(const qdp_manifest *manifest) {
+    const qdp_page_origin *origin = &manifest->origins[manifest->sizes.pages - 1];
+    qdp_page page = manifest->pages[manifest->sizes.pages - 1];
+    if (page.codec != QDP_PAGE_ZSTD || page.kind != QDP_PAGE_PLAIN) return 0;
+    uint8_t *bytes = qdp_bulk_alloc(page.stored_bytes + QDP_LOAD_SLACK);
+    if (!bytes) return 0;
+    int64_t count = 0, offset = origin->offset + origin->bytes - page.stored_bytes;
+    page.stored = 0;
+    memset(bytes + page.stored_bytes, 0, QDP_LOAD_SLACK);
+    if (qdp_pq_input_read(origin->file, offset, page.stored_bytes, bytes, NULL) == QDP_OK)
+        count = count_sequences(bytes, &page);
+    qdp_bulk_free(bytes);
+    return (double)count / page.stored_bytes;
 }

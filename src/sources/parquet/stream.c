@@ -13,7 +13,8 @@ enum {
     FRAGMENT = QDP_SNAPPY_FRAGMENT,
     READ_AHEAD = 4 * QDP_SNAPPY_LITERAL_INPUT + QDP_SNAPPY_PREAMBLE, /* stays in the second-level cache */
     CHECKSUM_STEP = 2 * QDP_MIB,
-    LARGEST_WHOLE = 4 * QDP_MIB, /* larger pages flow, if their codec can */
+    LARGEST_WHOLE = 4 * QDP_MIB,     /* larger pages flow, if their codec can */
+    LARGEST_GLANCED = 256 * QDP_KIB, /* the same where only the start is wanted */
     /* A page that claims more, at a ratio beyond gzip's, is measured before anything is allocated for it. */
     LARGEST_TRUSTED = 64 * QDP_MIB,
     HIGHEST_TRUSTED_RATIO = 1032
@@ -254,8 +255,8 @@ qdp_status qdp_pq_stream_open(qdp_pq_stream *s, qdp_pq_input *input, qdp_codec c
     s->body = (int64_t)page->level_bytes[0] + page->level_bytes[1];
     s->size = page->bytes - s->body;
     s->held_from = s->held_to = 0;
-    s->by_fragment =
-        qdp_pq_stream_can_jump(codec, page) || (qdp_codec_flows(codec) && s->size > LARGEST_WHOLE);
+    s->by_fragment = qdp_pq_stream_can_jump(codec, page) ||
+                     (qdp_codec_flows(codec) && s->size > (s->wants_start ? LARGEST_GLANCED : LARGEST_WHOLE));
     QDP_TRY(qdp_codec_check_size(s->codec, s->page_bytes - s->body, s->size, err));
     if (page->has_crc) QDP_TRY(verify_checksum(s, page->crc, err));
     QDP_TRY(start_over(s, err));

@@ -29,6 +29,7 @@ typedef struct {
     qdp_scratch *own;  /* the reader's */
     qdp_scratch *work; /* the calling thread's, which may be the same */
     qdp_codec codec;
+    bool wants_start; /* its user sets this if the end of a page is unlikely to be read */
     bool by_fragment;
     int64_t page_offset, page_bytes; /* as stored */
     int64_t body, used;              /* within those: where compressed data starts, and how far it is read */
