@@ -176,7 +176,9 @@ def test_pages_that_are_denser_than_the_first(engines, tmp_path):
     path = write_lists(
         tmp_path / "lists.parquet", x, compression="zstd", use_dictionary=False, data_page_size=99_000
     )
-    assert assert_unpacks(engines, path) > 0
+    with qdp.Engine(engines[0].device, unpack=True, staging_bytes=64 << 20) as roomy:
+        assert outcome(roomy, path) == outcome(engines[1], path)
+        assert roomy.stats()["reread_pages"] > 0
 
 
 def test_the_cpu_unpacks_nothing(tmp_path):
