@@ -16,10 +16,10 @@ static int add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type) {
 }
 
 static bool fill(PyObject *module) {
-    PyMethodDef *tables[] = {qdp_py_array_functions,    qdp_py_dlpack_functions,   qdp_py_options_functions,
-                             qdp_py_files_functions,    qdp_py_source_functions,   qdp_py_engine_functions,
-                             qdp_py_loader_functions,   qdp_py_fidelity_functions, qdp_py_states_functions,
-                             qdp_py_gil_functions,      qdp_py_circuit_functions,  qdp_py_xla_functions,
+    PyMethodDef *tables[] = {qdp_py_array_functions,     qdp_py_dlpack_functions,   qdp_py_options_functions,
+                             qdp_py_files_functions,     qdp_py_source_functions,   qdp_py_engine_functions,
+                             qdp_py_loader_functions,    qdp_py_fidelity_functions, qdp_py_states_functions,
+                             qdp_py_gil_functions,       qdp_py_circuit_functions,  qdp_py_xla_functions,
                              qdp_py_transform_functions, qdp_py_labelled_functions};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         if (PyModule_AddFunctions(module, tables[i])) return false;

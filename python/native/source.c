@@ -189,8 +189,9 @@ static PyObject *source_from_indices(PyObject *Py_UNUSED(module), PyObject *args
     if (paused) {
         qdp_source *handle;
         qdp_error err;
-        qdp_status status = qdp_source_from_indices(engine->handle, whole->handle, rows.buf,
-                                                    rows.len / (Py_ssize_t)sizeof(int64_t), &opt, &handle, &err);
+        qdp_status status =
+            qdp_source_from_indices(engine->handle, whole->handle, rows.buf,
+                                    rows.len / (Py_ssize_t)sizeof(int64_t), &opt, &handle, &err);
         result = qdp_py_source_adopt(handle, qdp_py_engine_finish(engine, paused, status, &err));
     }
     PyBuffer_Release(&rows);

@@ -65,7 +65,9 @@ class Dataset:
         image_size: int | tuple[int, int] | None = None,
     ) -> None:
         if (contents := tensor_dataset.unpack(source)) is not None:
-            source = Dataset(contents.features, labels=contents.labels if labels is None else None, classes=classes)
+            source = Dataset(
+                contents.features, labels=contents.labels if labels is None else None, classes=classes
+            )
             source = source if contents.rows is None else source[contents.rows]
         is_name = isinstance(labels, str | numbers.Real) and not isinstance(labels, bool)
         self._input = source
@@ -118,6 +120,10 @@ class Dataset:
         """The data, its options, and what opens it unless it is an array."""
         return self._input, self._selection, None if _sources.opener_for(self._input) is None else self._open
 
+    def _source_classes(self) -> tuple[str, ...]:
+        """Those that were given for the source's own labels, and not for an array."""
+        return (self._selection.classes or ()) if self._label_array is None else ()
+
     def _open(self, data: Any, selection: Selection, engine: _native.Engine) -> _native.Source:
         """The opener of an input that is no array. Each process opens it once."""
         if self._base is not None:
@@ -132,9 +138,11 @@ class Dataset:
         gallery = Gallery()
         source = opener(data, selection._replace(gallery=gallery), engine)
         if selection.image_size is not None and gallery.model is None:
-            raise ArgumentError("image_size= is for images, and the features are none; name them with columns=")
-        if selection.classes is not None and self._label_array is None and _native.has_labels(source):
-            _native.set_classes(source, tuple(map(encode_name, selection.classes)))  # readers in Python have not
+            raise ArgumentError(
+                "image_size= is for images, and the features are none; name them with columns="
+            )
+        if self._source_classes() and _native.has_labels(source):  # which readers in Python do not set
+            _native.set_classes(source, tuple(map(encode_name, self._source_classes())))
         self._opened = _Opened(source, os.getpid(), gallery, not source.describe()["seekable"])
         return source
 
@@ -146,10 +154,12 @@ class Dataset:
 
     def _refine(self, engine: _native.Engine, source: _native.Source, stream: int | None) -> _native.Source:
         """What the Dataset makes of its input's source. An array's is made anew for each call."""
-        if self._selection.classes is not None and self._label_array is None and not _native.has_labels(source):
+        if self._source_classes() and not _native.has_labels(source):
             raise ArgumentError("classes= needs labels=")
         if self._rows is not None:
-            source = self._rows.open(engine, source, stream, keep=_sources.opener_for(self._input) is not None)
+            source = self._rows.open(
+                engine, source, stream, keep=_sources.opener_for(self._input) is not None
+            )
         return source if self._transform is None else self._transform.apply(source)
 
     def _source(self) -> tuple[_native.Engine, _native.Source]:
@@ -238,7 +248,9 @@ class Dataset:
         values = self.labels if stratify else None
         if stratify and values is None:
             raise ArgumentError("stratify needs labels; give the Dataset labels=")
-        second = _rows.choose_second(rows, count, seed, None if values is None else Labels(values, self.classes))
+        second = _rows.choose_second(
+            rows, count, seed, None if values is None else Labels(values, self.classes)
+        )
         return self[~second], self[second]
 
     def transform(self, fitted: Any) -> "Dataset":

@@ -225,7 +225,12 @@ def read_quietly(data: Any, **reading: Any) -> tuple[NDArray[Any], list[str]]:
 
 
 def read(
-    data: Any, *, columns: Iterable[str] | None = None, key: str | None = None, nulls: str = "reject", progress: bool = False
+    data: Any,
+    *,
+    columns: Iterable[str] | None = None,
+    key: str | None = None,
+    nulls: str = "reject",
+    progress: bool = False,
 ) -> NDArray[Any]:
     """The features that `encode` would take from `data`, as a new 2-D NumPy array.
 

@@ -43,7 +43,11 @@ def _step(**arrays: Any) -> Step:
 
 
 def _centering(fitted: Any, center: Any, spread: Any, **bounds: Any) -> Step:
-    scale = np.ones(getattr(fitted, "n_features_in_", ())) if spread is None else 1 / np.asarray(spread, np.float64)
+    scale = (
+        np.ones(getattr(fitted, "n_features_in_", ()))
+        if spread is None
+        else 1 / np.asarray(spread, np.float64)
+    )
     return _step(center=center, scale=scale, **bounds)
 
 

@@ -7,8 +7,8 @@ static qdp_status check_rows(const int64_t *rows, int64_t count, int64_t total, 
     if (count) QDP_TRY(qdp_require(rows, "the list of rows", err));
     for (int64_t i = 0; i < count; i++)
         if (rows[i] < 0 || rows[i] >= total)
-            return qdp_fail(err, QDP_ERR_ARGUMENT, "row %" PRId64 " is out of range: the data has %" PRId64 " rows",
-                            rows[i], total);
+            return qdp_fail(err, QDP_ERR_ARGUMENT,
+                            "row %" PRId64 " is out of range: the data has %" PRId64 " rows", rows[i], total);
     return QDP_OK;
 }
 

@@ -76,7 +76,8 @@ static qdp_status name_columns(qdp_source *source, const qdp_given_labels *given
     qdp_columns *columns = &source->columns;
     const char *features = given->features_name;
     const qdp_source_options opt = {.columns = &features, .column_count = 1, .labels = given->name};
-    QDP_TRY(qdp_columns_add(columns, features, strlen(features), "list", QDP_COLUMN_LIST, source->dtype, err));
+    QDP_TRY(
+        qdp_columns_add(columns, features, strlen(features), "list", QDP_COLUMN_LIST, source->dtype, err));
     if (given->name)
         QDP_TRY(qdp_columns_add(columns, given->name, strlen(given->name),
                                 given->texts ? "text" : qdp_dtype_name(given->dtype),

@@ -44,11 +44,12 @@ static bool holds_bytes(const qdp_column *column) {
 /* The Python package takes this error as its cue to decode the column. */
 static qdp_status fail_blob(const qdp_column *column, const char *reason, qdp_error *err) {
     qdp_status status = holds_bytes(column) ? QDP_ERR_UNSUPPORTED : QDP_ERR_DATA;
-    return qdp_fail(err, status,
-                    "column '%s' holds images, sound or other packed bytes, and %s. Only the Python package "
-                    "decodes images, from the bytes in a Parquet or Arrow file or in a table; otherwise save the "
-                    "values as a list of numbers, or " CHOOSE_OTHERS,
-                    qdp_printable_string(column->name).text, reason);
+    return qdp_fail(
+        err, status,
+        "column '%s' holds images, sound or other packed bytes, and %s. Only the Python package "
+        "decodes images, from the bytes in a Parquet or Arrow file or in a table; otherwise save the "
+        "values as a list of numbers, or " CHOOSE_OTHERS,
+        qdp_printable_string(column->name).text, reason);
 }
 
 static qdp_status take(qdp_columns *columns, qdp_column *column, qdp_error *err) {
@@ -228,7 +229,9 @@ static qdp_status take_numbers(qdp_columns *columns, bool with_empty, bool with_
 static qdp_status refuse_blobs(const qdp_columns *columns, qdp_error *err) {
     for (const qdp_column *column = columns->items; column < columns->items + columns->count; column++)
         if (qdp_column_is_open(columns, column) && qdp_column_is_blob(columns, column))
-            return qdp_columns_have_real_features(columns, column) ? QDP_OK : fail_blob(column, "no other column looks like features", err);
+            return qdp_columns_have_real_features(columns, column)
+                       ? QDP_OK
+                       : fail_blob(column, "no other column looks like features", err);
     return QDP_OK;
 }
 

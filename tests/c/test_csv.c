@@ -312,8 +312,7 @@ static bool passes(const csv_case *c, const void *bytes, size_t size) {
     if (rc) (void)fprintf(out, "!row %" PRId64 ": %s", err.row, err.message);
     (void)fclose(out);
     qdp_status refusal = strstr(got, "Python package") ? QDP_ERR_UNSUPPORTED : QDP_ERR_DATA;
-    bool right =
-        c->want[0] == '!' ? rc == refusal && strstr(got, c->want + 1) : strcmp(got, c->want) == 0;
+    bool right = c->want[0] == '!' ? rc == refusal && strstr(got, c->want + 1) : strcmp(got, c->want) == 0;
     bool noted = !c->note || says(qdp_source_borrow_note, source, c->note);
     const char *first = qdp_source_borrow_warning(source, 0);
     bool warned = c->warning ? says(qdp_source_borrow_warning, source, c->warning) : rc || !first;

@@ -11,8 +11,8 @@ static const double center[] = {1, 2, 3}, scale[] = {2, 2, -1}, matrix[] = {1, 0
 static const double offset[] = {10, 20}, low[] = {-INFINITY, 19}, high[] = {15, INFINITY};
 
 static const qdp_transform_step scaling = {sizeof scaling, 3, 3, .center = center, .scale = scale};
-static const qdp_transform_step projection = {
-    sizeof projection, 3, 2, .matrix = matrix, .offset = offset, .low = low, .high = high};
+static const qdp_transform_step projection = {sizeof projection, 3,          2,           .matrix = matrix,
+                                              .offset = offset,  .low = low, .high = high};
 static const qdp_transform_step doubling = {sizeof doubling, 2, 2, .scale = scale};
 
 static qdp_status create_chain(qdp_transform **out, qdp_error *err) {
@@ -92,7 +92,8 @@ static void test_subsets_of_wide_and_narrow_rows(void **state) {
     for (size_t i = 0; i < QDP_COUNTOF(widths) * QDP_COUNTOF(choices); i++) {
         const int64_t width = widths[i / 2], *rows = choices[i % 2];
         float *x = random_matrix(1, 6, width), *want = random_matrix(2, 4, width);
-        for (int row = 0; row < 4; row++) memcpy(want + row * width, x + rows[row] * width, (size_t)width * 4);
+        for (int row = 0; row < 4; row++)
+            memcpy(want + row * width, x + rows[row] * width, (size_t)width * 4);
         qdp_source *whole = streamed_source(x, 6, width), *chosen;
         qdp_states *states;
         assert_fails(qdp_source_from_indices(engine, whole, (int64_t[]){6}, 1, NULL, &chosen, &err),

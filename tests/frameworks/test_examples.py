@@ -38,7 +38,12 @@ def test_example(path, tmp_path):
         pytest.skip(f"needs {', '.join(missing)}")
     environment = {**os.environ, "OMP_NUM_THREADS": "1"}  # tensors this small only make more threads spin
     done = subprocess.run(
-        [sys.executable, path, *arguments_for(path, tmp_path)], cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600
+        [sys.executable, path, *arguments_for(path, tmp_path)],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=600,
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout

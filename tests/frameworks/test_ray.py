@@ -84,6 +84,14 @@ def test_kernel_of_a_tensor_column_against_an_array(ray):
     np.testing.assert_allclose(found, qdp.kernel(X[:70], X[70:], "angle"), atol=1e-12)
 
 
+def test_a_transform_reaches_every_batch(ray):
+    data = qdp.Dataset(dataset_of(ray, X)).transform((2, -1))
+    encoded = qdp.ray.encode(data, keep="id", concurrency=1)
+    np.testing.assert_allclose(states_by_id(encoded), qdp.encode(2 * X - 1), atol=1e-6)
+    with pytest.raises(qdp.Error, match="has no row numbers"):
+        qdp.ray.encode(data[:10])
+
+
 def test_encode_of_a_tensor_column(ray):
     encoded = qdp.ray.encode(ray.data.from_numpy(X).add_column("id", lambda frame: frame.index), keep="id")
     np.testing.assert_allclose(states_by_id(encoded), qdp.encode(X), atol=1e-6)

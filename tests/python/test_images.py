@@ -134,7 +134,9 @@ def test_sizes_modes_and_orientation():
 
 def test_only_a_dataset_object_is_followed_to_its_paths(tmp_path):
     (tmp_path / "a.png").write_bytes(FILES[0])
-    table = pa.table({"image": pa.array([{"bytes": None, "path": str(tmp_path / "a.png")}], table_of().schema[0].type)})
+    table = pa.table(
+        {"image": pa.array([{"bytes": None, "path": str(tmp_path / "a.png")}], table_of().schema[0].type)}
+    )
     np.testing.assert_array_equal(qdp.read(in_form("datasets", table, tmp_path)), ROWS[:1])
     with pytest.raises(qdp.Error, match="has only the image's path"):
         qdp.read(in_form("parquet", table, tmp_path))
@@ -178,6 +180,7 @@ def test_a_folder_with_a_subfolder_for_each_class(tmp_path):
     assert qdp.Dataset(root, classes=["eel", "dog", "cat"])[2:].labels.tolist() == [1, 1, 0]
     assert next(iter(qdp.Loader(root, batch_size=3, device="cpu")))[1].tolist() == [0, 0, 1]
     assert qdp.Dataset(root / "cat").labels is None
+    assert qdp.Dataset(write_folder(tmp_path / "_one", ["cat", "cat"])).classes == ["cat"]
     np.testing.assert_array_equal(qdp.read(root / "eel/4.png"), ROWS[4:5])
     np.testing.assert_array_equal(qdp.read(f"{root}/**/*.BMP"), ROWS[[1, 3]])
 

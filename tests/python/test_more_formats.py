@@ -92,7 +92,9 @@ def test_json_lines(tmp_path):
         assert_holds(qdp.Dataset(as_saved_on_windows(path), labels="kind"), [0, 1, 1, 0], ["dog", "kitten"])
 
 
-@pytest.mark.parametrize("how", [{}, {"orient": "split"}, {"orient": "index", "indent": 2}, {"orient": "records"}])
+@pytest.mark.parametrize(
+    "how", [{}, {"orient": "split"}, {"orient": "index", "indent": 2}, {"orient": "records"}]
+)
 def test_other_json_is_refused(how, tmp_path):
     pd.DataFrame(X).to_json(tmp_path / "a.json", **how)
     with pytest.raises(qdp.Error, match=r"pandas\.read_json"):

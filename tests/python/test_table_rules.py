@@ -252,9 +252,7 @@ CASES = {
         {"p": [{"e": [1]}] * 3, "f": ROWS}, Gives({"f": ROWS}), unlike=NO_CSV
     ),
     "image": Case({"image": IMAGES, "label": DIGITS}, Gives(IMAGE_ERROR), unlike=NO_CSV),
-    "image and its labels": Case(
-        {"image": IMAGES, "y": DIGITS}, Gives(IMAGE_ERROR), {"labels": "y"}, NO_CSV
-    ),
+    "image and its labels": Case({"image": IMAGES, "y": DIGITS}, Gives(IMAGE_ERROR), {"labels": "y"}, NO_CSV),
     "image and its size": Case(
         {"image": [{"height": 1, "width": 2, "data": PACKED[0]}] * 3, "fine_label": DIGITS, "id": DIGITS},
         Gives(f"'image.data' {BLOB_ERROR}"),

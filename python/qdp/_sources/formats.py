@@ -5,7 +5,19 @@ from collections.abc import Callable
 
 from .. import _native
 from .._errors import ArgumentError, DataError, UnsupportedError
-from . import hdf5, image_columns, json_lines, libsvm, matlab, matrix_market, npz, pytorch, safetensors, sparse_arff, tensorproto
+from . import (
+    hdf5,
+    image_columns,
+    json_lines,
+    libsvm,
+    matlab,
+    matrix_market,
+    npz,
+    pytorch,
+    safetensors,
+    sparse_arff,
+    tensorproto,
+)
 from .files import File
 from .selection import Selection
 

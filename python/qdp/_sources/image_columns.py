@@ -43,11 +43,15 @@ def _choose(schema: Any, selection: Selection, refusal: UnsupportedError) -> str
     structs = [name for name in structs if name not in (selection.exclude or ())]
     spellings: dict[str, str] = {f"{name}.bytes": name for name in structs}
     spellings |= {field.name: field.name for field in schema if _is_bytes(field.type)}
-    name: str | None = next((name for spelt, name in spellings.items() if f"column '{spelt}' " in str(refusal)), None)
+    name: str | None = next(
+        (name for spelt, name in spellings.items() if f"column '{spelt}' " in str(refusal)), None
+    )
     if name is None:
         raise refusal
     if selection.columns is not None and len(selection.columns) > 1:
-        raise DataError(f"column {name!r} holds images, which cannot be joined with other features; name it alone")
+        raise DataError(
+            f"column {name!r} holds images, which cannot be joined with other features; name it alone"
+        )
     if selection.columns is None and len(structs) > 1:
         raise DataError(f"there is more than one column of images ({listing(structs)}); choose with columns=")
     return name
@@ -87,7 +91,9 @@ def _open(
         try:
             if follows_paths:
                 return Path(cell["path"]).read_bytes()
-            problem = "a file's paths are not followed, so load it with datasets, or pass the folder of images"
+            problem = (
+                "a file's paths are not followed, so load it with datasets, or pass the folder of images"
+            )
         except OSError as cause:
             problem = str(cause.strerror)
         raise DataError(f"column {column!r} has only the image's path, {cell['path']!r:.200}: {problem}", row)
@@ -112,7 +118,9 @@ def open_table(
     column = _choose(table.schema, selection, refusal)
     chunks = table[column].chunks
     counts = list(map(len, chunks))
-    return _open(name, column, counts, chunks.__getitem__, table, selection, refusal, follows_paths=follows_paths)
+    return _open(
+        name, column, counts, chunks.__getitem__, table, selection, refusal, follows_paths=follows_paths
+    )
 
 
 def _open_parquet(file: File, selection: Selection, refusal: UnsupportedError) -> _native.Source:

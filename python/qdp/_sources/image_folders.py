@@ -1,6 +1,5 @@
 """Image files, with a subfolder for each class or with none."""
 
-import os
 import posixpath
 from collections import defaultdict
 
@@ -25,10 +24,12 @@ def are_images(files: list[File]) -> bool:
 def _folders(paths: list[str], files: list[File]) -> list[list[str]]:
     """Those of each file below the directory that was named, or else below the one that holds them all."""
     parents = [posixpath.dirname(file.name).split("/") for file in files]
-    depth = len(os.path.commonprefix(parents))
-    named = paths[0].rstrip("/").split("/")
-    if len(paths) == 1 and parents[0][: len(named)] == named and len(named) + 1 == depth == max(map(len, parents)):
-        depth -= 1  # a single class
+    first, last, depth = min(parents), max(parents), 0  # what these two share, all do
+    while depth < len(first) and first[depth] == last[depth]:
+        depth += 1
+    is_one_class = first == last and first[:-1] == paths[0].rstrip("/").split("/")
+    if is_one_class and len(paths) == 1:
+        depth -= 1
     return [parent[depth:] for parent in parents]
 
 
@@ -62,9 +63,17 @@ def open_files(paths: list[str], found: list[File], selection: Selection) -> _na
         with reading(files[row].name):
             return files[row].read(0, files[row].size)
 
-    source = images.open_images(name, len(files), fetch, lambda row: f"the image {files[row].name!r}", selection)
+    source = images.open_images(
+        name, len(files), fetch, lambda row: f"the image {files[row].name!r}", selection
+    )
     if len(files) < len(found):
         others = listing([file.name for file in found if not _is_image(file)])
-        warning = f"files that are not named as images are left out: {others}; a glob can name the images alone"
+        warning = (
+            f"files that are not named as images are left out: {others}; a glob can name the images alone"
+        )
         _native.add_warning(source, warning.encode(errors="backslashreplace"))
-    return source if classes is None else labelled.attach(source, "image", labelled.OWN, np.array(classes, object))
+    return (
+        source
+        if classes is None
+        else labelled.attach(source, "image", labelled.OWN, np.array(classes, object))
+    )

@@ -20,20 +20,24 @@ _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pbm", ".pgm", ".ppm")
 
 _MODEL_ROWS = 16  # the first that can be decoded among so many is the model
-# Smaller images spend their time in Python, so threads that decoded them at once would only fight for the GIL.
+# Smaller images spend their time in Python, so several threads would only fight for the GIL.
 _LEAST_PARALLEL_PIXELS = 64 * 64
 
 Fetch = Callable[[int], bytes | None]  # a row's file; called on several threads
 
 
 class _Images:
-    def __init__(self, count: int, fetch: Fetch, describe: Callable[[int], str], selection: Selection) -> None:
+    def __init__(
+        self, count: int, fetch: Fetch, describe: Callable[[int], str], selection: Selection
+    ) -> None:
         self._pillow = require("PIL.Image", "images", "reading images")
         self._operations = require("PIL.ImageOps", "images", "reading images")
         self._count, self._fetch, self._describe = count, fetch, describe
         self._size = selection.image_size
         self._gallery = selection.gallery or Gallery()
-        self._kept: tuple[NDArray[Any], NDArray[np.bool_]] | None = None  # pixels, and the rows that have them
+        self._kept: tuple[NDArray[Any], NDArray[np.bool_]] | None = (
+            None  # pixels, and the rows that have them
+        )
         self._keeping = threading.Lock()
         self.model = self._gallery.model = self._gallery.model or self._find_model()
 
@@ -49,7 +53,11 @@ class _Images:
             image.load()
             if "exif" in image.info:
                 image = self._operations.exif_transpose(image)
-            return image.convert("RGBA" if image.has_transparency_data else "RGB") if image.mode == "P" else image
+            return (
+                image.convert("RGBA" if image.has_transparency_data else "RGB")
+                if image.mode == "P"
+                else image
+            )
         except self._pillow.UnidentifiedImageError:
             raise self._fail(row, f"is damaged, or in none of the formats {', '.join(_FORMATS)}") from None
         except (self._pillow.DecompressionBombError, self._pillow.DecompressionBombWarning) as cause:
@@ -86,8 +94,8 @@ class _Images:
         if self._size is None and image.size != model.size:
             raise self._fail(
                 row,
-                f"is {image.height} x {image.width} pixels, but the first is {model.size[1]} x {model.size[0]}; "
-                "resize them with qdp.Dataset(data, image_size=(height, width))",
+                f"is {image.height} x {image.width} pixels, but the first is "
+                f"{model.size[1]} x {model.size[0]}; resize them with qdp.Dataset(data, image_size=...)",
             )
         return self._pixels(image)
 
@@ -98,6 +106,12 @@ class _Images:
                 self._kept = np.empty(shape, dtype), np.zeros(self._count, bool)
         return self._kept
 
+    def _read_once(self, row: int, pixels: NDArray[Any], is_kept: NDArray[np.bool_]) -> NDArray[Any]:
+        if not is_kept[row]:
+            pixels[row] = self._read(row)
+            is_kept[row] = True
+        return pixels[row, ...]
+
     def fill(self, first: int, window: NDArray[Any]) -> None:
         rows, kept = slice(first, first + len(window)), self._room_to_keep()
         if kept is not None and kept[1][rows].all():
@@ -105,16 +119,18 @@ class _Images:
             return
         is_small = self.model.size[0] * self.model.size[1] < _LEAST_PARALLEL_PIXELS
         with self._gallery.turn if is_small else contextlib.nullcontext():
-            for place in range(len(window)):
+            for row in range(rows.start, rows.stop):
                 _native.check_wanted()
-                is_kept = kept is not None and kept[1][first + place]
-                window[place] = kept[0][first + place] if kept and is_kept else self._read(first + place)
-        if kept is not None:
-            kept[0][rows], kept[1][rows] = window, True
+                window[row - first] = self._read(row) if kept is None else self._read_once(row, *kept)
 
 
 def open_images(
-    name: str, count: int, fetch: Fetch, describe: Callable[[int], str], selection: Selection, chunk_rows: int = 0
+    name: str,
+    count: int,
+    fetch: Fetch,
+    describe: Callable[[int], str],
+    selection: Selection,
+    chunk_rows: int = 0,
 ) -> _native.Source:
     """There is at least one. `describe` names a row's image in a message."""
     images = _Images(count, fetch, describe, selection)

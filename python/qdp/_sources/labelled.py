@@ -24,17 +24,21 @@ def _encode_texts(name: str, items: list[Any]) -> tuple[NDArray[np.int64], tuple
                 raise DataError(f"row {row}: the label in {name!r} holds a NUL character", row)
             values[row] = numbers.setdefault(text, len(numbers))
         elif item is not None:
-            raise DataError(f"row {row}: the label in {name!r} is {item!r:.60}; expected one number or text", row)
+            raise DataError(
+                f"row {row}: the label in {name!r} is {item!r:.60}; expected one number or text", row
+            )
     return values, tuple(numbers)
 
 
-def attach(features: _native.Source, features_name: str, name: str | None = None, labels: Any = ()) -> _native.Source:
+def attach(
+    features: _native.Source, features_name: str, name: str | None = None, labels: Any = ()
+) -> _native.Source:
     """`labels` is an array of numbers, in which NaN is a null; or of texts, in which None is."""
     values, texts = np.asarray(labels), None
     if values.size != max(values.shape, default=0) or values.dtype.kind not in "biufOUTS":
         raise DataError(
-            f"{name!r} holds {values.dtype} of the shape {values.shape}, but a label in a file is one number or "
-            "text; pass the array itself as labels="
+            f"{name!r} holds {values.dtype} of the shape {values.shape}, but a label in a file is one "
+            "number or text; pass the array itself as labels="
         )
     if values.dtype == np.uint64 and values.size and values.max() >= 2**63:
         raise DataError(f"{name!r} holds a label of 2^63 or more; pass the array itself as labels=")
@@ -62,7 +66,9 @@ def whole_if_possible(labels: NDArray[Any]) -> NDArray[Any]:
 def check_own(selection: Selection, what: str) -> None:
     """For a format whose labels need no name."""
     if selection.labels not in (None, OWN):
-        raise ArgumentError(f"{what} has no column {selection.labels!r}; it has its own labels without labels=")
+        raise ArgumentError(
+            f"{what} has no column {selection.labels!r}; it has its own labels without labels="
+        )
 
 
 def read_numbers(source: _native.Source) -> NDArray[Any]:

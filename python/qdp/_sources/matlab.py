@@ -24,7 +24,9 @@ def _load(file: File, selection: Selection, with_text: bool) -> tuple[str, Any]:
         names = [name for name, kind in kinds.items() if kind == "sparse" or MATLAB_NUMBERS.fullmatch(kind)]
         if selection.key in kinds and selection.key not in names:
             if not with_text or kinds[selection.key] not in ("char", "cell"):
-                raise DataError(f"{file.name}: {selection.key!r} is a {kinds[selection.key]}; expected numbers")
+                raise DataError(
+                    f"{file.name}: {selection.key!r} is a {kinds[selection.key]}; expected numbers"
+                )
             names.append(selection.key)
         key = selection.pick(names, file.name)
         return f"{file.name}[{key!r}]", scipy_io.loadmat(stream, variable_names=[key])[key]
@@ -50,6 +52,4 @@ def _read_labels(file: File, selection: Selection) -> Any:
 
 
 def open_file(file: File, selection: Selection) -> _native.Source:
-    return labelled.with_second_array(
-        partial(_open_array, file), selection, partial(_read_labels, file)
-    )
+    return labelled.with_second_array(partial(_open_array, file), selection, partial(_read_labels, file))

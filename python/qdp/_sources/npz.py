@@ -46,6 +46,4 @@ def _read_array(file: File, selection: Selection) -> Any:
 
 
 def open_file(file: File, selection: Selection) -> _native.Source:
-    return labelled.with_second_array(
-        partial(_open_array, file), selection, partial(_read_array, file)
-    )
+    return labelled.with_second_array(partial(_open_array, file), selection, partial(_read_array, file))

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from .. import _arrays, _host, _native
 from .._errors import DataError, Error, require
 from .._guesses import warn_caller
-from . import labelled, is_sparse_tensor, matrices, sparse
+from . import is_sparse_tensor, labelled, matrices, sparse
 from .files import File
 from .selection import Selection
 

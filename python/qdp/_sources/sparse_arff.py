@@ -40,7 +40,9 @@ def open_file(file: File, selection: Selection) -> _native.Source:
 
     def open_values(features: list[int], label: int) -> _native.Source:
         if label >= 0:
-            labels.extend(row.get(label, None if types[label] == "STRING" else omitted[label]) for row in rows)
+            labels.extend(
+                row.get(label, None if types[label] == "STRING" else omitted[label]) for row in rows
+            )
         filled = {place: omitted[place] for place in features if float(omitted[place]) != 0}
         wanted, matrix = set(features), scipy_sparse.lil_array((len(rows), len(names)))
         for number, row in enumerate(rows):
@@ -53,7 +55,9 @@ def open_file(file: File, selection: Selection) -> _native.Source:
         return sparse.from_matrix(file.name, matrix.tocsr()[:, features])
 
     columns = tuple(
-        Column(encode_name(name), "numeric" if is_number else "text", Holds.NUMBERS if is_number else Holds.TEXT)
+        Column(
+            encode_name(name), "numeric" if is_number else "text", Holds.NUMBERS if is_number else Holds.TEXT
+        )
         for name, is_number in zip(names, has_numbers, strict=True)
     )
     source = _native.source_from_frame(columns, len(rows), selection.native(file.name), open_values)

@@ -29,7 +29,9 @@ def open_stream(table: Any, selection: Selection, _engine: _native.Engine) -> _n
     return source
 
 
-def open_table(table: Any, selection: Selection, engine: _native.Engine, follows_paths: bool = False) -> _native.Source:
+def open_table(
+    table: Any, selection: Selection, engine: _native.Engine, follows_paths: bool = False
+) -> _native.Source:
     """A table in memory. Counting it copies nothing, and makes it seekable.
 
     `follows_paths` is whether an image that has only a path is read from there.

@@ -26,8 +26,8 @@ def unpack(data: Any) -> Contents | None:
         return None
     if not 1 <= len(data.tensors) <= 2:
         raise ArgumentError(
-            f"the TensorDataset has {len(data.tensors)} tensors; expected the features and perhaps the labels. "
-            "Pass qdp.Dataset(features, labels=labels)"
+            f"the TensorDataset has {len(data.tensors)} tensors; expected the features and perhaps the "
+            "labels. Pass qdp.Dataset(features, labels=labels)"
         )
     features, labels = data.tensors[0], data.tensors[1] if len(data.tensors) == 2 else None
     return Contents(features[:, None] if features.ndim == 1 else features, labels, None)

@@ -124,8 +124,7 @@ static qdp_status add_attribute(qdp_arff_header *header, const char *p, const qd
 static qdp_status look_at_first_row(qdp_arff_header *header, const char *row, qdp_error *err) {
     header->has_commas = header->count == 1 || memchr(row, ',', (size_t)(qdp_csv_find_break(row) - row));
     if (*row != '{') return QDP_OK;
-    return qdp_fail(
-        err, QDP_ERR_UNSUPPORTED, QDP_NEEDS_PYTHON("an ARFF file with sparse rows"));
+    return qdp_fail(err, QDP_ERR_UNSUPPORTED, QDP_NEEDS_PYTHON("an ARFF file with sparse rows"));
 }
 
 /* Reads the whole lines of an excerpt that starts the text. They settle it once they show a row, or that this

@@ -121,6 +121,6 @@ qdp_status qdp_csv_refuse_other_formats(const qdp_csv_excerpt *excerpt, const qd
     verdict found = judge_libsvm(excerpt);
     *may_be_libsvm = found == PERHAPS_LIBSVM;
     if (found != SURELY_LIBSVM) return QDP_OK;
-    return qdp_fail(
-        err, QDP_ERR_UNSUPPORTED, QDP_NEEDS_PYTHON("a LIBSVM (SVMlight) file of index:value pairs"));
+    return qdp_fail(err, QDP_ERR_UNSUPPORTED,
+                    QDP_NEEDS_PYTHON("a LIBSVM (SVMlight) file of index:value pairs"));
 }

@@ -52,10 +52,11 @@ qdp_status qdp_csv_remark_on_layout(qdp_csv_table *table, const qdp_csv_sample *
     qdp_source *source = &table->source;
     QDP_TRY(note_titles(source, sample, layout->titles_end, err));
     if (sample->may_be_libsvm)
-        QDP_TRY(qdp_source_add_warning(
-            source, err,
-            "the fields such as 1:2 are taken for text, but this may be a LIBSVM (SVMlight) file; if so, pass "
-            "the matrix from sklearn.datasets.load_svmlight_file(path), and if it is none, name the features with `columns` (--columns)"));
+        QDP_TRY(qdp_source_add_warning(source, err,
+                                       "the fields such as 1:2 are taken for text, but this may be a LIBSVM "
+                                       "(SVMlight) file; if so, pass "
+                                       "the matrix from sklearn.datasets.load_svmlight_file(path), and if it "
+                                       "is none, name the features with `columns` (--columns)"));
     if (layout->row_could_be_names) {
         const qdp_csv_record *row = &sample->records[layout->first_row];
         QDP_TRY(qdp_source_add_warning(

@@ -1,5 +1,5 @@
-/* Scans the whole in stretches, which end where a gap is worth a jump, and hands out the stretches' own pieces.
- * So a subset is read by as many threads as its whole is. */
+/* Scans the whole in stretches, which end where a gap is worth a jump, and hands out the stretches' own
+ * pieces. So a subset is read by as many threads as its whole is. */
 #include "sources/subset/rising.h"
 
 #include "base/abandon.h"
@@ -222,8 +222,9 @@ static qdp_status read_labels(qdp_source *source, int64_t first_row, int64_t row
         if (first >= sieve.end) sieve.end = stretch_end(source, QDP_COST_OF_LABELS, first, first_row + rows);
         sieve.number = sieve.numbers[first];
         qdp_error cause;
-        qdp_status rc = whole->ops->read_labels(whole, sieve.number, sieve.numbers[sieve.end - 1] + 1 - sieve.number,
-                                                scratch, sift_label, &sieve, &cause);
+        qdp_status rc =
+            whole->ops->read_labels(whole, sieve.number, sieve.numbers[sieve.end - 1] + 1 - sieve.number,
+                                    scratch, sift_label, &sieve, &cause);
         if (rc && !sieve.relay.status) rc = qdp_sieve_judge(source, first, sieve.row, &cause);
         if (rc) return qdp_fail_with(err, &cause);
         if (sieve.row == first) return qdp_fail_row(err, first, "the label is missing: the input is damaged");
@@ -235,7 +236,8 @@ static qdp_status read_labels(qdp_source *source, int64_t first_row, int64_t row
 
 static qdp_status estimate(qdp_source *source, qdp_cost_subject subject, qdp_cost *cost, qdp_error *err) {
     const qdp_draw *drawn = &source->drawn;
-    return qdp_estimate_share(drawn->whole, drawn->rows[source->rows - 1] + 1 - drawn->rows[0], subject, cost, err);
+    return qdp_estimate_share(drawn->whole, drawn->rows[source->rows - 1] + 1 - drawn->rows[0], subject, cost,
+                              err);
 }
 
 static const qdp_source_ops ops = {.scan_begin = begin,

@@ -41,7 +41,8 @@ static void copy_wanted(const qdp_sieve *sieve, const char *values, int64_t coun
 static qdp_status commit(qdp_sink *base, const void *values, int64_t count, qdp_error *err) {
     qdp_sieve *sieve = (qdp_sieve *)base;
     const qdp_block *block = &sieve->block;
-    int64_t wanted = qdp_min(sieve->end, qdp_sieve_position(sieve->subset, block->position + count)) - sieve->next;
+    int64_t wanted =
+        qdp_min(sieve->end, qdp_sieve_position(sieve->subset, block->position + count)) - sieve->next;
     if (wanted <= 0) return QDP_OK;
     if (count > block->count || qdp_sieve_position(sieve->subset, block->position) > sieve->next)
         return fail_count(err);
@@ -102,7 +103,8 @@ qdp_status qdp_sieve_fill(qdp_sieve *sieve, int64_t end, qdp_scratch *scratch, q
     const int64_t *numbers = subset->drawn.rows, width = subset->width;
     sieve->end = end;
     for (bool is_stuck = false; sieve->next < end;) {
-        /* Some formats find a bad row before they give those in front of it, so a row may have to go alone. */
+        /* Some formats find a bad row before they give those in front of it, so a row may have to go alone.
+         */
         int64_t first = sieve->next / width, last = is_stuck ? first : (end - 1) / width;
         qdp_status rc = scan_here(sieve, numbers[first], numbers[last] + 1, scratch, err);
         if (sieve->status) return rc;
