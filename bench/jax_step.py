@@ -6,7 +6,7 @@ from typing import Any
 import qdp
 
 from . import circuit_peers as peers
-from .circuits import JAX, time_peer, step_inputs
+from .circuits import JAX, step_inputs, time_peer
 from .machine import Machine
 from .rows import Row, times_faster
 
