@@ -18,11 +18,15 @@ enum {
 /* The steps of three states can be added, and their bits then counted at once. */
 typedef struct {
     uint32_t value; /* the least that it stands for */
-    uint32_t step; /* from the lowest: a byte of the value's bits, a byte of the next state's, and its base */
+    uint32_t step;  /* from the lowest: a byte of all its bits, a byte of those for the next state, and that
+                       one's base */
 } qdp_fse_state;
 
-QDP_INLINE uint32_t qdp_fse_value_bits(uint32_t step) { return step & 0xFF; }
+QDP_INLINE uint32_t qdp_fse_all_bits(uint32_t step) { return step & 0xFF; }
 QDP_INLINE uint32_t qdp_fse_state_bits(uint32_t step) { return step >> 8 & 0xFF; }
+QDP_INLINE uint32_t qdp_fse_value_bits(uint32_t step) {
+    return qdp_fse_all_bits(step) - qdp_fse_state_bits(step);
+}
 QDP_INLINE uint32_t qdp_fse_next(uint32_t step, uint32_t bits) {
     return (step >> 16) + qdp_low_bits(bits, qdp_fse_state_bits(step));
 }
@@ -112,7 +116,7 @@ QDP_INLINE void qdp_fse_build(qdp_fse_kind kind, int16_t *counts, uint32_t log, 
     }
     for (uint32_t i = 0; i < size; i++) {
         uint32_t step = states[i].step, turn = (uint32_t)counts[step >> 8]++, bits = log - qdp_top_bit(turn);
-        states[i].step = ((turn << bits) - size) << 16 | bits << 8 | qdp_fse_value_bits(step);
+        states[i].step = ((turn << bits) - size) << 16 | bits << 8 | (bits + (step & 0xFF));
     }
 }
 

@@ -35,8 +35,7 @@ QDP_INLINE void qdp_next_sequence(const uint8_t *load, uint32_t start, const qdp
     uint32_t literals = tables->states[QDP_FSE_LITERALS][spot->states[QDP_FSE_LITERALS]].step;
     uint32_t offsets = tables->states[QDP_FSE_OFFSETS][spot->states[QDP_FSE_OFFSETS]].step;
     uint32_t matches = tables->states[QDP_FSE_MATCHES][spot->states[QDP_FSE_MATCHES]].step;
-    uint32_t sum = literals + offsets + matches;
-    spot->bits -= (int32_t)(qdp_fse_value_bits(sum) + qdp_fse_state_bits(sum));
+    spot->bits -= (int32_t)qdp_fse_all_bits(literals + offsets + matches);
     uint32_t bits = qdp_stream_bits(load, start, spot->bits);
     spot->states[QDP_FSE_OFFSETS] = qdp_fse_next(offsets, bits);
     spot->states[QDP_FSE_MATCHES] = qdp_fse_next(matches, bits >> qdp_fse_state_bits(offsets));

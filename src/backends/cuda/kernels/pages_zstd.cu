@@ -19,30 +19,45 @@ KERNEL(pages_zstd_find, QDP_WARP) {
     if (threadIdx.x == 0 && !qdp_find_blocks(p.load, &p.layout, blockIdx.x)) refuse(p);
 }
 
-__device__ inline void prefetch([[maybe_unused]] const uint8_t *place) {
-#ifdef __NVCC__
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(place));
-#endif
-}
+/* Some of a stream in shared memory, which the next step waits less for. */
+struct excerpt {
+    static constexpr uint32_t BYTES = 4096;
+    uint8_t *bytes;
+    uint32_t place; /* of those, in the load */
+
+    /* Makes it hold the eight bytes from a place on, and all that a batch can take before them. */
+    __device__ void cover(const uint8_t *load, uint32_t wanted) {
+        if (place + QDP_LOAD_SLACK <= wanted || place == 0) return;
+        place = qdp_max32((wanted & ~3U) + 8, BYTES) - BYTES;
+        __syncwarp();
+#pragma unroll 8
+        for (uint32_t at = 4 * threadIdx.x; at < BYTES; at += 4 * QDP_WARP)
+            qdp_store_word(bytes, at, qdp_load_word(load, place + at));
+        __syncwarp();
+    }
+};
 
 /* All lanes follow the states together. Each keeps the spot of one sequence in a batch, and reads its values.
  */
 __device__ inline bool decode_sequences(uint8_t *load, const qdp_zstd_block &block,
                                         const qdp_sequence_tables *tables, uint64_t *out, qdp_sequence &last,
                                         uint32_t recent[3]) {
+    __shared__ uint32_t words[excerpt::BYTES / 4];
+    excerpt near = {reinterpret_cast<uint8_t *>(words), QDP_LOAD_LIMIT};
     qdp_sequence_spot spot = qdp_first_sequence(load, &block, tables);
     for (uint32_t first = 0; first < block.sequence_count; first += QDP_WARP) {
         uint32_t count = qdp_min32(QDP_WARP, block.sequence_count - first);
         if (spot.bits < 0) return false;
-        prefetch(load + block.bits + spot.bits / 8 - threadIdx.x * (QDP_LOAD_SLACK / QDP_WARP));
+        near.cover(load, block.bits + spot.bits / 8);
+        uint32_t start = block.bits - near.place; /* which may wrap */
         qdp_sequence_spot own = spot;
 #pragma unroll 4
         for (uint32_t k = 0; k < count; k++) {
             if (k == threadIdx.x) own = spot;
-            qdp_next_sequence(load, block.bits, tables, &spot);
+            qdp_next_sequence(near.bytes, start, tables, &spot);
         }
-        qdp_sequence_values values =
-            qdp_read_sequence(load, block.bits, tables, own, first + threadIdx.x + 1 == block.sequence_count);
+        qdp_sequence_values values = qdp_read_sequence(near.bytes, start, tables, own,
+                                                       first + threadIdx.x + 1 == block.sequence_count);
         qdp_sequence sequence = {last.end + sum_up_to_lane(values.literals + values.match),
                                  last.literals_end + sum_up_to_lane(values.literals), 0};
 #pragma unroll 4
