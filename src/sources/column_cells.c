@@ -53,6 +53,22 @@ static bool is_vector(const qdp_cell *cell) {
     return (*p >= '0' && *p <= '9') || starts_with_any(p, elements, QDP_COUNTOF(elements));
 }
 
+/* A fraction with something joined on, as in 4.5:yes, or several fractions with keys, as in a=1.5 b=2.5. */
+static bool joins_numbers(const qdp_cell *cell) {
+    int fractions = 0;
+    for (const char *p = cell->begin; p < cell->end;) {
+        const char *end = p + strcspn(p, ":= ,;|");
+        if (end > cell->end) end = cell->end;
+        bool is_fraction =
+            memchr(p, '.', (size_t)(end - p)) && qdp_cell_is_number(qdp_csv_read_cell(p, end).kind);
+        if (is_fraction && p == cell->begin && *end == ':' && end[1] != ' ') return true;
+        bool has_key = p > cell->begin + 1 && (p[-1] == '=' || (p[-1] == ':' && p[-2] > '9'));
+        fractions += is_fraction && has_key;
+        p = end + 1;
+    }
+    return fractions > 1;
+}
+
 /* A PNG or JPEG file in base64, a data URL, or bytes as Python prints them. */
 static bool spells_bytes(const qdp_cell *cell) {
     static const char *const starts[] = {"iVBORw0KGgo", "/9j/",   "data:image/", "data:audio/",
@@ -70,7 +86,7 @@ bool qdp_spells_null(const char *text, size_t length) {
 static float *count_of(qdp_column_cells *cells, const qdp_cell *cell) {
     if (spells_bytes(cell)) return &cells->binary;
     if (is_vector(cell)) return &cells->vectors;
-    if (qdp_cell_is_number(cell->kind)) return &cells->numbers;
+    if (qdp_cell_is_number(cell->kind) || joins_numbers(cell)) return &cells->numbers;
     switch (qdp_csv_find_decoration(cell)) {
     case QDP_CSV_DECORATED: return &cells->measures;
     case QDP_CSV_PERHAPS_DECORATED: return &cells->decorated;

@@ -1,5 +1,7 @@
 """Lists of frames, tables and batches."""
 
+from collections import UserList, deque
+
 import numpy as np
 import pytest
 
@@ -37,6 +39,29 @@ def test_kinds_mix_and_columns_match_by_name(device):
     ]
     assert_reads(tuple(parts), X[:5], device)
     assert_reads(parts, X[:5, [2, 0]], device, columns=["c", "a"])
+
+
+def object_array(items):
+    array = np.empty(len(items), object)
+    for place, item in enumerate(items):
+        array[place] = item
+    return array
+
+
+@pytest.mark.parametrize("hold", [deque, UserList, object_array])
+def test_any_sequence_is_a_list(hold):
+    parts = hold([pd.DataFrame(columns(slice(0, 3))), pd.DataFrame(columns(slice(3, 6), "cab"))])
+    np.testing.assert_array_equal(qdp.read(parts), X, strict=True)
+    np.testing.assert_array_equal(qdp.read(hold(list(X))), X)
+
+
+@pytest.mark.parametrize("cells", [["4.5:yes", "0.25:no"], ["a=1.5 b=2.5", "a=0.5 b=1.5"]])
+def test_numbers_that_are_joined_to_text_are_not_left_out_in_silence(cells, tmp_path):
+    frame = pd.DataFrame({"a": [1.5, 2.5], "b": cells})
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    for table in (frame, tmp_path / "table.csv"):
+        with pytest.warns(qdp.DataWarning, match="column 'b' holds numbers"):
+            assert qdp.read(table).tolist() == [[1.5], [2.5]]
 
 
 def test_a_list_can_be_shuffled():

@@ -1,9 +1,10 @@
 """Every input that is not a plain array. Each module is imported when it is first needed."""
 
+import array
 import functools
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -16,6 +17,7 @@ from .selection import Selection
 Opener = Callable[[Any, Selection, _native.Engine], _native.Source]
 
 _SEQUENCES = (list, tuple)
+_OF_NUMBERS = (bytes, bytearray, memoryview, array.array, range)
 _TABLE_ATTRIBUTES = ("columns", "column_names", "schema", "projected_schema")
 _BY_PACKAGE = {
     "pandas": ("frames", "open_pandas"),
@@ -82,9 +84,16 @@ def is_dense_array(data: Any) -> bool:
     """Whether it is one of the two kinds of input that small calls in a loop have, which need no opener."""
     kind = type(data)
     if kind is np.ndarray:
-        return True
+        return not data.dtype.hasobject
     torch = sys.modules.get("torch")
     return torch is not None and kind is torch.Tensor and data.layout is torch.strided
+
+
+def items_of(data: Any) -> Iterable[Any]:
+    """The objects that a sequence or an array holds, if they could be tables."""
+    if isinstance(data, np.ndarray):
+        return data.flat if data.dtype == object else ()
+    return data if isinstance(data, Sequence) and not isinstance(data, _OF_NUMBERS) else ()
 
 
 def opener_for(data: Any) -> Opener | None:
@@ -92,9 +101,9 @@ def opener_for(data: Any) -> Opener | None:
     kind: type = type(data)
     if is_sparse_tensor(data):
         return _load("sparse", "open_tensor")
-    if issubclass(kind, _SEQUENCES):
-        if is_paths(data):
-            return _opener_of_type(str)
-        if any(map(is_table, set(map(type, data)))):
-            return _load("parts", "open_parts")
-    return _opener_of_type(kind)
+    if issubclass(kind, _SEQUENCES) and is_paths(data):
+        return _opener_of_type(str)
+    opener = _opener_of_type(kind)
+    if opener is None and any(map(is_table, set(map(type, items_of(data))))):
+        return _load("parts", "open_parts")
+    return opener

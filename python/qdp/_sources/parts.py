@@ -1,15 +1,15 @@
 """A list of frames, tables or batches, which are joined by rows as the files of a list are."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from .. import _native
 from .._errors import DataError, InputTypeError, naming
-from . import is_table, opener_for
+from . import is_table, items_of, opener_for
 from .selection import NativeSelection, Selection
 
 
-def open_parts(tables: Sequence[Any], selection: Selection, engine: _native.Engine) -> _native.Source:
+def open_parts(data: Any, selection: Selection, engine: _native.Engine) -> _native.Source:
+    tables = list(items_of(data))
     for place, table in enumerate(tables):
         kind: type = type(table)
         if not is_table(kind):

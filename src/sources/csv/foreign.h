@@ -4,8 +4,9 @@
 
 #include "sources/csv/text.h"
 
-/* Refuses MatrixMarket and LIBSVM by name. The excerpt holds the first lines. Times, scores and ratios look
- * like LIBSVM's pairs, so a table that may be either is let through, with *may_be_libsvm set. */
+/* Refuses MatrixMarket, LIBSVM, their kin and .ts files by name. The excerpt holds the first lines. Times,
+ * scores and ratios look like LIBSVM's pairs, so a table that may be either is let through, with
+ * *may_be_libsvm set. */
 qdp_status qdp_csv_refuse_other_formats(const qdp_csv_excerpt *excerpt, const qdp_source_options *opt,
                                         bool *may_be_libsvm, qdp_error *err);
 

@@ -68,12 +68,13 @@ static qdp_status make_text(qdp_column *column, const census *c, qdp_error *err)
     qdp_column_cells *cells = &column->cells;
     column->kind = QDP_COLUMN_TEXT;
     *cells = c->texts;
-    cells->numbers = c->numbers;
+    float joined = c->texts.numbers * weight; /* words that hold numbers */
+    cells->numbers = c->numbers + joined;
     cells->vectors *= weight;
     cells->measures *= weight;
     cells->decorated *= weight;
     cells->binary *= weight;
-    cells->words = c->words - cells->vectors - cells->measures - cells->decorated - cells->binary;
+    cells->words = c->words - joined - cells->vectors - cells->measures - cells->decorated - cells->binary;
     return set_type(column, "text", err);
 }
 
