@@ -54,6 +54,7 @@ def transform(machine: Machine) -> Iterator[Row]:
 
 
 def split(machine: Machine) -> Iterator[Row]:
+    """The tenth is all of Fashion-MNIST, 188 MB as floats. Less would stay in cache, and be unduly fast."""
     images, path = machine.fashion_mnist[0], machine.folder / "fashion.parquet"
     fitted, name = _fit(images), "the rate on a tenth"
 
@@ -65,9 +66,9 @@ def split(machine: Machine) -> Iterator[Row]:
 
         return _time_read_outs(machine, make, fitted, qdp.read(make()[:2000]), seconds=1)
 
-    tenth = time_train(images[: len(images) // 4]).seconds
-    ours = time_train(np.tile(images[: len(images) // 4], (10, 1)))
-    work = f"{10 * (len(images) // 4):,} rows of Fashion-MNIST Parquet, split, projected and read out"
+    tenth = time_train(images).seconds
+    ours = time_train(np.tile(images, (10, 1)))
+    work = f"{10 * len(images):,} rows of Fashion-MNIST Parquet, split, projected and read out"
     yield Row(work, ours, {name: Timing(tenth and 10 * tenth)}, [share_of(10 / 11, name)])
 
 
