@@ -16,6 +16,7 @@ from ._encode import copy_weights, read
 from ._errors import ArgumentError, DataError, naming, require
 from ._guesses import warn
 from ._prepare import prepare
+from ._progress import Bar
 from ._states import States
 
 _WORTH_IMPORTING_TORCH = 1 << 35  # multiplications, which take a CPU about as long as that import
@@ -141,6 +142,7 @@ def kernel(
     out: Any = None,
     stream: Any = None,
     memory_budget: int | None = None,
+    progress: bool = False,
     **options: Any,
 ) -> Any:
     """The matrix of |<x_i|y_j>|^2 over the encoded rows of `x` and `y`, or of `x` with itself.
@@ -186,14 +188,16 @@ def kernel(
         target = _host.borrow(out)
     _native.matrix_check(target, *shape, left.source, right.source)
     sides = [left] if right is left else [left, right]
-    if left.is_product:
-        _native.encode_fidelity(engine, settings, target, *(side.source for side in sides))
-    else:
-        qubits = max(left.qubits, right.qubits)
-        step = _kernel_tiles.tile_rows(memory_budget, qubits, settings.dtype)
-        multiplier = _multiplier(out, target, engine, shape, qubits)
-        encoders = [functools.partial(_encode_tile, engine, side, settings) for side in sides]
-        _kernel_tiles.fill(multiplier, shape, step, *encoders)
+    with Bar(progress, follows_library=left.is_product) as bar:
+        if left.is_product:
+            _native.encode_fidelity(engine, settings, target, *(side.source for side in sides))
+        else:
+            qubits = max(left.qubits, right.qubits)
+            step = _kernel_tiles.tile_rows(memory_budget, qubits, settings.dtype)
+            multiplier = _multiplier(out, target, engine, shape, qubits)
+            encoders = [functools.partial(_encode_tile, engine, side, settings) for side in sides]
+            _kernel_tiles.fill(multiplier, shape, step, *encoders, report=bar.show)
+        bar.finish(left.rows)
     if right is left:
         warn(guesses(x, left.source))
     else:

@@ -98,15 +98,29 @@ def fill(
     step: int,
     encode_x: Callable[[slice], States],
     encode_y: Callable[[slice], States] | None = None,
+    report: Callable[[int, int], None] = lambda done, total: None,
 ) -> None:
-    """Without `encode_y`, the matrix is that of x with itself."""
-    is_symmetric = encode_y is None
+    """Without `encode_y`, the matrix is that of x with itself. `report` is told how many rows' worth of
+    entries are written, and of how many."""
+    is_symmetric, entries = encode_y is None, 0
+
+    def reported(blocks: Iterator[Block]) -> Iterator[Block]:
+        nonlocal entries
+        for block in blocks:
+            yield block
+            width = block.columns.stop - block.columns.start
+            mirrored = width - block.diagonal if block.is_mirrored else 0
+            entries += (block.rows.stop - block.rows.start) * (width + mirrored)
+            report(entries // shape[1], shape[0])
+
     for rows in _cut(0, shape[0], step):
         left = multiplier.load(encode_x(rows))
         for columns in _cut(rows.start if is_symmetric else 0, shape[1], step):
             is_same = is_symmetric and columns == rows
             right = left if is_same else multiplier.load((encode_y or encode_x)(columns))
-            multiplier.fill(left, right, _blocks(rows, columns, multiplier.block_shape, is_symmetric))
+            multiplier.fill(
+                left, right, reported(_blocks(rows, columns, multiplier.block_shape, is_symmetric))
+            )
             del right  # a tile must go before the next is made
         del left
     multiplier.finish()

@@ -7,16 +7,16 @@ from ._errors import require
 
 
 class Bar:
-    """While it is entered, it shows what the library reports of this thread's calls."""
+    """While it is entered, it shows what it is told, and what the library reports of this thread's calls."""
 
-    def __init__(self, is_wanted: bool = True) -> None:
-        self._is_wanted = is_wanted
+    def __init__(self, is_wanted: bool = True, *, follows_library: bool = True) -> None:
+        self._is_wanted, self._follows_library = is_wanted, follows_library
         self._drawn: Any = None
 
     def __enter__(self) -> Self:
         if self._is_wanted:
             self._drawn = require("tqdm.auto", "progress", "progress=True").tqdm(unit="row")
-            self._outer = _native.watch(self.show)
+            self._outer = _native.watch(self.show if self._follows_library else None)
         return self
 
     def __exit__(self, *_: object) -> None:

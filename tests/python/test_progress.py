@@ -17,6 +17,8 @@ X = np.ones((12, 2))
     [
         qdp.read,
         qdp.encode,
+        qdp.kernel,
+        lambda *data, **how: qdp.kernel(*data, encoding="angle", **how),
         lambda *data, **how: qdp.measure(*data, observables=["Z0"], **how),
         lambda *data, **how: qdp.Engine("cpu").encode(*data, **how),
     ],
@@ -43,6 +45,15 @@ def test_the_library_reports_during_a_call(monkeypatch):
         qdp._host.read_source(qdp._devices.engine_at(-1), source)
     assert reports[0][0] < reports[0][1] == 4096
     assert _native.watch(None) is None
+
+
+@pytest.mark.parametrize("y", [None, X[:7]])
+def test_a_kernel_reports_its_blocks(y, monkeypatch):
+    reports = []
+    monkeypatch.setattr(_progress.Bar, "show", lambda _, done, total: reports.append(done))
+    qdp.kernel(X, y, device="cpu", memory_budget=1000, progress=True)
+    assert reports == sorted(reports)
+    assert reports[0] < reports[-2] == 12
 
 
 def test_without_tqdm(monkeypatch):
