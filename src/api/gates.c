@@ -57,6 +57,11 @@ static qdp_status check_features(const qdp_circuit *circuit, const char *role, q
     if (qdp_dtype_is_complex(row.dtype))
         return qdp_fail(err, QDP_ERR_DATA, "%s takes real features, not %s", role, qdp_dtype_name(row.dtype));
     if (circuit->features == row.width) return QDP_OK;
+    if (circuit->features == 0)
+        return qdp_fail(err, QDP_ERR_DATA,
+                        "%s expects 0 features, but rows have %" PRId64
+                        "; pass it as `then`, after an encoding",
+                        role, row.width);
     return qdp_fail(err, QDP_ERR_DATA, "%s expects %" PRId32 " feature%s, but rows have %" PRId64 "%s", role,
                     circuit->features, plural(circuit->features), row.width,
                     circuit->features > row.width && !circuit->weights

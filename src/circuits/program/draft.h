@@ -12,9 +12,12 @@
         type *items;                                                                                         \
         size_t count, capacity;                                                                              \
     }
-/* False if memory ran out, or if the list would outgrow the tables' numbers. */
+/* More would outgrow the tables' numbers. */
+enum { QDP_MOST_LIST_ITEMS = (1 << 24) - 1 };
+/* False if memory ran out, or if the list is full. */
 #define QDP_RESERVE(list, needed)                                                                            \
-    ((needed) < (1 << 24) && qdp_grow(&(list).items, &(list).capacity, needed, sizeof *(list).items))
+    ((needed) <= QDP_MOST_LIST_ITEMS &&                                                                      \
+     qdp_grow(&(list).items, &(list).capacity, needed, sizeof *(list).items))
 #define QDP_APPEND(list, ...)                                                                                \
     (QDP_RESERVE(list, (list).count + 1) && ((list).items[(list).count] = (__VA_ARGS__), ++(list).count))
 
@@ -73,6 +76,7 @@ typedef struct {
     QDP_LIST(qdp_node_use) uses;
 
     /* From qdp_draft_schedule. */
+    int flip_rank; /* of all the gates' flips, and at least 1 */
     QDP_LIST(qdp_pass) passes;
     QDP_LIST(qdp_round) rounds;
     QDP_LIST(qdp_term) terms;

@@ -14,11 +14,16 @@ static int bit_of(const qdp_frame *frame, int qubit) {
     return qubit < spec->qubits ? qdp_bit_of_qubit(spec->qubits, spec->reversed, qubit) : qubit;
 }
 
+static void set_waiting(qdp_frame *frame, int qubit, qdp_chain chain) {
+    frame->waiting[qubit] = chain;
+    frame->unchecked[qubit] = -1;
+}
+
 void qdp_frame_begin(qdp_frame *frame, qdp_draft *draft) {
     *frame = (qdp_frame){.draft = draft, .global = empty_chain, .constant_global = {.w = 1}};
     for (int k = 0; k < draft->bits; k++) {
         frame->parities[k] = frame->flips[k] = qdp_bit(bit_of(frame, k));
-        frame->waiting[k] = empty_chain;
+        set_waiting(frame, k, empty_chain);
     }
 }
 
@@ -68,6 +73,16 @@ static unsigned chain_axes(const qdp_draft *draft, qdp_chain chain) {
 
 static bool is_diagonal(const qdp_draft *draft, qdp_chain chain) {
     return !(chain_axes(draft, chain) & ~(1U << QDP_AXIS_Z));
+}
+
+/* Rotations about Z may pile up through a whole circuit, so each check starts at the last one's end, which a
+ * constant may have joined since. */
+static bool waits_diagonal(qdp_frame *frame, int qubit) {
+    qdp_chain rest = frame->waiting[qubit];
+    if (frame->unchecked[qubit] >= 0) rest.first = frame->unchecked[qubit];
+    if (!is_diagonal(frame->draft, rest)) return false;
+    frame->unchecked[qubit] = rest.last;
+    return true;
 }
 
 static qdp_rotor_form form_of(const qdp_draft *draft, qdp_chain chain) {
@@ -156,7 +171,7 @@ static bool add_waiting_rotor(qdp_frame *frame, int qubit, bool precedes_phase) 
                      (parts.trail.first < 0 || precedes_phase);
     if (!may_split || form_of(draft, parts.core) == QDP_ROTOR_ANY)
         parts = (split_chain){empty_chain, frame->waiting[qubit], empty_chain};
-    frame->waiting[qubit] = parts.trail;
+    set_waiting(frame, qubit, parts.trail);
     frame->after_phase &= ~qdp_bit(qubit);
     if (parts.lead.first >= 0 && !add_phase(frame, frame->parities[qubit], cut_off(draft, parts.lead)))
         return false;
@@ -166,8 +181,8 @@ static bool add_waiting_rotor(qdp_frame *frame, int qubit, bool precedes_phase) 
 /* Before a gate that flips the qubit. */
 static bool settle(qdp_frame *frame, int qubit) {
     qdp_chain chain = frame->waiting[qubit];
-    if (!is_diagonal(frame->draft, chain)) return add_waiting_rotor(frame, qubit, false);
-    frame->waiting[qubit] = empty_chain;
+    if (!waits_diagonal(frame, qubit)) return add_waiting_rotor(frame, qubit, false);
+    set_waiting(frame, qubit, empty_chain);
     return chain.first < 0 || add_phase(frame, frame->parities[qubit], chain);
 }
 
@@ -175,8 +190,7 @@ static bool settle(qdp_frame *frame, int qubit) {
 static bool settle_values(qdp_frame *frame, uint64_t qubits, bool is_phase) {
     for (uint64_t rest = qubits; rest; rest &= rest - 1) {
         int qubit = qdp_lowest_bit(rest);
-        if (!is_diagonal(frame->draft, frame->waiting[qubit]) && !add_waiting_rotor(frame, qubit, is_phase))
-            return false;
+        if (!waits_diagonal(frame, qubit) && !add_waiting_rotor(frame, qubit, is_phase)) return false;
     }
     if (is_phase) frame->after_phase |= qubits;
     return true;
@@ -205,7 +219,7 @@ bool qdp_frame_phase(qdp_frame *frame, uint64_t qubits, qdp_angle angle) {
 
 bool qdp_frame_not(qdp_frame *frame, int qubit) {
     /* X is i RX(pi), which is free where a rotor is due in any case. */
-    if (!is_diagonal(frame->draft, frame->waiting[qubit]))
+    if (!waits_diagonal(frame, qubit))
         return qdp_frame_rotate(frame, qubit, 0, QDP_AXIS_X, (qdp_angle){.node = -1, .scale = QDP_PI}) &&
                qdp_frame_phase(frame, 0, (qdp_angle){.node = -1, .scale = -QDP_PI});
     if (!settle(frame, qubit)) return false;

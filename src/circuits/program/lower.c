@@ -151,10 +151,10 @@ static bool add_strings(qdp_draft *draft, const qdp_readout *readout) {
     }
     for (int32_t i = 0; i < (int32_t)readout->string_count; i++) {
         qdp_pauli_string string = readout->strings[i];
-        const qdp_pauli_factor *only =
-            string.factor_count == 1 ? &readout->factors[string.first_factor] : NULL;
-        if (only && probed >> only->qubit & 1)
-            probes[only->qubit].targets[axis_of(only->pauli & QDP_PAULI_X, only->pauli & QDP_PAULI_Z)] = i;
+        bool is_single = string.factor_count == 1;
+        qdp_pauli_factor only = is_single ? readout->factors[string.first_factor] : (qdp_pauli_factor){0};
+        if (is_single && probed >> only.qubit & 1)
+            probes[only.qubit].targets[axis_of(only.pauli & QDP_PAULI_X, only.pauli & QDP_PAULI_Z)] = i;
         else if (!add_string(draft, readout, i))
             return false;
     }

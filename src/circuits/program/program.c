@@ -8,8 +8,10 @@
 #define EACH_TABLE(X)                                                                                        \
     X(angle, nodes)                                                                                          \
     X(angle, level_starts)                                                                                   \
-    X(angle, entries) X(angle, rotations) X(angle, use_starts) X(angle, uses) X(angle, feature_nodes)        \
-        X(angle, weight_nodes) X(round, rounds) X(round, terms) X(round, controls) X(round, targets)
+    X(angle, entries)                                                                                        \
+    X(angle, rotations)                                                                                      \
+    X(angle, use_starts) X(angle, uses) X(angle, feature_nodes) X(angle, weight_nodes) X(round, rounds)      \
+        X(round, terms) X(round, controls) X(round, targets)
 
 /* Gives a list its offset, and copies it there once the block is allocated. */
 static const void *pack_list(qdp_program *program, const void *items, size_t bytes) {
@@ -37,7 +39,25 @@ void qdp_program_locate(const qdp_program *program, const void *base, qdp_angle_
     EACH_TABLE(LOCATE)
 }
 
-static bool compile(qdp_program *program) {
+/* These are the lists that fill up first. */
+static bool is_full(const qdp_draft *draft) {
+    const size_t counts[] = {draft->raw_nodes.count, draft->links.count, draft->actions.count,
+                             draft->control_parities.count, draft->targets.count};
+    for (size_t i = 0; i < QDP_COUNTOF(counts); i++)
+        if (counts[i] == QDP_MOST_LIST_ITEMS) return true;
+    return false;
+}
+
+static qdp_status fail_to_compile(const qdp_draft *draft, qdp_error *err) {
+    if (!is_full(draft))
+        return qdp_fail(err, QDP_ERR_MEMORY, "out of host memory while compiling the circuit");
+    return qdp_fail(
+        err, QDP_ERR_UNSUPPORTED,
+        "the circuit is too large: it compiles to 2^24 or more rotations, controls, operations in "
+        "angles or Pauli strings");
+}
+
+static qdp_status compile(qdp_program *program, qdp_error *err) {
     qdp_draft draft = {program, .bits = (int)qdp_max(program->spec.qubits, QDP_REGISTER_BITS)};
     program->tile_bits = (int)qdp_min(draft.bits, program->spec.shape.tile_bits);
     program->outer_bits = draft.bits - program->tile_bits;
@@ -57,7 +77,7 @@ static bool compile(qdp_program *program) {
     free(draft.links.items);
     free(draft.actions.items);
     free(draft.control_parities.items);
-    return program->tables != NULL;
+    return program->tables ? QDP_OK : fail_to_compile(&draft, err);
 }
 
 qdp_status qdp_program_create(const qdp_program_spec *spec, qdp_program **out, qdp_error *err) {
@@ -68,12 +88,12 @@ qdp_status qdp_program_create(const qdp_program_spec *spec, qdp_program **out, q
     for (int i = 0; i < QDP_PROGRAM_CIRCUITS; i++)
         if (spec->circuits[i]) qdp_circuit_retain(spec->circuits[i]);
     if (spec->readout) qdp_readout_retain(spec->readout);
-    if (!compile(program)) {
+    qdp_status rc = compile(program, err);
+    if (rc)
         qdp_program_destroy(program);
-        return qdp_fail(err, QDP_ERR_MEMORY, "out of host memory while compiling the circuit");
-    }
-    *out = program;
-    return QDP_OK;
+    else
+        *out = program;
+    return rc;
 }
 
 void qdp_program_destroy(qdp_program *program) {

@@ -20,12 +20,13 @@ typedef enum { TAKEN, DECLINED, FULL } answer;
 typedef answer offer_fn(void *taker, const qdp_action *action);
 
 /* Offers each action that could run next, and appends those that are taken to `taken`, which has room.
- * Returns how many they are. Strings change nothing, and so are never in each other's way. */
+ * Returns how many they are. Strings change nothing, and so are never in each other's way. It ends once the
+ * gates that it passed flip all that any gate does, since no later rotor can overtake those. */
 static int search(const qdp_draft *draft, queue *waiting, offer_fn *offer, void *taker, int32_t *taken) {
     qdp_obstacles passed = {0};
     int count = 0, skipped = 0;
     size_t end = waiting->first;
-    for (; end < waiting->end && skipped < LOOKAHEAD && passed.flips.rank < draft->bits; end++) {
+    for (; end < waiting->end && skipped < LOOKAHEAD && passed.flips.rank < draft->flip_rank; end++) {
         const qdp_action *action = &draft->actions.items[waiting->numbers[end]];
         answer reply = qdp_may_overtake(draft, &passed, action) ? offer(taker, action) : DECLINED;
         if (reply == FULL) break;
@@ -142,7 +143,16 @@ static bool choose_pass(qdp_draft *draft, queue *gates, queue *strings, int32_t 
     return true;
 }
 
+static int flip_rank(const qdp_draft *draft) {
+    qdp_basis flips = {0};
+    for (size_t i = 0; i < draft->gate_actions; i++)
+        if (draft->actions.items[i].kind == QDP_ACTION_ROTOR)
+            qdp_basis_add(&flips, draft->actions.items[i].flip);
+    return flips.rank ? flips.rank : 1;
+}
+
 bool qdp_draft_schedule(qdp_draft *draft) {
+    draft->flip_rank = flip_rank(draft);
     size_t count = draft->actions.count;
     int32_t *numbers = qdp_calloc(2 * count, sizeof *numbers);
     qdp_pass_choice pass = {0};

@@ -1,4 +1,4 @@
-/* What circuit.c passes to its kernels. */
+/* What backends/cuda/gates.c passes to its kernels. */
 #ifndef QDP_BACKENDS_CUDA_KERNELS_CIRCUIT_PARAMS_H
 #define QDP_BACKENDS_CUDA_KERNELS_CIRCUIT_PARAMS_H
 
