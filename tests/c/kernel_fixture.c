@@ -73,10 +73,6 @@ static void open_cuda(void) {
 }
 
 qdp_engine *other_engine(int threads, size_t staging_bytes) {
-    if (!device) {
-        print_message("this machine lacks the back end\n");
-        skip();
-    }
     qdp_error err;
     qdp_engine *engine;
     qdp_engine_options opt;
@@ -128,11 +124,19 @@ void from_device(void *host, const void *memory, size_t bytes) {
         memcpy(host, memory, bytes);
 }
 
+/* In place of a test, since a skip from within one would leak what it had made. */
+static void skip_back_end(void **state) {
+    (void)state;
+    print_message("this machine lacks the back end\n");
+    skip();
+}
+
 static int run_group(const char *name, const char *on_device, const struct CMUnitTest *tests, size_t count) {
     struct CMUnitTest *group = calloc(count, sizeof *group);
     if (!group) abort();
     for (size_t i = 0; i < count; i++) {
         group[i] = tests[i];
+        if (!on_device) group[i].test_func = skip_back_end;
         group[i].teardown_func = release_holdings;
     }
     device = on_device;

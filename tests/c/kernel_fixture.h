@@ -6,12 +6,13 @@
 
 #include "support.h"
 
-/* Runs the tests on the CPU with each instruction set, and then on a GPU. Returns the number that failed. */
+/* Runs the tests on the CPU with each instruction set, and then on a GPU. They are skipped on a back end
+ * that the machine lacks. Returns the number that failed. */
 int run_on_each_back_end(const struct CMUnitTest *tests, size_t count);
 /* The same without the GPU. */
 int run_on_each_instruction_set(const struct CMUnitTest *tests, size_t count);
 
-/* The current back end's engine. If the machine lacks that back end, the test is skipped. */
+/* The current back end's engine. */
 qdp_engine *test_engine(void);
 /* Another engine of that back end, to be destroyed by the caller. 0 leaves a setting at its default. */
 qdp_engine *other_engine(int threads, size_t staging_bytes);
