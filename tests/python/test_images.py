@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import qdp
-from qdp._sources import image_columns
+from qdp._sources import image_columns, image_workers, images
 
 os.environ["HF_HUB_OFFLINE"] = "1"
 
@@ -160,6 +160,58 @@ def test_epochs_decode_once_where_the_images_fit(how, decoded, tmp_path, monkeyp
         rows = (np.asarray(states).real[:, :35] @ (ROWS / norms).T).argmax(axis=1)
         assert (sorted(rows), labels.tolist()) == (list(range(40)), LABELS[rows].tolist())
     assert len(calls) == decoded  # the first is also the model
+
+
+@pytest.fixture
+def by_workers(monkeypatch):
+    """What each request to a worker gave."""
+    results, decode = [], image_workers.decode
+    monkeypatch.setattr(images, "_PIXELS_BEFORE_WORKERS", 0)
+    monkeypatch.setattr(image_workers, "can_help", lambda: True)
+    monkeypatch.setattr(image_workers, "decode", lambda *given: results.append(decode(*given)) or results[-1])
+    yield results
+    image_workers.end_all()
+
+
+@pytest.mark.parametrize("size", [None, (3, 4)])
+@pytest.mark.parametrize("mode", ["L", "LA", "P", "RGB"])
+def test_workers_give_pillows_pixels(mode, size, by_workers):
+    originals = [Image.fromarray(image).convert(mode) for image in PIXELS]
+    plain = [image.convert("RGB") if mode == "P" else image for image in originals]
+    want = np.array([image.resize((4, 3)) if size else image for image in plain]).reshape(40, -1)
+    found = qdp.read(qdp.Dataset(table_of(list(map(packed, originals))), image_size=size))
+    np.testing.assert_array_equal(found, want, strict=True)
+    assert sum(map(len, by_workers)) == want.size
+
+
+def test_a_worker_leaves_a_bad_image_to_be_named(by_workers, monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    for file, words in (
+        (FILES[0][:60], "damaged"),
+        (None, "null"),
+        (packed(PIXELS[0].T), "7 x 5"),
+        (packed(Image.new("RGB", (7, 5))), "mode RGB"),
+        (packed(Image.new("L", (70, 50))), "limit on pixels"),
+    ):
+        data = qdp.Dataset(
+            table_of([*FILES[:30], file, *FILES[31:]]), image_size=5 if "limit" in words else None
+        )
+        with pytest.raises(ValueError, match=words) as caught:
+            qdp.read(data)
+        assert caught.value.row == 30
+    assert all(by_workers)
+
+
+@pytest.mark.parametrize("program", ["/bin/false", "/no/such/python"])
+def test_images_are_read_where_no_worker_starts(program, by_workers, monkeypatch):
+    monkeypatch.setattr("sys.executable", program)
+    np.testing.assert_array_equal(qdp.read(table_of()), ROWS)
+    assert by_workers == [None]
+
+
+def test_a_small_input_starts_no_worker(monkeypatch):
+    monkeypatch.delattr(image_workers, "decode")
+    np.testing.assert_array_equal(qdp.read(table_of()), ROWS)
 
 
 def write_folder(root, folders):

@@ -19,6 +19,8 @@ class Gallery:
     def __init__(self) -> None:
         self.model: Model | None = None  # None if the input has no images
         self.turn = threading.Lock()  # for images that are decoded one at a time
+        self.decoded_pixels = 0  # by this process itself
+        self.may_use_workers = True  # until one fails
         self.room = 0  # the bytes of decoded images that may be kept
         self._taken = 0
         self._taking = threading.Lock()

@@ -1,9 +1,8 @@
-"""Images as rows of pixels, decoded by Pillow on the threads that read the source."""
+"""Images as rows of pixels, decoded by Pillow on the threads that read the source or by their workers."""
 
 import contextlib
-import io
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,19 +10,21 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._errors import DataError, Error, require
-from . import matrices
+from . import image_decoder, image_workers, matrices
 from .gallery import Gallery, Model
 from .selection import Selection
 
-# Pillow has more, of which some start other programs.
-_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pbm", ".pgm", ".ppm")
 
 _MODEL_ROWS = 16  # the first that can be decoded among so many is the model
-# Smaller images spend their time in Python, so several threads would only fight for the GIL.
-_LEAST_PARALLEL_PIXELS = 64 * 64
+# Smaller images hold the GIL for much of their time, so several threads would only fight for it.
+_LEAST_THREADED_PIXELS = 128 * 128
+_PIXELS_BEFORE_WORKERS = 1 << 21  # take about as long to decode as a worker does to start
+_BATCH_ROWS = 256
+_LEAST_WORKER_ROWS = 8
 
 Fetch = Callable[[int], bytes | None]  # a row's file; called on several threads
+_Kept = tuple[NDArray[Any], NDArray[np.bool_]]  # pixels, and the rows that have them
 
 
 class _Images:
@@ -31,13 +32,10 @@ class _Images:
         self, count: int, fetch: Fetch, describe: Callable[[int], str], selection: Selection
     ) -> None:
         self._pillow = require("PIL.Image", "images", "reading images")
-        self._operations = require("PIL.ImageOps", "images", "reading images")
         self._count, self._fetch, self._describe = count, fetch, describe
-        self._size = selection.image_size
+        self._size = None if selection.image_size is None else selection.image_size[::-1]
         self._gallery = selection.gallery or Gallery()
-        self._kept: tuple[NDArray[Any], NDArray[np.bool_]] | None = (
-            None  # pixels, and the rows that have them
-        )
+        self._kept: _Kept | None = None
         self._keeping = threading.Lock()
         self.model = self._gallery.model = self._gallery.model or self._find_model()
 
@@ -49,17 +47,10 @@ class _Images:
         if contents is None:
             raise self._fail(row, "is null")
         try:
-            image = self._pillow.open(io.BytesIO(contents), formats=_FORMATS)
-            image.load()
-            if "exif" in image.info:
-                image = self._operations.exif_transpose(image)
-            return (
-                image.convert("RGBA" if image.has_transparency_data else "RGB")
-                if image.mode == "P"
-                else image
-            )
+            return image_decoder.decode(contents)
         except self._pillow.UnidentifiedImageError:
-            raise self._fail(row, f"is damaged, or in none of the formats {', '.join(_FORMATS)}") from None
+            formats = ", ".join(image_decoder.FORMATS)
+            raise self._fail(row, f"is damaged, or in none of the formats {formats}") from None
         except (self._pillow.DecompressionBombError, self._pillow.DecompressionBombWarning) as cause:
             raise self._fail(row, f"is past Pillow's limit on pixels: {cause}") from None
         except MemoryError:
@@ -68,9 +59,7 @@ class _Images:
             raise self._fail(row, f"is damaged: {cause}") from None
 
     def _pixels(self, image: Any) -> NDArray[Any]:
-        if self._size is not None and image.size != self._size[::-1]:
-            image = image.resize(self._size[::-1])
-        return np.asarray(image)
+        return np.asarray(image_decoder.resized(image, self._size))
 
     def _find_model(self) -> Model:
         errors = []
@@ -99,29 +88,63 @@ class _Images:
             )
         return self._pixels(image)
 
-    def _room_to_keep(self) -> tuple[NDArray[Any], NDArray[np.bool_]] | None:
+    def _room_to_keep(self) -> _Kept | None:
         shape, dtype = (self._count, *self.model.shape), self.model.dtype
         with self._keeping:
             if self._kept is None and self._gallery.take_room(int(np.prod(shape)) * dtype.itemsize):
                 self._kept = np.empty(shape, dtype), np.zeros(self._count, bool)
         return self._kept
 
-    def _read_once(self, row: int, pixels: NDArray[Any], is_kept: NDArray[np.bool_]) -> NDArray[Any]:
-        if not is_kept[row]:
-            pixels[row] = self._read(row)
-            is_kept[row] = True
-        return pixels[row, ...]
+    def _read_by_worker(self, rows: Sequence[int]) -> NDArray[Any]:
+        """The pixels of the first rows, up to any that has something to be said about it."""
+        files: list[bytes] = []
+        with contextlib.suppress(Error):
+            while len(files) < len(rows) and (contents := self._fetch(rows[len(files)])) is not None:
+                files.append(contents)
+        model = self.model
+        pixels = image_workers.decode(files, model.mode, self._size or model.size, self._size is not None)
+        if pixels is None:
+            self._gallery.may_use_workers = False
+        return np.frombuffer(pixels or b"", np.uint8).reshape(-1, *model.shape)
+
+    def _read_rows(self, rows: Sequence[int], out: NDArray[Any], first: int) -> None:
+        """Writes each to out[row - first]."""
+        gallery, pixels = self._gallery, self.model.size[0] * self.model.size[1]
+        is_small = pixels < _LEAST_THREADED_PIXELS
+        if is_small and self._workers_pay(len(rows)):
+            found = self._read_by_worker(rows)
+            out[np.array(rows[: len(found)], int) - first] = found
+            rows = rows[len(found) :]
+        if not rows:
+            return
+        with gallery.turn if is_small else contextlib.nullcontext():
+            for row in rows:
+                _native.check_wanted()
+                out[row - first] = self._read(row)
+            gallery.decoded_pixels += len(rows) * pixels
+
+    def _workers_pay(self, rows: int) -> bool:
+        """Not for a small input, nor for a few rows, nor for pixels that are not plain bytes."""
+        return (
+            self._gallery.decoded_pixels >= _PIXELS_BEFORE_WORKERS
+            and rows >= _LEAST_WORKER_ROWS
+            and self.model.mode in ("L", "LA", "RGB", "RGBA")
+            and self._gallery.may_use_workers
+            and image_workers.can_help()
+        )
 
     def fill(self, first: int, window: NDArray[Any]) -> None:
-        rows, kept = slice(first, first + len(window)), self._room_to_keep()
-        if kept is not None and kept[1][rows].all():
-            window[...] = kept[0][rows]
-            return
-        is_small = self.model.size[0] * self.model.size[1] < _LEAST_PARALLEL_PIXELS
-        with self._gallery.turn if is_small else contextlib.nullcontext():
-            for row in range(rows.start, rows.stop):
-                _native.check_wanted()
-                window[row - first] = self._read(row) if kept is None else self._read_once(row, *kept)
+        kept, end = self._room_to_keep(), first + len(window)
+        for start in range(first, end, _BATCH_ROWS):
+            _native.check_wanted()
+            stop = min(start + _BATCH_ROWS, end)
+            if kept is None:
+                self._read_rows(range(start, stop), window, first)
+                continue
+            pixels, is_kept = kept
+            self._read_rows((start + np.flatnonzero(~is_kept[start:stop])).tolist(), pixels, 0)
+            is_kept[start:stop] = True
+            window[start - first : stop - first] = pixels[start:stop]
 
 
 def open_images(
