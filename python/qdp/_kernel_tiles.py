@@ -98,7 +98,8 @@ def fill(
     step: int,
     encode_x: Callable[[slice], States],
     encode_y: Callable[[slice], States] | None = None,
-    report: Callable[[int, int], None] = lambda done, total: None,
+    *,
+    report: Callable[[int, int], None],
 ) -> None:
     """Without `encode_y`, the matrix is that of x with itself. `report` is told how many rows' worth of
     entries are written, and of how many."""

@@ -95,6 +95,8 @@ def _from_scikit_learn(fitted: Any) -> Iterator[Step]:
     """Goes by the class itself, since a subclass may transform in another way."""
     kind = type(fitted)
     name = kind.__name__ if kind.__module__.startswith("sklearn.") else None
+    if isinstance(fitted, type):
+        raise InputTypeError(f"{fitted.__name__} is a class; pass a transformer that has been fitted")
     if name == "Pipeline":
         for _, part in fitted.steps:
             if part is not None and part != "passthrough":

@@ -48,7 +48,9 @@ def object_array(items):
     return array
 
 
-@pytest.mark.parametrize("hold", [deque, UserList, object_array])
+@pytest.mark.parametrize(
+    "hold", [deque, UserList, object_array, lambda items: pd.Series(object_array(items))]
+)
 def test_any_sequence_is_a_list(hold):
     parts = hold([pd.DataFrame(columns(slice(0, 3))), pd.DataFrame(columns(slice(3, 6), "cab"))])
     np.testing.assert_array_equal(qdp.read(parts), X, strict=True)

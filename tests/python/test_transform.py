@@ -186,6 +186,7 @@ FRAME = pd.DataFrame(X[:, :3], columns=["a", "b", "c"])
         (X, make_pipeline(StandardScaler(), Normalizer()).fit(X), "cannot transform by Normalizer"),
         (X, Doubled().fit(X), "cannot transform by Doubled"),
         (X, np.ones(37), "cannot transform by ndarray"),
+        (X, PCA, "PCA is a class"),
         (X, StandardScaler(), "StandardScaler is not fitted"),
         (X, (np.ones((37, 2)), np.ones(37)), r"shape \(37, 2\), but its offset has \(37,\)"),
         (X, ("a", 0), "expected real numbers"),

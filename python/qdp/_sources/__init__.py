@@ -17,7 +17,7 @@ from .selection import Selection
 Opener = Callable[[Any, Selection, _native.Engine], _native.Source]
 
 _SEQUENCES = (list, tuple)
-_OF_NUMBERS = (bytes, bytearray, memoryview, array.array, range)
+_NOT_OF_OBJECTS = (bytes, bytearray, memoryview, array.array, range)
 _TABLE_ATTRIBUTES = ("columns", "column_names", "schema", "projected_schema")
 _BY_PACKAGE = {
     "pandas": ("frames", "open_pandas"),
@@ -90,10 +90,11 @@ def is_dense_array(data: Any) -> bool:
 
 
 def items_of(data: Any) -> Iterable[Any]:
-    """The objects that a sequence or an array holds, if they could be tables."""
-    if isinstance(data, np.ndarray):
-        return data.flat if data.dtype == object else ()
-    return data if isinstance(data, Sequence) and not isinstance(data, _OF_NUMBERS) else ()
+    """The objects that a sequence, an array or a series holds, if they could be tables."""
+    pandas = sys.modules.get("pandas")
+    if isinstance(data, np.ndarray) or (pandas is not None and isinstance(data, pandas.Series)):
+        return np.asarray(data).flat if data.dtype == object else ()
+    return data if isinstance(data, Sequence) and not isinstance(data, _NOT_OF_OBJECTS) else ()
 
 
 def opener_for(data: Any) -> Opener | None:
@@ -103,7 +104,6 @@ def opener_for(data: Any) -> Opener | None:
         return _load("sparse", "open_tensor")
     if issubclass(kind, _SEQUENCES) and is_paths(data):
         return _opener_of_type(str)
-    opener = _opener_of_type(kind)
-    if opener is None and any(map(is_table, set(map(type, items_of(data))))):
+    if any(map(is_table, set(map(type, items_of(data))))):
         return _load("parts", "open_parts")
-    return opener
+    return _opener_of_type(kind)
