@@ -132,9 +132,10 @@ def test_leaving_early_frees_everything(device, inputs):
         return engine.stats()["device"]["active_bytes"] + engine.stats()["host"]["active_bytes"]
 
     engine = qdp.Engine(device)
-    loader = qdp.Loader(inputs["parquet"][0], batch_size=4, shuffle=True, device=engine)
-    order_of(loader)
+    order_of(qdp.Loader(inputs["parquet"][0], batch_size=4, device=engine))
     idle = active_bytes()
+    loader = qdp.Loader(inputs["parquet"][0], batch_size=4, shuffle=True, device=engine)
+    order_of(loader)  # its rows are kept, on a GPU if there is one
     for _ in loader:
         assert active_bytes() > idle
         break
