@@ -1,6 +1,7 @@
 """LIBSVM, MatrixMarket, sparse ARFF, JSON Lines, MATLAB 5, TensorDataset, and labels from a second array."""
 
 import codecs
+import gzip
 
 import h5py
 import numpy as np
@@ -38,6 +39,20 @@ def test_libsvm(zero_based, tmp_path, device):
     [(states, labels)] = qdp.Loader(path, batch_size=4, device=device)
     np.testing.assert_allclose(np.asarray(states), np.asarray(qdp.encode(X, device="cpu")), atol=1e-6)
     assert labels.tolist() == Y.tolist()
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda path: dump_svmlight_file(X, Y, str(path)),
+        lambda path: scipy.io.mmwrite(path, X),
+        lambda path: pd.DataFrame(X, columns=list("abc")).to_json(path, orient="records", lines=True),
+    ],
+)
+def test_gzipped_text(write, tmp_path):
+    write(path := tmp_path / "a.mtx")
+    path.write_bytes(gzip.compress(as_saved_on_windows(path).read_bytes()))
+    np.testing.assert_array_equal(qdp.read([path, path]), np.tile(X, (2, 1)))
 
 
 def test_libsvm_with_other_labels(tmp_path):

@@ -1,18 +1,20 @@
 """A file that a reader written in Python can use, wherever it lies."""
 
 import codecs
+import gzip
 import io
 import os
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from .. import _native
 from .._errors import DataError, file_error, reading
 from .selection import Selection
 
 _TEXT_BUFFER_BYTES = 1 << 22
+_GZIP_SIGNATURE = b"\x1f\x8b"
 
 RangeReader = Callable[[int, int], bytes]  # from the start up to the end
 
@@ -35,8 +37,10 @@ class File(ABC):
         return io.BufferedReader(_Stream(self), buffer_bytes)
 
     def open_text(self) -> IO[bytes]:
-        """The same, from after a UTF-8 byte order mark."""
+        """The same, unpacked if it is gzipped, and from after a UTF-8 byte order mark."""
         stream = self.open(_TEXT_BUFFER_BYTES)
+        if self.read(0, len(_GZIP_SIGNATURE)) == _GZIP_SIGNATURE:
+            stream = cast("IO[bytes]", gzip.GzipFile(fileobj=stream))
         if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
             stream.seek(0)
         return stream

@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Callable
 
 from .. import _native
-from .._errors import ArgumentError, DataError, UnsupportedError
+from .._errors import ArgumentError, DataError, Error, UnsupportedError
 from . import (
     hdf5,
     image_columns,
@@ -32,6 +32,11 @@ _BY_REFUSAL: dict[str, Reader] = {
     "this is an ARFF file with sparse rows": sparse_arff.open_file,
     "this is JSON Lines": json_lines.open_file,
 }
+
+
+def reader_for_text(refusal: Error) -> Reader | None:
+    """The one for the kind of text that the library has refused, gzipped or not."""
+    return next((reader for words, reader in _BY_REFUSAL.items() if f": {words}" in str(refusal)), None)
 
 
 def _reader_for_zip(file: File) -> Reader | None:
@@ -71,11 +76,14 @@ def open_file(file: File, selection: Selection) -> _native.Source:
     except UnsupportedError as refusal:
         if image_columns.are_wanted(refusal):
             return image_columns.open_file(file, selection, refusal)
-        for words, reader in _BY_REFUSAL.items():
-            if f": {words}" in str(refusal):
-                return reader(file, selection)
+        if reader := reader_for_text(refusal):
+            return reader(file, selection)
         if not hdf5.follows_large_block(file):  # only now, since each look may be a request to a server
             raise
+    except DataError as refusal:
+        if reader := reader_for_text(refusal):
+            return reader(file, selection)
+        raise
     except ArgumentError:
         if not hdf5.follows_large_block(file):
             raise

@@ -14,9 +14,8 @@ from .selection import Selection
 def open_file(file: File, selection: Selection) -> _native.Source:
     selection.refuse_names(file.name)
     scipy_io = require("scipy.io", "scipy", f"{file.name} is a MatrixMarket file, and reading it")
-    with (
-        file.open_text() as stream
-    ):  # SciPy's reader keeps its stream after a failure, and aborts if it is closed
+    # SciPy's reader keeps its stream after a failure, and aborts if it is closed.
+    with file.open_text() as stream:
         matrix = scipy_io.mmread(io.BytesIO(stream.read().rstrip() + b"\n"))
     if isinstance(matrix, np.ndarray):
         return matrices.from_array(matrix)

@@ -34,6 +34,12 @@ def _find(name: str) -> tuple[str, list[File]]:
     return find_remote(name)
 
 
+def _is_for_python(refusal: DataError) -> bool:
+    from .formats import reader_for_text
+
+    return reader_for_text(refusal) is not None
+
+
 def _open_file(file: File, selection: Selection) -> _native.Source:
     from .formats import open_file
 
@@ -50,7 +56,7 @@ def open_paths(data: Any, selection: Selection, _engine: _native.Engine) -> _nat
         except UnsupportedError:
             pass  # some file may be for Python; if not, opening it alone gives the same error
         except DataError as error:
-            refusal = error  # unless the files are images, or it is about a stray one among them
+            refusal = error  # unless the files are images, perhaps with a stray one, or gzipped text
     try:
         found = [_find(name) for name in names]
     except Error as error:
@@ -58,7 +64,7 @@ def open_paths(data: Any, selection: Selection, _engine: _native.Engine) -> _nat
     files = [file for _, some in found for file in some]
     if image_folders.are_images(files):
         return image_folders.open_files([name for name, _ in found], files, selection)
-    if refusal is not None:
+    if refusal is not None and not _is_for_python(refusal):
         raise refusal
     selection = selection._replace(gallery=selection.gallery or Gallery())
     return _native.source_from_files(
