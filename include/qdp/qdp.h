@@ -573,7 +573,7 @@ typedef struct {
     uint64_t seed;
     int rank, world_size;     /* this process's shard; default 0 of 1 */
     int worker, worker_count; /* this reader's share of the shard's steps; default 0 of 1 */
-    int prefetch;             /* batches encoded ahead; -1 (default): about 96 MiB of them, from 1 to 16 */
+    int prefetch;             /* the most batches encoded ahead; -1 (default): up to about 96 MiB of them */
     /* Features up to this size get a full permutation. Larger ones are shuffled by blocks, through a buffer
      * of this size. Default 512 MiB. */
     size_t shuffle_bytes;
@@ -607,7 +607,8 @@ QDP_API void qdp_loader_describe(const qdp_loader *loader, qdp_loader_info *info
 QDP_API const char *qdp_loader_borrow_class(const qdp_loader *loader, size_t index, size_t *length);
 
 /* Gives the next batch, or *states = NULL at the end of the epoch, after which the loader stands at the
- * start of the next. *labels (where `labels` is not NULL) is valid until the next call on the loader. */
+ * start of the next. *labels (where `labels` is not NULL) is valid until the next call on the loader. Small
+ * batches share up to 16 MiB of memory, which is freed with the last of them. */
 QDP_API qdp_status qdp_loader_next(qdp_loader *loader, qdp_states **states, const void **labels,
                                    qdp_error *err);
 /* Stops reading ahead and frees what that holds. The position stays. */

@@ -13,6 +13,8 @@ from pennylane import numpy as pnp  # noqa: E402
 
 import qdp  # noqa: E402
 
+# PennyLane adds up the terms of a trained observable by a product of matrices, which a GPU would do in TF32.
+jax.config.update("jax_default_matmul_precision", "highest")
 DeviceError = qml.exceptions.DeviceError
 rng = np.random.default_rng(1)
 X, W = rng.uniform(0.1, 3, (4, 2)), rng.uniform(0.1, 3, (1, 2, 3))

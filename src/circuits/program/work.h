@@ -56,7 +56,7 @@ typedef struct {
     uint32_t ground_tile, ground_place;
     double phase_real, phase_imag;
 
-    const void *shared_words, *own_words; /* the second lie less than 2^32 words after the first */
+    const void *shared_words, *own_words; /* the second lie less than 2^31 words after the first */
     int32_t own_word_count, strings;
     const void *string_gradients; /* rows x strings */
 

@@ -49,17 +49,22 @@ template <typename Complex> struct Round {
     template <typename Visit> __device__ void for_each_phase(Visit visit) const {
         GroupEnds ends = fetch<GroupEnds>(round->ends);
         Turn turns[QDP_REGISTERS] = {Turn{qdp_round_shift(head.first_term)} << (8 * sizeof(Turn) - 32)};
-        const qdp_term *next = thread.pass.tables.terms + head.first_term;
-        /* Hidden, the pointer stays in a register. The compiler would work it out again for each term. */
-        asm volatile("" : "+l"(next));
+        uint32_t next = head.first_term;
 #pragma unroll
-        for (int group = 0; group < QDP_REGISTERS; group++)
+        for (int group = 0; group < QDP_REGISTERS; group++) {
+            uint32_t end = head.first_term + ends.of[group];
+            if (next == end) continue;
+            Turn negated = 0;
 #pragma unroll 1
-            for (int left = ends.of[group] - (group ? ends.of[group - 1] : 0); left; left--, next++) {
-                uint2 parity_and_place = __ldg(reinterpret_cast<const uint2 *>(next));
+            do {
+                uint2 parity_and_place =
+                    __ldg(reinterpret_cast<const uint2 *>(thread.pass.tables.terms + next));
                 Turn turn = __ldg(reinterpret_cast<const Turn *>(thread.entry(parity_and_place.y)));
-                turns[group] += thread.is_odd(parity_and_place.x) ? -turn : turn;
-            }
+                turns[group] += turn;
+                negated += turn * thread.is_odd(parity_and_place.x);
+            } while (++next != end);
+            turns[group] -= 2 * negated;
+        }
         spread_turns(turns);
 #pragma unroll
         for (int r = 0; r < QDP_REGISTERS; r++) visit(r, phase_of(turns[r]));

@@ -44,7 +44,7 @@ template <typename Complex> struct Thread {
     uint32_t tile, seat;
     uint32_t team_place;
     bool has_row;
-    uint32_t own_words; /* counted from the shared ones */
+    uint32_t own_offset; /* what turns a place in the row's table into one in the shared table */
     Real *partials;
 
     __device__ explicit Thread(const qdp_pass_work &work)
@@ -57,8 +57,9 @@ template <typename Complex> struct Thread {
         seat = QDP_SEAT_ONE | tile << team_bits | lane();
         team_place = team << pass.tile_bits ^ ((threadIdx.x - lane()) & ((1U << BANK_BITS<Complex>)-1));
         has_row = block_row + team < pass.rows;
-        own_words = static_cast<const Real *>(pass.own_words) - static_cast<const Real *>(pass.shared_words) +
-                    row * pass.own_word_count;
+        own_offset = 2 * (static_cast<const Real *>(pass.own_words) -
+                          static_cast<const Real *>(pass.shared_words) + row * pass.own_word_count) -
+                     1;
         partials = static_cast<Real *>(pass.partials) + row * pass.tallies * pass.parts +
                    (team_bits > 5 ? (seat & ~QDP_SEAT_ONE) >> 5 : tile);
     }
@@ -67,8 +68,9 @@ template <typename Complex> struct Thread {
     __device__ uint32_t is_odd(uint32_t parity) const { return __popc(seat & parity) & 1; }
 
     __device__ const Real *entry(qdp_entry_place place) const {
-        return static_cast<const Real *>(pass.shared_words) +
-               ((place & 1) * own_words + (static_cast<uint32_t>(place) >> 1));
+        uint32_t half_words = place + (place & 1) * own_offset;
+        return reinterpret_cast<const Real *>(static_cast<const char *>(pass.shared_words) +
+                                              half_words * (sizeof(Real) / 2));
     }
 
     /* Brings the start of the row's entries into the cache together. The rounds would wait for each in turn.
