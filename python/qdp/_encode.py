@@ -181,19 +181,7 @@ def run(
         device = name_of(target.device) if device is None else device
         stream = target.stream or stream
     engine, source, settings = prepare(
-        data,
-        encoding,
-        options,
-        qubits=qubits,
-        dtype=dtype,
-        device=device,
-        columns=columns,
-        key=key,
-        nulls=nulls,
-        stream=stream,
-        wait=wait,
-        stages=stages,
-        weights=weights,
+        data, encoding, options, qubits, dtype, device, columns, key, nulls, stream, wait, stages, weights
     )
     if progress:
         with Bar() as bar:

@@ -35,7 +35,6 @@ def prepare(
     data: Any,
     encoding: str | Circuit,
     options: Mapping[str, Any],
-    *,
     qubits: int | None = None,
     dtype: Any = "complex64",
     device: object = None,
@@ -44,9 +43,10 @@ def prepare(
     nulls: str = "reject",
     stream: object = None,
     wait: bool = True,
-    labels: str | None = None,
     stages: Stages | None = None,
     weights: Any = None,
+    *,
+    labels: str | None = None,
 ) -> tuple[_native.Engine, _native.Source, _native.Options]:
     """`options` are the encoding's own, and `labels` is the column that a loader yields beside the states.
 
@@ -54,9 +54,9 @@ def prepare(
     producer.
     """
     plain = columns is None and key is None and labels is None and nulls == "reject"
-    dataset = None
+    dataset, borrow = None, _borrow
     if plain and _sources.is_dense_array(data):
-        selection, opener = DEFAULT, None
+        selection, opener, borrow = DEFAULT, None, _arrays.borrow
     elif isinstance(data, Dataset) or tensor_dataset.unpack(data) is not None:
         data = data if isinstance(data, Dataset) else Dataset(data)
         dataset = data if plain else Dataset(data, columns=columns, key=key, nulls=nulls, labels=labels)
@@ -70,7 +70,7 @@ def prepare(
         if opener is None:
             if selection is not DEFAULT:
                 selection.refuse_names("an array")
-            array = _borrow(data, engine, handle, selection.nulls)
+            array = borrow(data, engine, handle, selection.nulls)
             engine = engine or (engine_for(None) if array.device == HOST else engine_at(array.device))
             handle = handle or array.stream
             source = _native.source_from_array(array)
