@@ -71,8 +71,9 @@ typedef struct {
 typedef struct {
     uint32_t page_count, tile_counts[QDP_LOAD_PASSES], fragment_count, block_count;
     uint32_t longest[QDP_LOAD_PASSES]; /* the most tiles of one page */
+    uint32_t raw, raw_bytes;           /* where pages are decompressed to */
     uint32_t chains, tiles, blocks;
-    uint32_t work, work_bytes; /* in turn for zstd's sequences, the chains' tables and the indices */
+    uint32_t work, work_bytes; /* in turn for sequences, the chains' tables, distances and indices */
 } qdp_load_layout;
 
 /* The settings of QDP_KERNEL_READ_PAGES, whose input view gives the rows' count, width and type. */

@@ -182,6 +182,9 @@ int64_t qdp_manifest_bytes(const qdp_manifest *manifest, int64_t rounds) {
     const qdp_load_sizes *sizes = &manifest->sizes;
     int64_t leaps = qdp_max(1, qdp_ceil_div(qdp_ceil_div(most_tiles(sizes), QDP_LEAP), rounds));
     int64_t work = qdp_max(sizes->index_bytes, sizes->sequences * (int64_t)sizeof(uint64_t));
+    /* A round of distances takes about as long as two of tables. */
+    int64_t distances = sizes->fragments ? qdp_ceil_div(sizes->raw_bytes, qdp_ceil_div(rounds, 2)) : 0;
+    work = qdp_max(work, (distances + 2 * QDP_FRAGMENT) * (int64_t)sizeof(uint16_t));
     return find_regions(manifest).work + qdp_max(work, leaps * QDP_LEAP_BYTES);
 }
 
@@ -229,6 +232,8 @@ qdp_status qdp_manifest_seal(qdp_manifest *manifest, int64_t bytes, qdp_error *e
         .tile_counts = {(uint32_t)sizes->tiles[QDP_PASS_SNAPPY], (uint32_t)sizes->tiles[QDP_PASS_RUNS]},
         .fragment_count = (uint32_t)sizes->fragments,
         .block_count = (uint32_t)sizes->blocks,
+        .raw = (uint32_t)r.raw,
+        .raw_bytes = (uint32_t)sizes->raw_bytes,
         .chains = (uint32_t)r.chains,
         .tiles = (uint32_t)r.tiles,
         .blocks = (uint32_t)r.blocks,

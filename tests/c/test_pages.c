@@ -90,6 +90,9 @@ static void test_layouts(void **state) {
          false},
         /* Pages whose chains take leaps and several rounds. */
         {{.rows = 700000, .columns = 2, .page_entries = 700000, .has_dictionary = true}, false},
+        /* One page whose distances take several rounds. */
+        {{.rows = 20000, .columns = 1, .width = 100, .page_entries = 2000000, .compression = SNAPPY_WINDOWS},
+         false},
         /* Literals that span tiles and leaps. */
         {{.rows = 3000, .columns = 1, .width = 100, .page_entries = 300000, .compression = SNAPPY_LITERALS},
          false},

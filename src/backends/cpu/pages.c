@@ -47,35 +47,36 @@ static bool walk_chains(qdp_load_pass pass, uint8_t *load, const qdp_load_layout
 
 /* ---- Snappy ---- */
 
-static bool spread_tile(const qdp_fragment *fragment, uint32_t tile, uint32_t from, uint32_t to,
-                        uint16_t *distances) {
-    qdp_snappy_share share = qdp_share_of_step(fragment, tile, from, to, distances);
-    for (qdp_spot spot = fragment->tiles[tile].entry; spot.count < share.high;) {
-        qdp_link link = qdp_link_at(QDP_PASS_SNAPPY, fragment->load, &fragment->chain, spot.byte);
-        if (!qdp_spread_link(fragment, &share, spot, &link, alone)) return false;
+static bool spread_tile(uint8_t *load, const qdp_load_layout *layout, uint32_t round, uint32_t tile) {
+    qdp_chain chain;
+    qdp_snappy_share share;
+    if (!qdp_share_of_tile(load, layout, round, tile, &chain, &share)) return true;
+    for (qdp_spot spot = ((const qdp_tile *)(load + layout->tiles))[tile].entry; spot.count < share.high;) {
+        qdp_link link = qdp_link_at(QDP_PASS_SNAPPY, load, &chain, spot.byte);
+        if (!qdp_spread_link(load, &chain, &share, spot, &link, alone)) return false;
         spot = qdp_spot_after(spot, &link);
     }
     return true;
 }
 
-static bool make_fragment(qdp_fragment fragment) {
-    uint16_t distances[QDP_SNAPPY_STEP] = {0};
-    for (uint32_t from = fragment.start; from < fragment.end; from += QDP_SNAPPY_STEP) {
-        uint32_t to = qdp_min32(from + QDP_SNAPPY_STEP, fragment.end),
-                 last = qdp_tile_yielding(&fragment, to - 1);
-        for (uint32_t tile = qdp_tile_yielding(&fragment, from); tile <= last; tile++)
-            if (!spread_tile(&fragment, tile, from, to, distances)) return false;
-        uint8_t *out = fragment.load + fragment.raw + from;
-        for (uint32_t byte = 0; byte < to - from; byte++)
-            out[byte] = *(out + byte - qdp_follow_copy(distances, byte));
+static void fill_copies(uint8_t *load, const qdp_load_layout *layout, uint32_t round, uint32_t fragment) {
+    qdp_snappy_share share;
+    if (!qdp_share_of_fragment(load, layout, round, fragment, &share)) return;
+    for (uint32_t byte = 0; byte < share.high - share.low; byte++) {
+        uint32_t in_step = byte % QDP_SNAPPY_STEP;
+        share.out[byte] = share.out[byte - qdp_follow_copy(share.distances + (byte - in_step), in_step)];
     }
-    return true;
 }
 
 static bool undo_snappy(uint8_t *load, const qdp_load_layout *layout) {
     if (!walk_chains(QDP_PASS_SNAPPY, load, layout)) return false;
-    for (uint32_t number = 0; number < layout->fragment_count; number++)
-        if (!make_fragment(qdp_fragment_of(load, layout, number))) return false;
+    for (uint32_t round = layout->raw; round < layout->raw + layout->raw_bytes;
+         round += qdp_distances_per_round(layout)) {
+        for (uint32_t tile = 0; tile < layout->tile_counts[QDP_PASS_SNAPPY]; tile++)
+            if (!spread_tile(load, layout, round, tile)) return false;
+        for (uint32_t fragment = 0; fragment < layout->fragment_count; fragment++)
+            fill_copies(load, layout, round, fragment);
+    }
     return true;
 }
 

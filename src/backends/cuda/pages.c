@@ -3,7 +3,7 @@
 
 #include "backends/cuda/kernels/pages_params.h"
 #include "backends/cuda/launch.h"
-#include "pages/chains.h"
+#include "pages/snappy.h"
 
 typedef struct {
     qdp_cuda_device *device;
@@ -44,12 +44,24 @@ static qdp_status walk_chains(opening *o, qdp_load_pass pass) {
     for (uint32_t first = 0; first < layout->tile_counts[pass];) {
         qdp_tile_round round = qdp_tile_round_at(o->params.load, layout, pass, first);
         int64_t leaps = round.leaps ? qdp_ceil_div(round.end - first, QDP_LEAP) : 0;
-        o->params.first_tile = first;
+        o->params.round = first;
         QDP_TRY(run(o, names[pass].tabulate, round.end - first, QDP_BLOCK_THREADS));
         QDP_TRY(run(o, names[pass].tabulate_leaps, leaps * QDP_TILE / QDP_BLOCK_THREADS, QDP_BLOCK_THREADS));
         QDP_TRY(run(o, names[pass].walk, (int64_t)layout->page_count * QDP_PAGE_CHAINS,
                     layout->longest[pass] > QDP_WARP * QDP_LEAP ? QDP_BLOCK_THREADS : QDP_WARP));
         first = round.end;
+    }
+    return QDP_OK;
+}
+
+static qdp_status undo_snappy(opening *o) {
+    const qdp_load_layout *layout = &o->params.layout;
+    int64_t blocks = qdp_ceil_div(layout->tile_counts[QDP_PASS_SNAPPY], QDP_BLOCK_WARPS);
+    QDP_TRY(walk_chains(o, QDP_PASS_SNAPPY));
+    for (uint32_t done = 0; done < layout->raw_bytes; done += qdp_distances_per_round(layout)) {
+        o->params.round = layout->raw + done;
+        QDP_TRY(run(o, "pages_snappy_spread", blocks, QDP_BLOCK_THREADS));
+        QDP_TRY(run(o, "pages_snappy_copy", layout->fragment_count, QDP_BLOCK_THREADS));
     }
     return QDP_OK;
 }
@@ -64,10 +76,7 @@ static qdp_status open_pages(qdp_cuda_device *device, void *stream, const qdp_ke
     memcpy(layout, &kernel->settings, sizeof *layout);
     if (layout->block_count) QDP_TRY(undo_zstd(&o));
     o.module = "pages_chains";
-    if (layout->fragment_count) {
-        QDP_TRY(walk_chains(&o, QDP_PASS_SNAPPY));
-        QDP_TRY(run(&o, "pages_snappy_make", layout->fragment_count, QDP_BLOCK_THREADS));
-    }
+    if (layout->fragment_count) QDP_TRY(undo_snappy(&o));
     QDP_TRY(walk_chains(&o, QDP_PASS_RUNS));
     return run(&o, "pages_runs_read", qdp_ceil_div(layout->tile_counts[QDP_PASS_RUNS], QDP_BLOCK_WARPS),
                QDP_BLOCK_THREADS);

@@ -14,7 +14,7 @@ template <qdp_load_pass pass> __device__ inline void open_chains(const qdp_open_
  */
 template <qdp_load_pass pass> __device__ inline void tabulate(const qdp_open_pages_params &p) {
     __shared__ uint32_t hops[QDP_TILE];
-    qdp_tile_round round = qdp_tile_round_at(p.load, &p.layout, pass, p.first_tile);
+    qdp_tile_round round = qdp_tile_round_at(p.load, &p.layout, pass, p.round);
     uint32_t tile = round.first + blockIdx.x;
     qdp_chain chain = round.chains[round.tiles[tile].chain];
     if (tile - chain.first_tile >= qdp_chain_tiles(&chain)) return;
@@ -33,14 +33,14 @@ template <qdp_load_pass pass> __device__ inline void tabulate(const qdp_open_pag
 
 /* A thread for each byte of each leap's first tile. */
 template <qdp_load_pass pass> __device__ inline void tabulate_leaps(const qdp_open_pages_params &p) {
-    qdp_tile_round round = qdp_tile_round_at(p.load, &p.layout, pass, p.first_tile);
+    qdp_tile_round round = qdp_tile_round_at(p.load, &p.layout, pass, p.round);
     uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
     qdp_tabulate_leap(pass, &round, thread / QDP_TILE, thread % QDP_TILE);
 }
 
 /* A block for each chain. */
 template <qdp_load_pass pass> __device__ inline void walk(const qdp_open_pages_params &p) {
-    qdp_tile_round round = qdp_tile_round_at(p.load, &p.layout, pass, p.first_tile);
+    qdp_tile_round round = qdp_tile_round_at(p.load, &p.layout, pass, p.round);
     qdp_chain chain = round.chains[blockIdx.x];
     if (qdp_tiles_in(&round, &chain).count == 0) return;
     if (round.leaps && threadIdx.x == 0) qdp_walk_leaps(pass, &round, &chain);
@@ -108,14 +108,21 @@ __device__ inline bool has_many_items(const qdp_link &link) {
     return link.count > (link.item_bits ? 32 : 64);
 }
 
-__device__ inline bool spread_tile(const qdp_fragment &fragment, uint32_t tile,
-                                   const qdp_snappy_share &share) {
-    return do_links<QDP_PASS_SNAPPY>(
-        fragment.load, fragment.chain, fragment.tiles[tile].entry, qdp_tile_limit(&fragment.chain, tile),
-        share.high, [](const qdp_link &link) { return has_many_items(link); },
-        [&](qdp_spot spot, const qdp_link &link, qdp_team team) {
-            return qdp_spread_link(&fragment, &share, spot, &link, team);
-        });
+/* A warp for each tile. */
+KERNEL(pages_snappy_spread) {
+    uint32_t tile = warp_in_grid();
+    qdp_chain chain;
+    qdp_snappy_share share;
+    if (was_refused(p) || tile >= p.layout.tile_counts[QDP_PASS_SNAPPY]) return;
+    if (!qdp_share_of_tile(p.load, &p.layout, p.round, tile, &chain, &share)) return;
+    qdp_spot entry = reinterpret_cast<const qdp_tile *>(p.load + p.layout.tiles)[tile].entry;
+    auto is_long = [](const qdp_link &link) { return has_many_items(link); };
+    auto spread = [&](qdp_spot spot, const qdp_link &link, qdp_team team) {
+        return qdp_spread_link(p.load, &chain, &share, spot, &link, team);
+    };
+    if (!do_links<QDP_PASS_SNAPPY>(p.load, chain, entry, qdp_tile_limit(&chain, tile), share.high, is_long,
+                                   spread))
+        refuse(p);
 }
 
 /* Gives each copied byte of a step its value. A byte that is read is never written, and a thread's loads are
@@ -139,22 +146,19 @@ __device__ inline void fill_copies(uint8_t *out, uint16_t *distances, uint32_t b
     }
 }
 
-/* A block for each fragment, and in it a warp for each tile. */
-KERNEL(pages_snappy_make) {
-    __shared__ uint16_t distances[QDP_SNAPPY_STEP];
-    if (was_refused(p)) return;
-    qdp_fragment fragment = qdp_fragment_of(p.load, &p.layout, blockIdx.x);
-    uint32_t tile = qdp_tile_yielding(&fragment, fragment.start);
-    for (uint32_t from = fragment.start; from < fragment.end; from += QDP_SNAPPY_STEP) {
-        uint32_t to = qdp_min32(from + QDP_SNAPPY_STEP, fragment.end), last = tile;
-        while (fragment.tiles[last].end < to) last++;
-        for (uint32_t own = tile + threadIdx.x / QDP_WARP; own <= last; own += QDP_BLOCK_WARPS)
-            if (!spread_tile(fragment, own, qdp_share_of_step(&fragment, own, from, to, distances)))
-                refuse(p);
+/* A block for each fragment. Pages are aligned, so its distances can be fetched eight at a time. */
+KERNEL(pages_snappy_copy) {
+    __shared__ uint4 distances[QDP_SNAPPY_STEP / 8];
+    qdp_snappy_share share;
+    if (was_refused(p) || !qdp_share_of_fragment(p.load, &p.layout, p.round, blockIdx.x, &share)) return;
+    for (uint32_t done = 0; done < share.high - share.low; done += QDP_SNAPPY_STEP) {
+        uint32_t bytes = qdp_min32(QDP_SNAPPY_STEP, share.high - share.low - done);
+#pragma unroll 8
+        for (uint32_t i = threadIdx.x; 8 * i < bytes; i += QDP_BLOCK_THREADS)
+            distances[i] = reinterpret_cast<const uint4 *>(share.distances + done)[i];
         __syncthreads();
-        fill_copies(p.load + fragment.raw + from, distances, to - from);
+        fill_copies(share.out + done, reinterpret_cast<uint16_t *>(distances), bytes);
         __syncthreads();
-        tile = last;
     }
 }
 

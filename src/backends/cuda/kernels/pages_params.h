@@ -9,7 +9,7 @@ typedef struct {
     uint8_t *load;
     uint32_t *is_refused; /* in host memory */
     qdp_load_layout layout;
-    uint32_t first_tile; /* of the round */
+    uint32_t round; /* where it starts: at a tile, or for Snappy's distances at a place */
 } qdp_open_pages_params;
 
 typedef struct {
