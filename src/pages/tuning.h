@@ -26,8 +26,9 @@ enum { QDP_MOST_REFUSALS = 2 };
 #define QDP_MOST_BAY_BYTES (768 * QDP_MIB) /* of all bays together */
 
 enum {
-    QDP_WINDOWS_SHARE = 4,       /* the ordinary windows get one part in so many ... */
-    QDP_LARGE_WINDOW_SHARE = 16, /* ... and the large one this*/
+    QDP_WINDOWS_SHARE = 4,       /* the ordinary windows get up to one part in so many ... */
+    QDP_LARGE_WINDOW_SHARE = 16, /* ... the large one this ... */
+    QDP_KERNELS_SHARE = 64,      /* ... and kernels' scratch this; bays get the rest */
     /* The loads that are under way at once. CUDA gives a process eight queues to the GPU, and streams that
      * share one wait for each other. */
     QDP_MOST_BAYS = 6,

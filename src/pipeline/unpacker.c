@@ -290,8 +290,8 @@ qdp_status qdp_unpacker_create(qdp_dispatcher *dispatcher, qdp_unpacker **out, q
     self->base.width = self->source->width;
     self->base.dtype = self->source->dtype;
     int64_t bytes = self->pipeline->staging_bytes;
-    self->bay_bytes =
-        qdp_min(bytes - bytes / QDP_WINDOWS_SHARE - bytes / QDP_LARGE_WINDOW_SHARE, QDP_MOST_BAY_BYTES);
+    bytes -= qdp_windows_memory(&dispatcher->windows) + bytes / QDP_KERNELS_SHARE;
+    self->bay_bytes = qdp_min(bytes, QDP_MOST_BAY_BYTES);
     qdp_bays_init(&self->bays, dispatcher);
     return QDP_OK;
 }

@@ -91,6 +91,11 @@ void qdp_windows_serve_one_reader(qdp_windows *windows) {
         serve(windows, 1);
 }
 
+int64_t qdp_windows_memory(const qdp_windows *windows) {
+    int64_t bytes = windows->values * windows->value_bytes;
+    return (windows->count + SPARES) * qdp_size_class(bytes) + qdp_size_class(windows->large_count * bytes);
+}
+
 qdp_status qdp_windows_allocate(qdp_windows *windows, qdp_error *err) {
     if (!(windows->all = qdp_calloc((size_t)windows->count, sizeof *windows->all)))
         return qdp_fail_alloc(err, (size_t)windows->count * sizeof *windows->all);

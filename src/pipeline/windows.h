@@ -56,6 +56,8 @@ qdp_windows qdp_windows_plan(qdp_runtime *runtime, const qdp_source *source, int
                              int readers, bool takes_parts);
 /* Keeps the windows' size, and cuts their count to what one reader needs. */
 void qdp_windows_serve_one_reader(qdp_windows *windows);
+/* The most device memory that they take. */
+int64_t qdp_windows_memory(const qdp_windows *windows);
 qdp_status qdp_windows_allocate(qdp_windows *windows, qdp_error *err);
 void qdp_windows_clear(qdp_windows *windows);
 
