@@ -89,10 +89,28 @@ static qdp_tile_shape shape_of(int qubits, band b) {
     return shape;
 }
 
-static bool has_small_kernel(const qdp_encoder *encoder, const qdp_layers_pass *pass) {
-    return qdp_layers_in_float32(encoder) && !pass->source && encoder->qubits >= QDP_FEWEST_SMALL_QUBITS &&
-           encoder->qubits <= QDP_MOST_SMALL_QUBITS &&
-           pass->shape.tile_bits == QDP_SMALL_TILE_BITS(encoder->qubits);
+/* A kernel that is compiled for one size, which ends its name. */
+typedef struct {
+    const char *module, *name;
+    int size;
+} sized_kernel;
+
+/* `module` is NULL where only the general kernel will do. */
+static sized_kernel sized_kernel_for(const qdp_encoder *encoder, band b, const qdp_layers_pass *pass) {
+    const sized_kernel none = {0};
+    int qubits = encoder->qubits;
+    if (!qdp_layers_in_float32(encoder)) return none;
+    if (!pass->source && qubits >= QDP_FEWEST_SMALL_QUBITS && qubits <= QDP_MOST_SMALL_QUBITS &&
+        b.tile_bits == QDP_SMALL_TILE_BITS(qubits))
+        return (sized_kernel){"layers_small", "layers_small", qubits};
+    if (qubits <= b.tile_bits || b.tile_bits < QDP_FEWEST_LARGE_TILE_BITS ||
+        b.tile_bits > QDP_MOST_LARGE_TILE_BITS)
+        return none;
+    if (b.first_bit > 0 && !pass->source && pass->end_step == 2)
+        return (sized_kernel){"layers_large", "layers_first", b.tile_bits};
+    if (b.first_bit == 0 && pass->first_step % 2 == 1 && pass->end_step <= pass->first_step + 2)
+        return (sized_kernel){"layers_large", "layers_last", b.tile_bits};
+    return none;
 }
 
 static qdp_status run_pass(const qdp_layers_rows *rows, band b, qdp_layers_pass *pass, qdp_error *err) {
@@ -108,9 +126,10 @@ static qdp_status run_pass(const qdp_layers_rows *rows, band b, qdp_layers_pass 
                               .threads = (1U << b.tile_bits) / QDP_NIBBLE,
                               .shared_bytes = shared_bytes(encoder, b.tile_bits)};
     char name[32];
-    if (has_small_kernel(encoder, pass)) {
-        (void)snprintf(name, sizeof name, "layers_small_%d", encoder->qubits);
-        launch.module = "layers_small";
+    sized_kernel sized = sized_kernel_for(encoder, b, pass);
+    if (sized.module) {
+        (void)snprintf(name, sizeof name, "%s_%d", sized.name, sized.size);
+        launch.module = sized.module;
         launch.function = name;
     }
     return qdp_cuda_run(rows->device, rows->stream, &launch, err);

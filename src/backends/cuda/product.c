@@ -15,9 +15,16 @@ static int own_bits_of(const qdp_kernel *kernel) {
     return (int)qdp_clamp(qubits - 1, 1, QDP_PRODUCT_OWN_BITS);
 }
 
+/* A block waits for its features and their sines before its first store. It needs 32 KiB of stores to hide
+ * that wait, which complex128 has already, and more would scatter the stores of the grid. */
+static bool loops(const qdp_kernel *kernel) {
+    return kernel->id == QDP_KERNEL_PRODUCT && kernel->encoder.dtype == QDP_COMPLEX64 &&
+           kernel->encoder.qubits >= 10;
+}
+
 static qdp_cuda_tiling tiling_of(const qdp_kernel *kernel) {
     int block_bits = kernel->id == QDP_KERNEL_PRODUCT_VJP ? QDP_PRODUCT_VJP_BLOCK_BITS : QDP_BLOCK_BITS;
-    int other_bits = kernel->encoder.qubits - own_bits_of(kernel);
+    int other_bits = kernel->encoder.qubits - own_bits_of(kernel) - loops(kernel);
     int team_bits = (int)qdp_min(other_bits, block_bits);
     return (qdp_cuda_tiling){block_bits, team_bits, 1U << (other_bits - team_bits)};
 }
@@ -32,6 +39,7 @@ static qdp_product_params params_of(const qdp_kernel *kernel, void *const memory
                                 .qubits = encoder->qubits,
                                 .reversed = encoder->reversed,
                                 .own_bits = own_bits_of(kernel),
+                                .loops = loops(kernel),
                                 .state_dtype = encoder->dtype,
                                 .gradient_dtype = qdp_kernel_output_dtype(kernel),
                                 .output = memory[QDP_BIND_OUTPUT],

@@ -122,15 +122,11 @@ template <typename Turn> struct FormBuilder {
     }
 };
 
-/* Cuts a whole state's form down to the bits of a tile, for which the other bits are constants. */
+/* Cuts a whole state's form down to the bits of a tile, for which the other bits are constants. A term drops
+ * out if one of those is 0, and otherwise joins the term of the variables that it has left. */
 template <typename Turn> struct FormCutter {
     const TilePlace &place;
     Turn *form;
-    Turn *whole; /* shared memory that is needed only during cut() */
-
-    __device__ int in_state(int v) const {
-        return v <= place.run_bits ? v : v + place.far_bit - place.run_bits;
-    }
 
     /* 0 if the tile lacks that variable. */
     __device__ int in_tile(int v) const {
@@ -139,42 +135,24 @@ template <typename Turn> struct FormCutter {
         return v > place.far_bit && moved <= place.tile_bits ? moved : 0;
     }
 
-    /* A variable's own coefficient, plus those that it shares with the bits in `ones`. */
-    __device__ Turn field(int v, uint64_t ones) const {
-        Turn sum = whole[qdp_form_spot(0, v)];
-        for (; ones; ones &= ones - 1) {
-            int u = __ffsll(static_cast<long long>(ones));
-            sum += whole[qdp_form_spot(min(u, v), max(u, v))];
-        }
-        return sum;
+    __device__ void add_term(int spot, Turn turn) const {
+        /* Undoes qdp_form_spot. The root is never near a whole number. */
+        float square = 8 * spot - 5;
+        int v = spot ? static_cast<int>(square * rsqrtf(square) + 1) / 2 : 0, u = spot - qdp_form_spot(0, v);
+        int low = in_tile(u), high = in_tile(v);
+        uint64_t ones = place.outer << 1 | 1;
+        if ((low || ones >> u & 1) && (high || ones >> v & 1))
+            add_shared(form + qdp_form_spot(min(low, high), max(low, high)), turn);
     }
 
-    __device__ void cut_variable(int v) const {
-        int kept = in_tile(v);
-        uint64_t bit = uint64_t{1} << (v - 1);
-        Turn sum = field(v, kept ? place.outer : place.outer & (bit - 1));
-        if (kept)
-            form[qdp_form_spot(0, kept)] = sum;
-        else if (place.outer & bit)
-            add_shared(form, sum);
-    }
-
-    __device__ void cut(const Turn *source) const {
-        constexpr int side = 16; /* no tile has more variables */
-        int thread = threadIdx.x, threads = blockDim.x, size = qdp_form_size(place.qubits);
-#pragma unroll 1
-        for (int i = thread; i <= size; i += threads) {
-            Turn turn = whole[i] = source[i];
-            if (i == 0 || i == size) form[i ? qdp_form_size(place.tile_bits) : 0] = turn;
-        }
+    __device__ void cut(const Turn *whole) const {
+        int threads = 1 << (place.tile_bits - QDP_NIBBLE_BITS), thread = threadIdx.x;
+        int size = qdp_form_size(place.tile_bits), whole_size = qdp_form_size(place.qubits);
+        /* A form and its flag have fewer entries than a tile has threads. */
+        if (thread <= size) form[thread] = thread < size ? 0 : whole[whole_size];
         __syncthreads();
 #pragma unroll 1
-        for (int i = thread; i / side <= place.tile_bits; i += threads) {
-            int u = i % side, v = i / side;
-            if (u > 0 && u < v) form[qdp_form_spot(u, v)] = whole[qdp_form_spot(in_state(u), in_state(v))];
-        }
-        /* The last threads have least else to do. */
-        if (threads - thread <= place.qubits) cut_variable(threads - thread);
+        for (int spot = thread; spot < whole_size; spot += threads) add_term(spot, whole[spot]);
         __syncthreads();
     }
 };

@@ -14,8 +14,9 @@ enum {
     QDP_MAX_TILE_BITS_FLOAT64 = 13
 };
 
-/* The sizes that have kernels of their own. */
+/* The states, and the tiles of larger states, that have kernels of their own. */
 enum { QDP_FEWEST_SMALL_QUBITS = 4, QDP_MOST_SMALL_QUBITS = 12 };
+enum { QDP_FEWEST_LARGE_TILE_BITS = 12, QDP_MOST_LARGE_TILE_BITS = 13 };
 #define QDP_SMALL_TILE_BITS(qubits) ((qubits) < QDP_LEAST_TILE_BITS ? QDP_LEAST_TILE_BITS : (qubits))
 
 /* A tile's lowest run_bits bits are the index's lowest, and its others start at bit far_bit. */

@@ -49,20 +49,20 @@ template <typename Real, typename Turn> struct Pass {
     }
 
     __device__ void cut_form() {
-        FormCutter<Turn>{place, forms(), reinterpret_cast<Turn *>(tile.shared)}.cut(
-            static_cast<const Turn *>(p.forms) + place.first_row * qdp_tile_form_stride(place.qubits));
+        FormCutter<Turn>{place, forms()}.cut(static_cast<const Turn *>(p.forms) +
+                                             place.first_row * qdp_tile_form_stride(place.qubits));
     }
 
     __device__ void take_angles() {
         angles.init(forms() + row() * qdp_tile_form_stride(place.state_bits), place.state_bits);
     }
 
-    /* Step 0 on H|0>. */
-    __device__ void generate() {
+    /* Step 0 on H|0>, times `factor`. */
+    __device__ void generate(double factor = 1) {
         bool bad = angles.form[qdp_form_size(place.state_bits)];
         if (bad && place.outer == 0 && threadIdx.x == static_cast<unsigned>(row()) << home())
             report_bad_row(p.verdict, place.first_row + row(), QDP_BAD_NOT_FINITE);
-        Real uniform = bad ? NAN : static_cast<Real>(p.uniform);
+        Real uniform = bad ? NAN : static_cast<Real>(p.uniform * factor);
 #pragma unroll
         for (int i = 0; i < QDP_NIBBLE; i++) tile.values[i] = phase_of(angles.at(i)) * uniform;
     }
@@ -74,10 +74,14 @@ template <typename Real, typename Turn> struct Pass {
         for (int i = 0; i < QDP_NIBBLE; i++) tile.values[i] = tile.values[i] * phase_of(angles.at(i));
     }
 
-    template <bool Unrolled = false> __device__ void apply_h() {
-        tile.template transform<Unrolled>(place.transformed);
+    __device__ void normalise() {
 #pragma unroll
         for (Value &value : tile.values) value = value * static_cast<Real>(p.norm);
+    }
+
+    template <bool Unrolled = false> __device__ void apply_h() {
+        tile.template transform<Unrolled>(place.transformed);
+        normalise();
     }
 
     /* The offset of a tile's amplitude from its first. */

@@ -26,6 +26,8 @@ template <typename Real> __device__ inline void butterfly(Complex<Real> &a, Comp
     butterfly(a.im, b.im);
 }
 
+constexpr int WARP_BITS = 5;
+
 /* A thread's 16 values differ in the four bits of the tile's index from bit `nibble` up. The thread's number
  * gives the other bits. All the threads of a block make each call together. */
 template <typename Value> struct Tile {
@@ -60,14 +62,18 @@ template <typename Value> struct Tile {
     }
 
     /* A thread overwrites only the spots that it read last, so no barrier is needed before. */
-    __device__ void share() {
+    __device__ void share(bool within_warp = false) {
         for_each_spot([](Value &value, Value &spot) { spot = value; });
-        __syncthreads();
+        if (within_warp)
+            __syncwarp();
+        else
+            __syncthreads();
     }
 
+    /* Wherever the nibble lies among the lowest nine bits, a warp holds the same amplitudes. */
     __device__ void move_nibble(int to) {
         if (to == nibble) return;
-        share();
+        share(max(to, nibble) <= WARP_BITS);
         nibble = to;
         for_each_spot([](Value &value, Value &spot) { value = spot; });
     }
@@ -82,14 +88,20 @@ template <typename Value> struct Tile {
         }
     }
 
+    /* Moves the nibble, does its bits of `mask`, and returns the others. */
+    __device__ unsigned transform_at(int to, unsigned mask) {
+        move_nibble(to);
+        butterflies(mask >> nibble);
+        return mask & ~((QDP_NIBBLE - 1U) << nibble);
+    }
+
     /* Sums and differences over the bits in `mask`: the nibble's first, then the others from the lowest.
      * Unrolled code is for a constant mask and nibble. */
     template <bool Unrolled = false> __device__ void transform(unsigned mask) {
         constexpr int most = (QDP_MAX_TILE_BITS_FLOAT32 + QDP_NIBBLE_BITS - 1) / QDP_NIBBLE_BITS;
 #pragma unroll(Unrolled ? most : 1)
         for (int round = 0; round < most; round++) {
-            butterflies(mask >> nibble);
-            mask &= ~((QDP_NIBBLE - 1U) << nibble);
+            mask = transform_at(nibble, mask);
             if (!mask) return;
             move_nibble(min(__ffs(mask) - 1, bits - QDP_NIBBLE_BITS));
         }

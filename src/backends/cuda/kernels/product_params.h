@@ -22,6 +22,7 @@ typedef struct {
     bool reversed;
     qdp_cuda_tiling tiling;
     int own_bits; /* a thread has 2^own_bits amplitudes */
+    bool loops;   /* and then as many again */
     qdp_dtype state_dtype, gradient_dtype;
     void *output; /* the states, the gradient or the factors */
     const void *cotangent;
