@@ -40,6 +40,8 @@ def main():
     save(
         "table", table, compression={name: ["none", "snappy", "zstd"][i % 3] for i, name in enumerate(table)}
     )
+    flags = pa.ExtensionArray.from_storage(pa.bool8(), pa.array((x[:, 0] % 3).astype("int8")))
+    save("bool8", {"flag": flags, "x": x[:, 1].astype("float32")}, store_schema=True)
 
 
 if __name__ == "__main__":

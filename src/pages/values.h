@@ -77,6 +77,7 @@ QDP_INLINE uint64_t qdp_widen_stored(uint64_t stored, uint32_t dtype) {
     float single;
     double real;
     switch (dtype) {
+    case QDP_BOOL: real = (uint8_t)stored != 0; break; /* Arrow's bool8 */
     case QDP_INT8: real = (int8_t)stored; break;
     case QDP_INT16: real = (int16_t)stored; break;
     case QDP_INT32: real = (int32_t)stored; break;

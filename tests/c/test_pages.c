@@ -9,8 +9,8 @@
 #include "sources/codec/bytes.h"
 #include "sources/codec/crc32.h"
 
-static const char *const seeds[] = {"snappy", "indices", "zstd",  "zstd_indices",
-                                    "split",  "nested",  "table", "zstd_blocks"};
+static const char *const seeds[] = {"snappy", "indices", "zstd",        "zstd_indices", "split",
+                                    "nested", "table",   "zstd_blocks", "bool8"};
 
 static temp_path seed_path(size_t index) {
     char name[64];
