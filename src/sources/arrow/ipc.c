@@ -1,7 +1,8 @@
 /* Arrow IPC files (Feather v2 is one) and streams. Opening one lists its batches, so both are seekable. */
 #include "base/alloc.h"
 #include "sources/arrow/dictionaries.h"
-#include "sources/arrow/table.h"
+#include "sources/arrow/look.h"
+#include "sources/arrow/scan.h"
 #include "sources/formats.h"
 #include "sources/search.h"
 
@@ -120,13 +121,14 @@ static qdp_status list_file(ipc_source *ipc, qdp_ipc_message *footer, const qdp_
                        err);
 }
 
-static qdp_status survey(ipc_source *ipc, const qdp_source_options *opt, qdp_error *err) {
+static qdp_status prepare(ipc_source *ipc, const qdp_source_options *opt, qdp_error *err) {
     char magic[6];
     QDP_TRY(qdp_file_read(ipc->table.file, 0, sizeof magic, magic, err));
     qdp_ipc_message metadata;
     qdp_status rc =
         (memcmp(magic, "ARROW1", sizeof magic) == 0 ? list_file : list_stream)(ipc, &metadata, opt, err);
     qdp_ipc_message_clear(&metadata);
+    if (!rc) rc = qdp_arrow_table_look(&ipc->table, err);
     if (!rc) rc = qdp_arrow_table_select(&ipc->table, opt, err);
     if (!rc) rc = qdp_arrow_table_measure(&ipc->table, err);
     return rc ? rc : qdp_arrow_table_check_rows(&ipc->table, ipc->table.base.rows, err);
@@ -152,7 +154,7 @@ qdp_status qdp_ipc_open(qdp_file *file, const qdp_source_options *opt, qdp_sourc
     ipc_source *ipc = (ipc_source *)*out;
     ipc->table.file = qdp_file_retain(file);
     ipc->table.get_batch = get_batch;
-    qdp_status rc = survey(ipc, opt, err);
+    qdp_status rc = prepare(ipc, opt, err);
     if (rc) {
         qdp_source_destroy(*out);
         *out = NULL;

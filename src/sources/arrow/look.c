@@ -1,9 +1,8 @@
-/* Reads as much of an Arrow table as the rules need: which columns are all null, and what their text holds.
- */
+#include "sources/arrow/look.h"
+
 #include "base/alloc.h"
 #include "base/size.h"
 #include "sources/arrow/decode.h"
-#include "sources/arrow/table.h"
 #include "sources/column_signs.h"
 
 /* A stream's batches are held until they are read. It is followed further only for a column of numbers whose

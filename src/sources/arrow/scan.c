@@ -3,6 +3,8 @@
  * A compressed buffer can only be unpacked whole. So that readers do not all queue for the same one, the
  * buffers of large compressed batches are handed out first, as pieces that write nothing, a few batches
  * ahead. */
+#include "sources/arrow/scan.h"
+
 #include "base/alloc.h"
 #include "base/size.h"
 #include "sources/arrow/piece.h"

@@ -6,7 +6,8 @@
 #include "base/size.h"
 #include "sources/arrow/decode.h"
 #include "sources/arrow/import.h"
-#include "sources/arrow/table.h"
+#include "sources/arrow/look.h"
+#include "sources/arrow/scan.h"
 #include "sources/formats.h"
 #include "sources/search.h"
 
@@ -168,7 +169,7 @@ static const qdp_source_ops ops = {.scan_begin = scan_begin,
                                    .count = count_rows,
                                    .read_labels = qdp_arrow_read_labels};
 
-static qdp_status survey(stream_source *s, const qdp_source_options *opt, qdp_error *err) {
+static qdp_status prepare(stream_source *s, const qdp_source_options *opt, qdp_error *err) {
     qdp_c_schema schema = {0};
     int code = s->stream.get_schema(&s->stream, &schema);
     if (code) return fail_producer(&s->stream, code, err);
@@ -176,6 +177,7 @@ static qdp_status survey(stream_source *s, const qdp_source_options *opt, qdp_er
         qdp_arrow_import_schema(&schema, &s->table.schema, &s->table.base.columns, &s->is_bare, err);
     if (schema.release) schema.release(&schema);
     if (!rc) rc = qdp_arrow_table_foresee(&s->table, opt, err);
+    if (!rc) rc = qdp_arrow_table_look(&s->table, err);
     if (!rc) rc = qdp_arrow_table_select(&s->table, opt, err);
     if (!rc) rc = qdp_arrow_table_measure(&s->table, err);
     return rc ? rc : qdp_arrow_table_check_rows(&s->table, s->pulled_rows, err);
@@ -220,7 +222,7 @@ qdp_status qdp_open_arrow_stream(struct ArrowArrayStream *stream, const qdp_sour
     s->table.get_batch = get_batch;
     source->rows = -1;
     source->one_shot = true;
-    if (!(rc = survey(s, opt, err))) {
+    if (!(rc = prepare(s, opt, err))) {
         if (s->is_bare && source->columns.feature_count == 1 &&
             source->columns.items->kind == QDP_COLUMN_NUMBER)
             rc = gather_vector(s, out, err);

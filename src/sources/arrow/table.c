@@ -17,7 +17,6 @@ qdp_status qdp_arrow_table_foresee(qdp_arrow_table *table, const qdp_source_opti
 
 qdp_status qdp_arrow_table_select(qdp_arrow_table *table, const qdp_source_options *opt, qdp_error *err) {
     qdp_columns *columns = &table->base.columns;
-    QDP_TRY(qdp_arrow_table_look(table, err));
     QDP_TRY(qdp_source_choose_columns(&table->base, opt, err));
     for (size_t i = 0; i < columns->count; i++)
         table->schema.children[i].is_wanted =

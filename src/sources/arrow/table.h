@@ -30,12 +30,10 @@ static inline qdp_arrow_field *qdp_arrow_feature(const qdp_arrow_table *table, s
 }
 
 /* The steps of opening, once the schema and the columns are in place. This one marks the fields that batches
- * are to hold for the next. */
+ * are to hold for the look. */
 qdp_status qdp_arrow_table_foresee(qdp_arrow_table *table, const qdp_source_options *opt, qdp_error *err);
-/* Chooses the features and labels, once get_batch works. */
+/* Chooses the features and labels, after the look of look.h. */
 qdp_status qdp_arrow_table_select(qdp_arrow_table *table, const qdp_source_options *opt, qdp_error *err);
-/* For that: describes the columns that need a look. */
-qdp_status qdp_arrow_table_look(qdp_arrow_table *table, qdp_error *err);
 /* Finds the width, from as few batches as it takes. */
 qdp_status qdp_arrow_table_measure(qdp_arrow_table *table, qdp_error *err);
 qdp_status qdp_arrow_table_check_rows(const qdp_arrow_table *table, int64_t rows, qdp_error *err);
@@ -54,12 +52,6 @@ qdp_status qdp_arrow_name_column(const qdp_column *column, qdp_status status, qd
 qdp_status qdp_arrow_table_verify(const qdp_arrow_table *table, qdp_status status, qdp_error *err);
 
 /* For qdp_source_ops. */
-qdp_status qdp_arrow_scan_begin(qdp_source *source, const qdp_scan_request *request, void **out,
-                                qdp_error *err);
-qdp_status qdp_arrow_scan_next(void *opaque, qdp_piece *piece, bool *done, qdp_error *err);
-qdp_status qdp_arrow_scan_read(void *opaque, const qdp_piece *piece, qdp_scratch *scratch, qdp_sink *sink,
-                               qdp_error *err);
-void qdp_arrow_scan_end(void *opaque);
 qdp_status qdp_arrow_read_labels(qdp_source *source, int64_t first_row, int64_t rows, qdp_scratch *scratch,
                                  qdp_label_fn *put, void *arg, qdp_error *err);
 

@@ -5,6 +5,7 @@
 #include "sources/many/agree.h"
 #include "sources/many/empty.h"
 #include "sources/many/hive.h"
+#include "sources/many/join.h"
 #include "sources/notes.h"
 
 typedef struct {

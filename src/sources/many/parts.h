@@ -21,10 +21,6 @@ typedef struct {
     qdp_part *parts; /* one more than count: the last has no source, and marks the end */
 } qdp_parts;
 
-/* Holds its own references to the sources, and fails if they disagree. `name` may be NULL. */
-qdp_status qdp_parts_create(qdp_source *const *sources, size_t count, const char *name, qdp_parts **out,
-                            qdp_error *err);
-
 /* Such a part may have any width and columns. */
 static inline bool qdp_part_is_empty(const qdp_source *source) {
     return source->rows == 0 || (source->width == 0 && (source->rows < 0 || source->is_vector));
@@ -39,13 +35,5 @@ size_t qdp_parts_find(const qdp_parts *parts, int64_t row);
 
 /* Turns a part's unexplained error into one of the whole. */
 qdp_status qdp_part_failed(const qdp_part *part, qdp_status status, qdp_error *err);
-
-/* The scan operations of qdp_source_ops. */
-qdp_status qdp_parts_scan_begin(qdp_source *source, const qdp_scan_request *request, void **out,
-                                qdp_error *err);
-qdp_status qdp_parts_scan_next(void *opaque, qdp_piece *piece, bool *done, qdp_error *err);
-qdp_status qdp_parts_scan_read(void *opaque, const qdp_piece *piece, qdp_scratch *scratch, qdp_sink *sink,
-                               qdp_error *err);
-void qdp_parts_scan_end(void *opaque);
 
 #endif

@@ -1,10 +1,11 @@
 /* Scans the parts in turn, each as a stretch. A piece's first word is the number of its part. */
-#include "sources/many/parts.h"
+#include "sources/many/parts_scan.h"
 
 #include "base/alloc.h"
 #include "base/dtype.h"
 #include "base/size.h"
 #include "sources/file.h"
+#include "sources/many/parts.h"
 #include "sources/stretch.h"
 
 typedef struct {
