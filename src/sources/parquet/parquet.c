@@ -4,17 +4,11 @@
 #include "base/alloc.h"
 #include "sources/parquet/index.h"
 #include "sources/parquet/seek.h"
+#include "sources/search.h"
 
 size_t qdp_pq_group_of_row(const qdp_pq_source *source, int64_t row) {
-    size_t low = 0, high = source->group_count - 1;
-    while (low < high) {
-        size_t middle = high - (high - low) / 2;
-        if (source->chunks[middle * source->schema.leaf_count].first_row <= row)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
+    size_t group_bytes = source->schema.leaf_count * sizeof *source->chunks;
+    return qdp_last_at_most(&source->chunks->first_row, group_bytes, source->group_count, row);
 }
 
 qdp_pq_field qdp_pq_make_field(qdp_pq_source *source, const qdp_column *column, size_t member,

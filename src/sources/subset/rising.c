@@ -7,6 +7,7 @@
 #include "base/dtype.h"
 #include "base/size.h"
 #include "base/system.h"
+#include "sources/stretch.h"
 #include "sources/subset/draw.h"
 #include "sources/subset/sieve.h"
 
@@ -29,31 +30,20 @@ static int64_t stretch_end(const qdp_source *source, qdp_cost_subject subject, i
 /* ---- Features ---- */
 
 typedef struct {
-    void *scan;         /* the whole's */
-    atomic_int holders; /* its unread pieces, and one while it has more to give */
-} stretch;
-
-typedef struct {
     int64_t position, end; /* the subset's; the end is -1 until the next piece has been drawn */
-    stretch *owner;        /* NULL if the whole's scan has failed, and the values need scans of their own */
-    qdp_piece inner;
+    qdp_piece
+        inner; /* without an object if the whole's scan has failed, and the values need scans of their own */
 } sifted_piece;
 
 typedef struct {
     qdp_source *source;
     qdp_scan_request request;
     pthread_mutex_t lock; /* over the rest, since a piece that fails draws the next to learn its own end */
-    stretch *current;
+    qdp_stretch *current;
     int64_t stretch_end; /* the row at which it ends, or the last one did */
     sifted_piece *open;  /* the piece whose end is not known, unless it has been read */
     sifted_piece *ahead; /* drawn, and not yet handed out */
 } rising_scan;
-
-static void release(const rising_scan *scan, stretch *s) {
-    if (!s || atomic_fetch_sub(&s->holders, 1) > 1) return;
-    scan->source->drawn.whole->ops->scan_end(s->scan);
-    free(s);
-}
 
 static qdp_status begin(qdp_source *source, const qdp_scan_request *request, void **out, qdp_error *err) {
     rising_scan *scan = *out = qdp_malloc(sizeof *scan);
@@ -64,56 +54,45 @@ static qdp_status begin(qdp_source *source, const qdp_scan_request *request, voi
 }
 
 static qdp_status begin_stretch(rising_scan *scan, qdp_error *err) {
-    qdp_source *whole = scan->source->drawn.whole;
     const int64_t *numbers = scan->source->drawn.rows, first = scan->stretch_end;
     qdp_scan_request request = scan->request;
     scan->stretch_end =
         stretch_end(scan->source, QDP_COST_OF_FEATURES, first, request.first_row + request.rows);
     request.first_row = numbers[first];
     request.rows = numbers[scan->stretch_end - 1] + 1 - numbers[first];
-    stretch *begun = qdp_malloc(sizeof *begun);
-    if (!begun) return qdp_fail_alloc(err, sizeof *begun);
-    *begun = (stretch){.holders = 1};
-    qdp_status rc = whole->ops->scan_begin(whole, &request, &begun->scan, err);
-    if (rc)
-        free(begun);
-    else
-        scan->current = begun;
-    return rc;
+    return qdp_stretch_begin(scan->source->drawn.whole, &request, &scan->current, err);
 }
 
-/* Sets the piece's position in every case, and its owner unless there is none or the scan is over. */
+/* Sets the piece's position in every case, and its inner object unless the scan fails or is over. */
 static qdp_status draw_from_whole(rising_scan *scan, sifted_piece *piece, qdp_error *err) {
     const qdp_source *source = scan->source;
-    for (;;) {
+    while (!piece->inner.object) {
         if (!scan->current) {
             piece->position = scan->stretch_end * source->width;
             if (scan->stretch_end == scan->request.first_row + scan->request.rows) return QDP_OK;
             QDP_TRY(begin_stretch(scan, err));
         }
-        bool done = false;
-        piece->inner = (qdp_piece){0};
-        qdp_status rc = source->drawn.whole->ops->scan_next(scan->current->scan, &piece->inner, &done, err);
+        piece->inner.position = source->drawn.rows[scan->request.first_row] * source->width;
+        qdp_status rc = qdp_stretch_next(&scan->current, &piece->inner, err);
         piece->position = qdp_sieve_position(source, piece->inner.position);
-        if (!rc && !done) break;
-        release(scan, scan->current);
-        scan->current = NULL;
-        if (rc) return rc;
+        if (rc) {
+            qdp_stretch_release(scan->current);
+            scan->current = NULL;
+            return rc;
+        }
     }
-    piece->owner = scan->current;
-    atomic_fetch_add(&piece->owner->holders, 1);
     return QDP_OK;
 }
 
-/* Puts the next piece in scan->ahead. Past the end it has neither an owner nor values. */
+/* Puts the next piece in scan->ahead. Past the end it has neither an inner object nor values. */
 static qdp_status draw(rising_scan *scan, qdp_error *err) {
     sifted_piece *piece = qdp_calloc(1, sizeof *piece);
     if (!piece) return qdp_fail_alloc(err, sizeof *piece);
     qdp_error cause;
     qdp_status rc = draw_from_whole(scan, piece, &cause);
     if (scan->open) scan->open->end = piece->position;
-    scan->open = piece->owner ? piece : NULL;
-    piece->end = piece->owner ? -1 : scan->stretch_end * scan->source->width;
+    scan->open = piece->inner.object ? piece : NULL;
+    piece->end = piece->inner.object ? -1 : scan->stretch_end * scan->source->width;
     scan->ahead = piece;
     if (!rc || rc == QDP_ERR_DATA) return QDP_OK;
     cause.row = -1;
@@ -127,7 +106,7 @@ static qdp_status next(void *arg, qdp_piece *piece, bool *done, qdp_error *err) 
     qdp_status rc = scan->ahead ? QDP_OK : draw(scan, err);
     sifted_piece *drawn = scan->ahead;
     piece->position = drawn ? drawn->position : scan->request.first_row * width;
-    *done = !rc && drawn && !drawn->owner && drawn->position == end;
+    *done = !rc && drawn && !drawn->inner.object && drawn->position == end;
     if (!rc && !*done) {
         piece->object = drawn;
         scan->ahead = NULL;
@@ -143,7 +122,6 @@ static qdp_status retire(rising_scan *scan, sifted_piece *piece, int64_t *end, q
     if (scan->open == piece) scan->open = NULL;
     pthread_mutex_unlock(&scan->lock);
     if (end) *end = piece->end;
-    release(scan, piece->owner);
     free(piece);
     return rc;
 }
@@ -152,10 +130,9 @@ static qdp_status read_piece(void *arg, const qdp_piece *outer, qdp_scratch *scr
                              qdp_error *err) {
     rising_scan *scan = arg;
     sifted_piece *piece = outer->object;
-    const qdp_source_ops *ops = scan->source->drawn.whole->ops;
     qdp_sieve sieve = qdp_sieve_open(scan->source, sink, piece->position);
     qdp_status rc = QDP_ERR_DATA;
-    if (piece->owner) rc = ops->scan_read(piece->owner->scan, &piece->inner, scratch, &sieve.base, err);
+    if (piece->inner.object) rc = qdp_stretch_read(&piece->inner, scratch, &sieve.base, err);
     if (rc == QDP_ERR_DATA && !sieve.status) { /* the bad row may be one that is left out */
         int64_t end;
         rc = retire(scan, piece, &end, err);
@@ -172,7 +149,7 @@ static qdp_status read_piece(void *arg, const qdp_piece *outer, qdp_scratch *scr
 static void discard_ahead(rising_scan *scan) {
     qdp_source *source = scan->source;
     sifted_piece *piece = scan->ahead;
-    if (piece->owner) {
+    if (piece->inner.object) {
         atomic_bool is_cancelled = true;
         qdp_errand errand;
         qdp_scratch scratch = {0};
@@ -180,8 +157,7 @@ static void discard_ahead(rising_scan *scan) {
         qdp_sink none = {.value_bytes = qdp_dtype_size(source->dtype)};
         qdp_sieve sieve = qdp_sieve_open(source, &none, source->rows * source->width);
         qdp_errand_begin(&errand, &is_cancelled);
-        (void)source->drawn.whole->ops->scan_read(piece->owner->scan, &piece->inner, &scratch, &sieve.base,
-                                                  &ignored);
+        (void)qdp_stretch_read(&piece->inner, &scratch, &sieve.base, &ignored);
         qdp_errand_end(&errand);
         qdp_sieve_close(&sieve);
         qdp_scratch_trim(&scratch, 0);
@@ -192,7 +168,7 @@ static void discard_ahead(rising_scan *scan) {
 static void end(void *arg) {
     rising_scan *scan = arg;
     if (scan->ahead) discard_ahead(scan);
-    release(scan, scan->current);
+    qdp_stretch_release(scan->current);
     pthread_mutex_destroy(&scan->lock);
     free(scan);
 }

@@ -5,6 +5,7 @@
 
 #include "base/bulk.h"
 #include "base/size.h"
+#include "sources/stretch.h"
 #include "sources/subset/draw.h"
 
 int64_t qdp_sieve_position(const qdp_source *subset, int64_t position) {
@@ -83,19 +84,9 @@ qdp_status qdp_sieve_judge(const qdp_source *subset, int64_t first, int64_t next
 
 static qdp_status scan_here(qdp_sieve *sieve, int64_t first_row, int64_t end_row, qdp_scratch *scratch,
                             qdp_error *err) {
-    qdp_source *whole = sieve->subset->drawn.whole;
     qdp_scan_request request = {
         .first_row = first_row, .rows = end_row - first_row, .readers = 1, .piece_bytes = 256 * QDP_KIB};
-    void *scan;
-    QDP_TRY(whole->ops->scan_begin(whole, &request, &scan, err));
-    qdp_status rc = QDP_OK;
-    for (bool done = false; !rc && !done;) {
-        qdp_piece piece = {0};
-        rc = whole->ops->scan_next(scan, &piece, &done, err);
-        if (!rc && !done) rc = whole->ops->scan_read(scan, &piece, scratch, &sieve->base, err);
-    }
-    whole->ops->scan_end(scan);
-    return rc;
+    return qdp_stretch_read_all(sieve->subset->drawn.whole, &request, scratch, &sieve->base, err);
 }
 
 qdp_status qdp_sieve_fill(qdp_sieve *sieve, int64_t end, qdp_scratch *scratch, qdp_error *err) {
