@@ -1,3 +1,4 @@
+/* Lists the devices, and says why one cannot be used. */
 #include "commands.h"
 
 qdp_status run_devices(arguments *args, qdp_error *err) {

@@ -12,8 +12,8 @@
 
 #define BATCH_BYTES (4.0 * (1 << 20))
 #define AHEAD_BYTES (256.0 * (1 << 20)) /* larger states are made one at a time */
-#define MEASURED_BYTES                                                                                       \
-    (1024.0 * (1 << 20)) /* of the states behind a batch of values, so that progress shows */
+/* Of the states behind a batch of values, so that progress shows. */
+#define MEASURED_BYTES (1024.0 * (1 << 20))
 enum { BATCHES_AHEAD = 3, LEAST_MEASURED_ROWS = 256 };
 
 typedef struct {

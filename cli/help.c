@@ -1,3 +1,4 @@
+/* Prints the help, from the tables of commands, flags and encodings. */
 #include <string.h>
 
 #include "commands.h"

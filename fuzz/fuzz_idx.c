@@ -1,3 +1,4 @@
+/* Reads any bytes as an idx file. */
 #include "harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,3 +1,4 @@
+/* Reads any bytes as an Arrow IPC file or stream. */
 #include "harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -50,9 +50,8 @@ static inline int64_t qdp_guess_sequences(int64_t stored_bytes, int64_t raw_byte
 
 /* ---- Reading ---- */
 
-#define QDP_LEAST_FILL_BYTES                                                                                 \
-    (512 * QDP_KIB)                         /* that one reader puts in a slot, unless the load is smaller    \
-                                             */
+/* What one reader puts in a slot, unless the load is smaller. */
+#define QDP_LEAST_FILL_BYTES (512 * QDP_KIB)
 #define QDP_LONGEST_STRETCH (128 * QDP_MIB) /* of decoded rows that are left to readers at a time */
 
 enum { QDP_LARGEST_GAP = 512 }; /* between pages that are read as one, headers and all */

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 
+qdp_status qdp_source_add_note(qdp_source *source, qdp_error *err, const char *format, ...) QDP_PRINTF(3, 4);
 /* Does nothing if the source has that warning already. */
 qdp_status qdp_source_add_warning(qdp_source *source, qdp_error *err, const char *format, ...)
     QDP_PRINTF(3, 4);

@@ -50,8 +50,7 @@ static qdp_status read_piece(void *scan, const qdp_piece *piece, qdp_scratch *sc
     return rc;
 }
 
-/* ---- Rows that are stored in chunks: a piece holds whole ones, so that the callback unpacks each once ----
- */
+/* ---- Rows that are stored in chunks: a piece holds whole ones, so that each is unpacked once ---- */
 
 /* The pieces that are being read take about this much, unless one is larger. */
 #define HELD_BYTES (256 * QDP_MIB)

@@ -152,7 +152,6 @@ qdp_status qdp_source_create(const qdp_source_ops *ops, size_t bytes, const char
 qdp_source *qdp_source_retain(qdp_source *source);
 /* qdp_source_destroy as a release callback. */
 void qdp_source_release_owner(void *source);
-qdp_status qdp_source_add_note(qdp_source *source, qdp_error *err, const char *format, ...) QDP_PRINTF(3, 4);
 
 /* Does nothing to a source that is counted. */
 qdp_status qdp_source_ensure_counted(qdp_source *source, qdp_workers *workers, qdp_progress *progress,

@@ -85,13 +85,13 @@ static qdp_status read_file(qdp_arrow_reader *reader, int64_t offset, int64_t by
     if (!pages) return qdp_fail_alloc(err, all_bytes);
     for (int64_t run; bytes > 0; offset += run, out += run, bytes -= run) {
         int64_t number = offset / page_bytes, start = number * page_bytes,
-                element = number % QDP_ARROW_PAGE_COUNT;
+                spot = number % QDP_ARROW_PAGE_COUNT;
         int64_t end = qdp_min(start + page_bytes, qdp_file_size(reader->file));
-        char *page = pages + element * page_bytes;
-        if (reader->page_ends[element] != end) {
-            reader->page_ends[element] = 0;
+        char *page = pages + spot * page_bytes;
+        if (reader->page_ends[spot] != end) {
+            reader->page_ends[spot] = 0;
             QDP_TRY(qdp_file_read(reader->file, start, (size_t)(end - start), page, err));
-            reader->page_ends[element] = end;
+            reader->page_ends[spot] = end;
         }
         run = qdp_min(bytes, end - offset);
         memcpy(out, page + (offset - start), (size_t)run);

@@ -17,30 +17,30 @@ typedef struct {
 } task;
 
 /* Each of these sets *intact if the data held exactly the output. A status is for other failures. */
-typedef qdp_status decompress_fn(const task *j, bool *intact);
+typedef qdp_status decompress_fn(const task *t, bool *intact);
 
-static qdp_status copy_plain(const task *j, bool *intact) {
-    *intact = j->in_bytes == j->out_bytes;
-    if (*intact) memcpy(j->out, j->in, j->out_bytes);
+static qdp_status copy_plain(const task *t, bool *intact) {
+    *intact = t->in_bytes == t->out_bytes;
+    if (*intact) memcpy(t->out, t->in, t->out_bytes);
     return QDP_OK;
 }
 
-static qdp_status decompress_snappy(const task *j, bool *intact) {
-    size_t preamble = qdp_snappy_preamble(j->in, j->in_bytes, j->out_bytes), rest = j->in_bytes - preamble;
-    *intact = preamble && rest && qdp_snappy_decode(j->in + preamble, rest, j->out, j->out_bytes) == rest;
+static qdp_status decompress_snappy(const task *t, bool *intact) {
+    size_t preamble = qdp_snappy_preamble(t->in, t->in_bytes, t->out_bytes), rest = t->in_bytes - preamble;
+    *intact = preamble && rest && qdp_snappy_decode(t->in + preamble, rest, t->out, t->out_bytes) == rest;
     return QDP_OK;
 }
 
-static qdp_status decompress_gzip(const task *j, bool *intact) {
+static qdp_status decompress_gzip(const task *t, bool *intact) {
     const qdp_zlib *zlib;
-    QDP_TRY(qdp_zlib_get(&zlib, j->err));
-    if (j->in_bytes > UINT_MAX || j->out_bytes > UINT_MAX) return QDP_OK;
-    qdp_zlib_stream stream = {.next_in = j->in,
-                              .avail_in = (unsigned)j->in_bytes,
-                              .next_out = j->out,
-                              .avail_out = (unsigned)j->out_bytes};
+    QDP_TRY(qdp_zlib_get(&zlib, t->err));
+    if (t->in_bytes > UINT_MAX || t->out_bytes > UINT_MAX) return QDP_OK;
+    qdp_zlib_stream stream = {.next_in = t->in,
+                              .avail_in = (unsigned)t->in_bytes,
+                              .next_out = t->out,
+                              .avail_out = (unsigned)t->out_bytes};
     if (!qdp_zlib_begin(zlib, &stream))
-        return qdp_fail(j->err, QDP_ERR_MEMORY, "cannot allocate a gzip decoder");
+        return qdp_fail(t->err, QDP_ERR_MEMORY, "cannot allocate a gzip decoder");
     int result;
     do result = zlib->inflate(&stream, 0);
     while (result == QDP_ZLIB_END && stream.avail_in && zlib->inflateReset(&stream) == QDP_ZLIB_OK);
@@ -49,12 +49,12 @@ static qdp_status decompress_gzip(const task *j, bool *intact) {
     return QDP_OK;
 }
 
-static qdp_status decompress_brotli(const task *j, bool *intact) {
+static qdp_status decompress_brotli(const task *t, bool *intact) {
     const qdp_brotli *brotli;
-    QDP_TRY(qdp_brotli_get(&brotli, j->err));
-    size_t size = j->out_bytes;
-    *intact = brotli->BrotliDecoderDecompress(j->in_bytes, j->in, &size, j->out) == QDP_BROTLI_SUCCESS &&
-              size == j->out_bytes;
+    QDP_TRY(qdp_brotli_get(&brotli, t->err));
+    size_t size = t->out_bytes;
+    *intact = brotli->BrotliDecoderDecompress(t->in_bytes, t->in, &size, t->out) == QDP_BROTLI_SUCCESS &&
+              size == t->out_bytes;
     return QDP_OK;
 }
 
@@ -63,14 +63,14 @@ static void destroy_zstd(void *context) {
     if (!qdp_zstd_get(&zstd, NULL)) zstd->ZSTD_freeDCtx(context);
 }
 
-static qdp_status decompress_zstd(const task *j, bool *intact) {
+static qdp_status decompress_zstd(const task *t, bool *intact) {
     const qdp_zstd *zstd;
-    QDP_TRY(qdp_zstd_get(&zstd, j->err));
-    void **context = &j->scratch->objects[QDP_OBJECT_ZSTD].object;
-    j->scratch->objects[QDP_OBJECT_ZSTD].destroy = destroy_zstd;
+    QDP_TRY(qdp_zstd_get(&zstd, t->err));
+    void **context = &t->scratch->objects[QDP_OBJECT_ZSTD].object;
+    t->scratch->objects[QDP_OBJECT_ZSTD].destroy = destroy_zstd;
     if (!*context && !(*context = zstd->ZSTD_createDCtx()))
-        return qdp_fail(j->err, QDP_ERR_MEMORY, "cannot allocate a zstd decoder");
-    *intact = zstd->ZSTD_decompressDCtx(*context, j->out, j->out_bytes, j->in, j->in_bytes) == j->out_bytes;
+        return qdp_fail(t->err, QDP_ERR_MEMORY, "cannot allocate a zstd decoder");
+    *intact = zstd->ZSTD_decompressDCtx(*context, t->out, t->out_bytes, t->in, t->in_bytes) == t->out_bytes;
     return QDP_OK;
 }
 
@@ -79,23 +79,23 @@ static void destroy_lz4(void *context) {
     if (!qdp_lz4_get(&lz4, NULL)) lz4->LZ4F_freeDecompressionContext(context);
 }
 
-static qdp_status decompress_lz4_frame(const task *j, bool *intact) {
+static qdp_status decompress_lz4_frame(const task *t, bool *intact) {
     const qdp_lz4 *lz4;
-    QDP_TRY(qdp_lz4_get(&lz4, j->err));
-    void **context = &j->scratch->objects[QDP_OBJECT_LZ4].object;
-    j->scratch->objects[QDP_OBJECT_LZ4].destroy = destroy_lz4;
+    QDP_TRY(qdp_lz4_get(&lz4, t->err));
+    void **context = &t->scratch->objects[QDP_OBJECT_LZ4].object;
+    t->scratch->objects[QDP_OBJECT_LZ4].destroy = destroy_lz4;
     if (!*context && lz4->LZ4F_isError(lz4->LZ4F_createDecompressionContext(context, QDP_LZ4F_VERSION)))
-        return qdp_fail(j->err, QDP_ERR_MEMORY, "cannot allocate an LZ4 decoder");
+        return qdp_fail(t->err, QDP_ERR_MEMORY, "cannot allocate an LZ4 decoder");
     lz4->LZ4F_resetDecompressionContext(*context);
     size_t read = 0, written = 0, wanted = 1;
-    while (read < j->in_bytes) {
-        size_t bytes = j->in_bytes - read, room = j->out_bytes - written;
-        wanted = lz4->LZ4F_decompress(*context, j->out + written, &room, j->in + read, &bytes, NULL);
+    while (read < t->in_bytes) {
+        size_t bytes = t->in_bytes - read, room = t->out_bytes - written;
+        wanted = lz4->LZ4F_decompress(*context, t->out + written, &room, t->in + read, &bytes, NULL);
         if (lz4->LZ4F_isError(wanted) || bytes + room == 0) return QDP_OK;
         read += bytes;
         written += room;
     }
-    *intact = wanted == 0 && written == j->out_bytes;
+    *intact = wanted == 0 && written == t->out_bytes;
     return QDP_OK;
 }
 
@@ -105,44 +105,44 @@ static int lz4_block(const qdp_lz4 *lz4, const uint8_t *in, size_t bytes, uint8_
     return lz4->LZ4_decompress_safe(in, out, (int)bytes, (int)room);
 }
 
-static qdp_status decompress_lz4_raw(const task *j, bool *intact) {
+static qdp_status decompress_lz4_raw(const task *t, bool *intact) {
     const qdp_lz4 *lz4;
-    QDP_TRY(qdp_lz4_get(&lz4, j->err));
-    *intact = lz4_block(lz4, j->in, j->in_bytes, j->out, j->out_bytes) == (int64_t)j->out_bytes;
+    QDP_TRY(qdp_lz4_get(&lz4, t->err));
+    *intact = lz4_block(lz4, t->in, t->in_bytes, t->out, t->out_bytes) == (int64_t)t->out_bytes;
     return QDP_OK;
 }
 
-static bool take_big_endian(const task *j, size_t *read, size_t *value) {
-    if (j->in_bytes - *read < 4) return false;
-    const uint8_t *at = j->in + *read;
+static bool take_big_endian(const task *t, size_t *read, size_t *value) {
+    if (t->in_bytes - *read < 4) return false;
+    const uint8_t *at = t->in + *read;
     *value = (size_t)at[0] << 24 | (size_t)at[1] << 16 | (size_t)at[2] << 8 | at[3];
     *read += 4;
     return true;
 }
 
 /* Hadoop gives the plain size of each group, and then the group's blocks, each behind its own size. */
-static bool read_hadoop_groups(const qdp_lz4 *lz4, const task *j) {
+static bool read_hadoop_groups(const qdp_lz4 *lz4, const task *t) {
     size_t read = 0, written = 0, left, bytes;
-    while (take_big_endian(j, &read, &left)) {
-        if (left > j->out_bytes - written) return false;
+    while (take_big_endian(t, &read, &left)) {
+        if (left > t->out_bytes - written) return false;
         while (left) {
-            if (!take_big_endian(j, &read, &bytes) || bytes > j->in_bytes - read) return false;
-            int size = lz4_block(lz4, j->in + read, bytes, j->out + written, left);
+            if (!take_big_endian(t, &read, &bytes) || bytes > t->in_bytes - read) return false;
+            int size = lz4_block(lz4, t->in + read, bytes, t->out + written, left);
             if (size < 0) return false;
             read += bytes;
             written += (size_t)size;
             left -= (size_t)size;
         }
     }
-    return read == j->in_bytes && written == j->out_bytes;
+    return read == t->in_bytes && written == t->out_bytes;
 }
 
-static qdp_status decompress_lz4_hadoop(const task *j, bool *intact) {
+static qdp_status decompress_lz4_hadoop(const task *t, bool *intact) {
     const qdp_lz4 *lz4;
-    QDP_TRY(qdp_lz4_get(&lz4, j->err));
-    *intact = read_hadoop_groups(lz4, j);
-    if (!*intact) QDP_TRY(decompress_lz4_raw(j, intact));
-    return *intact ? QDP_OK : decompress_lz4_frame(j, intact);
+    QDP_TRY(qdp_lz4_get(&lz4, t->err));
+    *intact = read_hadoop_groups(lz4, t);
+    if (!*intact) QDP_TRY(decompress_lz4_raw(t, intact));
+    return *intact ? QDP_OK : decompress_lz4_frame(t, intact);
 }
 
 static const struct {

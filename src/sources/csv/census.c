@@ -65,7 +65,7 @@ static void count_probe(const qdp_csv_table *table, const qdp_csv_excerpt *excer
     }
 }
 
-/* Looks at evenly spaced stretches of what lies below the sample. */
+/* Looks at evenly spaced parts of what lies below the sample. */
 static qdp_status probe_rest(const qdp_csv_table *table, int64_t from, qdp_scratch *scratch,
                              qdp_csv_census *cells, qdp_error *err) {
     const qdp_csv_text *text = &table->text;
@@ -77,7 +77,7 @@ static qdp_status probe_rest(const qdp_csv_table *table, int64_t from, qdp_scrat
         bytes = rest + text->unit;
     }
     for (int64_t i = 0; i < probes; i++) {
-        /* The middle of each stretch speaks for it. */
+        /* The middle of each part speaks for it. */
         int64_t stride = rest / probes, start = from + i * stride + (stride - bytes) / 2;
         start = probes == 1 ? from - text->unit : start - start % text->unit;
         qdp_csv_excerpt excerpt;

@@ -4,14 +4,11 @@
 
 #include "sources/csv/cell.h"
 #include "sources/csv/decimal.h"
+#include "sources/search.h"
 
 const qdp_csv_chunk *qdp_csv_chunk_of(const qdp_csv_table *table, int64_t row) {
-    int64_t low = 0, high = table->chunk_count;
-    while (high - low > 1) {
-        int64_t middle = (low + high) / 2;
-        *(table->chunks[middle].row <= row ? &low : &high) = middle;
-    }
-    return &table->chunks[low];
+    const qdp_csv_chunk *chunks = table->chunks;
+    return chunks + qdp_last_at_most(&chunks->row, sizeof *chunks, (size_t)table->chunk_count, row);
 }
 
 static qdp_csv_line current_line(const qdp_csv_cursor *c) {

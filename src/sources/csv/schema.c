@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "sources/csv/census.h"
+#include "sources/notes.h"
 
 typedef qdp_csv_census census;
 

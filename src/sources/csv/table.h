@@ -10,7 +10,7 @@
 
 #define QDP_CSV_LIMIT_LINE_BYTES (256 * QDP_MIB)
 
-/* Where the first line that starts in a stretch of the file does, and what comes before it. */
+/* Where the first line that starts in a range of the file does, and what comes before it. */
 typedef struct {
     int64_t offset, row, line;
 } qdp_csv_chunk;

@@ -102,7 +102,7 @@ const char *qdp_csv_place_of(const qdp_csv_text *text, const qdp_csv_excerpt *ex
 }
 
 /* Windows-1252 is Latin-1 with these for the control characters from 0x80 on. */
-static uint32_t from_excerpts_1252(unsigned char byte) {
+static uint32_t from_windows_1252(unsigned char byte) {
     static const uint16_t codes[32] = {0x20AC, 0x0081, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021,
                                        0x02C6, 0x2030, 0x0160, 0x2039, 0x0152, 0x008D, 0x017D, 0x008F,
                                        0x0090, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022, 0x2013, 0x2014,
@@ -114,7 +114,7 @@ static uint32_t from_excerpts_1252(unsigned char byte) {
 static const char *take_character(const char *p, const char *end, uint32_t *code) {
     unsigned char lead = (unsigned char)*p;
     int more = lead < 0xC2 || lead > 0xF4 ? 0 : lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
-    *code = from_excerpts_1252(lead);
+    *code = from_windows_1252(lead);
     if (more == 0 || more >= end - p) return p + 1;
     uint32_t whole = lead & 0x3FU >> more;
     for (int i = 1; i <= more; i++) {

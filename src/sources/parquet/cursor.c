@@ -43,17 +43,17 @@ static qdp_status check_end(qdp_pq_cursor *c, qdp_error *err) {
 }
 
 /* With a NULL `out`, skips it. */
-static qdp_status write_stretch(qdp_pq_cursor *c, qdp_pq_stretch stretch, void *out, qdp_error *err) {
-    if (!stretch.is_null)
-        return out ? qdp_pq_values_read(&c->values, &c->stream, c->field, stretch.count, out, err)
-                   : qdp_pq_values_skip(&c->values, &c->stream, c->field, stretch.count, err);
+static qdp_status write_streak(qdp_pq_cursor *c, qdp_pq_streak streak, void *out, qdp_error *err) {
+    if (!streak.is_null)
+        return out ? qdp_pq_values_read(&c->values, &c->stream, c->field, streak.count, out, err)
+                   : qdp_pq_values_skip(&c->values, &c->stream, c->field, streak.count, err);
     /* A null list that the footer denies would shift the pages after it, unless some other row is too long.
      */
-    if (c->field->leaf->depth && stretch.count + c->levels.zeros > 1 &&
+    if (c->field->leaf->depth && streak.count + c->levels.zeros > 1 &&
         qdp_pq_entries_are_positions(c->field, c->chunk))
         return qdp_fail(err, QDP_ERR_DATA,
                         "ragged rows: a row group with a null list also has a row that is too long");
-    if (out) memset(out, 0, (size_t)stretch.count * qdp_dtype_size(c->field->dtype));
+    if (out) memset(out, 0, (size_t)streak.count * qdp_dtype_size(c->field->dtype));
     return QDP_OK;
 }
 
@@ -62,10 +62,10 @@ qdp_status qdp_pq_cursor_read(qdp_pq_cursor *c, int64_t count, void *out, int64_
     for (*done = 0; *done < count;) {
         QDP_TRY(turn_page(c, err));
         if (qdp_pq_levels_ended(&c->levels)) return fail_ended(c, err);
-        qdp_pq_stretch stretch;
-        qdp_status rc = qdp_pq_levels_stretch(&c->levels, c->field, count - *done, &stretch, err);
-        QDP_TRY(write_stretch(c, stretch, out ? (char *)out + (size_t)*done * size : NULL, err));
-        *done += stretch.count;
+        qdp_pq_streak streak;
+        qdp_status rc = qdp_pq_levels_streak(&c->levels, c->field, count - *done, &streak, err);
+        QDP_TRY(write_streak(c, streak, out ? (char *)out + (size_t)*done * size : NULL, err));
+        *done += streak.count;
         if (rc) return rc;
     }
     return check_end(c, err);
@@ -76,14 +76,14 @@ qdp_status qdp_pq_cursor_read_narrow(qdp_pq_cursor *c, int64_t count, uint8_t *o
     for (*done = 0; *done < count;) {
         QDP_TRY(turn_page(c, err));
         qdp_pq_levels ahead = c->levels;
-        qdp_pq_stretch stretch;
+        qdp_pq_streak streak;
         if (qdp_pq_levels_ended(&ahead) || !qdp_pq_values_are_narrow(&c->values, c->field, &c->narrow) ||
-            qdp_pq_levels_stretch(&ahead, c->field, count - *done, &stretch, NULL) || stretch.is_null)
+            qdp_pq_levels_streak(&ahead, c->field, count - *done, &streak, NULL) || streak.is_null)
             break;
         c->levels = ahead;
         QDP_TRY(
-            qdp_pq_values_read_narrow(&c->values, &c->stream, &c->narrow, stretch.count, out + *done, err));
-        *done += stretch.count;
+            qdp_pq_values_read_narrow(&c->values, &c->stream, &c->narrow, streak.count, out + *done, err));
+        *done += streak.count;
     }
     return QDP_OK;
 }
@@ -109,7 +109,7 @@ qdp_status qdp_pq_cursor_take(qdp_pq_cursor *c, qdp_pq_entry entry, int64_t most
                               qdp_error *err) {
     *count = qdp_pq_levels_take(&c->levels, entry, most);
     if (entry.definition < c->field->leaf->max_definition || c->levels_only) return QDP_OK;
-    return write_stretch(c, (qdp_pq_stretch){.count = *count}, out, err);
+    return write_streak(c, (qdp_pq_streak){.count = *count}, out, err);
 }
 
 qdp_status qdp_pq_blame(const qdp_pq_field *field, const qdp_pq_chunk *chunk, qdp_status status,

@@ -25,7 +25,7 @@ void qdp_pq_input_init(qdp_pq_input *input, qdp_file *file) {
 }
 
 void qdp_pq_input_clear(qdp_pq_input *input) {
-    for (extent *s = input->held; s; s = s->older) qdp_bulk_free(s->data);
+    for (extent *e = input->held; e; e = e->older) qdp_bulk_free(e->data);
     free(input->extents);
     pthread_mutex_destroy(&input->lock);
     pthread_cond_destroy(&input->fetched);
@@ -37,8 +37,7 @@ qdp_status qdp_pq_input_plan(qdp_pq_input *input, int64_t offset, int64_t bytes,
     if (!qdp_file_is_remote(input->file) || bytes == 0) return QDP_OK;
     int64_t end = offset + bytes, share = QDP_PQ_HELD_BYTES / 2 / (int64_t)columns;
     /* Each column's current extent must be held at once, unless the columns are so short that they share
-     * extents.
-     */
+     * extents. */
     int64_t limit = bytes <= share ? LARGEST_EXTENT : qdp_clamp(share, SMALLEST_EXTENT, LARGEST_EXTENT);
     if (input->extent_count) {
         extent *last = &input->extents[input->extent_count - 1];
@@ -75,61 +74,61 @@ static extent *find_extent(const qdp_pq_input *input, int64_t offset) {
 static void drop_old_extents(qdp_pq_input *input) {
     int64_t newer_bytes = 0;
     for (extent **link = &input->held; *link;) {
-        extent *s = *link;
-        if (newer_bytes + s->end - s->offset > QDP_PQ_HELD_BYTES && !s->users) {
-            *link = s->older;
-            qdp_bulk_free(s->data);
-            s->data = NULL;
+        extent *e = *link;
+        if (newer_bytes + e->end - e->offset > QDP_PQ_HELD_BYTES && !e->users) {
+            *link = e->older;
+            qdp_bulk_free(e->data);
+            e->data = NULL;
         } else {
-            newer_bytes += s->end - s->offset;
-            link = &s->older;
+            newer_bytes += e->end - e->offset;
+            link = &e->older;
         }
     }
 }
 
 /* Gives up the lock while it reads. */
-static qdp_status fetch(qdp_pq_input *input, extent *s, qdp_error *err) {
-    size_t bytes = (size_t)(s->end - s->offset);
-    s->fetching = true;
+static qdp_status fetch(qdp_pq_input *input, extent *e, qdp_error *err) {
+    size_t bytes = (size_t)(e->end - e->offset);
+    e->fetching = true;
     pthread_mutex_unlock(&input->lock);
     uint8_t *data = qdp_bulk_alloc(bytes);
     qdp_status rc =
-        data ? qdp_file_read(input->file, s->offset, bytes, data, err) : qdp_fail_alloc(err, bytes);
+        data ? qdp_file_read(input->file, e->offset, bytes, data, err) : qdp_fail_alloc(err, bytes);
     pthread_mutex_lock(&input->lock);
-    s->fetching = false;
+    e->fetching = false;
     pthread_cond_broadcast(&input->fetched);
     if (rc)
         qdp_bulk_free(data);
     else
-        s->data = data;
+        e->data = data;
     return rc;
 }
 
-static qdp_status hold(qdp_pq_input *input, extent *s, qdp_error *err) {
+static qdp_status hold(qdp_pq_input *input, extent *e, qdp_error *err) {
     pthread_mutex_lock(&input->lock);
-    while (s->fetching) pthread_cond_wait(&input->fetched, &input->lock);
-    bool was_held = s->data;
-    qdp_status rc = was_held ? QDP_OK : fetch(input, s, err);
+    while (e->fetching) pthread_cond_wait(&input->fetched, &input->lock);
+    bool was_held = e->data;
+    qdp_status rc = was_held ? QDP_OK : fetch(input, e, err);
     if (!rc) {
         extent **link = &input->held;
-        while (was_held && *link != s) link = &(*link)->older;
-        if (was_held) *link = s->older;
-        s->older = input->held;
-        input->held = s;
-        s->users++;
+        while (was_held && *link != e) link = &(*link)->older;
+        if (was_held) *link = e->older;
+        e->older = input->held;
+        input->held = e;
+        e->users++;
         if (!was_held) drop_old_extents(input);
     }
     pthread_mutex_unlock(&input->lock);
     return rc;
 }
 
-static qdp_status read_extent(qdp_pq_input *input, extent *s, int64_t offset, int64_t bytes, void *out,
+static qdp_status read_extent(qdp_pq_input *input, extent *e, int64_t offset, int64_t bytes, void *out,
                               qdp_error *err) {
-    QDP_TRY(hold(input, s, err));
-    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a extent with a user is never dropped
-    memcpy(out, s->data + (offset - s->offset), (size_t)bytes);
+    QDP_TRY(hold(input, e, err));
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): an extent with a user is never dropped
+    memcpy(out, e->data + (offset - e->offset), (size_t)bytes);
     pthread_mutex_lock(&input->lock);
-    s->users--;
+    e->users--;
     pthread_mutex_unlock(&input->lock);
     return QDP_OK;
 }
@@ -137,18 +136,18 @@ static qdp_status read_extent(qdp_pq_input *input, extent *s, int64_t offset, in
 qdp_status qdp_pq_input_read(qdp_pq_input *input, int64_t offset, int64_t bytes, void *out, qdp_error *err) {
     for (int64_t done = 0, count; done < bytes; done += count) {
         int64_t at = offset + done;
-        extent *s = find_extent(input, at);
-        if (!s || s->offset > at)
+        extent *e = find_extent(input, at);
+        if (!e || e->offset > at)
             return qdp_file_read(input->file, at, (size_t)(bytes - done), (char *)out + done, err);
-        count = qdp_min(bytes - done, s->end - at);
-        QDP_TRY(read_extent(input, s, at, count, (char *)out + done, err));
+        count = qdp_min(bytes - done, e->end - at);
+        QDP_TRY(read_extent(input, e, at, count, (char *)out + done, err));
     }
     return QDP_OK;
 }
 
 int64_t qdp_pq_input_ahead(const qdp_pq_input *input, int64_t offset, int64_t end, int64_t *asked) {
-    const extent *s = find_extent(input, qdp_max(offset, *asked));
-    if (!s || s->offset >= qdp_min(end, offset + AHEAD_BYTES)) return -1;
-    *asked = s->end;
-    return s->offset;
+    const extent *e = find_extent(input, qdp_max(offset, *asked));
+    if (!e || e->offset >= qdp_min(end, offset + AHEAD_BYTES)) return -1;
+    *asked = e->end;
+    return e->offset;
 }

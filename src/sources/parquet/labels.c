@@ -1,3 +1,4 @@
+/* Reads a Parquet column as labels. */
 #include "base/dtype.h"
 #include "sources/parquet/parquet.h"
 #include "sources/parquet/seek.h"

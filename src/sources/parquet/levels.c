@@ -154,21 +154,21 @@ static qdp_status take_nulls(qdp_pq_levels *l, const qdp_pq_field *field, int64_
     return QDP_OK;
 }
 
-qdp_status qdp_pq_levels_stretch(qdp_pq_levels *l, const qdp_pq_field *field, int64_t most,
-                                 qdp_pq_stretch *stretch, qdp_error *err) {
-    *stretch = (qdp_pq_stretch){0};
+qdp_status qdp_pq_levels_streak(qdp_pq_levels *l, const qdp_pq_field *field, int64_t most,
+                                qdp_pq_streak *streak, qdp_error *err) {
+    *streak = (qdp_pq_streak){0};
     if (!l->zeros) {
         int64_t present =
             qdp_pq_rle_take_equal(&l->definition, field->leaf->max_definition, qdp_min(most, l->entries));
-        stretch->count = take_regular(&l->repetition, field, l->position, present);
-        l->entries -= stretch->count;
-        l->position += stretch->count;
-        if (present) return stretch->count == present ? QDP_OK : fail_shape(l, field, err);
+        streak->count = take_regular(&l->repetition, field, l->position, present);
+        l->entries -= streak->count;
+        l->position += streak->count;
+        if (present) return streak->count == present ? QDP_OK : fail_shape(l, field, err);
         QDP_TRY(take_nulls(l, field, most, err));
     }
-    *stretch = (qdp_pq_stretch){qdp_min(most, l->zeros), true};
-    l->zeros -= stretch->count;
-    l->position += stretch->count;
+    *streak = (qdp_pq_streak){qdp_min(most, l->zeros), true};
+    l->zeros -= streak->count;
+    l->position += streak->count;
     return QDP_OK;
 }
 
@@ -218,8 +218,8 @@ qdp_status qdp_pq_levels_skip_page(qdp_pq_levels *l, const qdp_pq_field *field, 
     if (end_row > rows) return qdp_pq_corrupt(err, "a row group has more rows than it states");
     if (begun) QDP_TRY(qdp_pq_levels_skip_to_row(l, field, end_row - 1, &values, err));
     /* The last row may go on in the next page. If it is bad, whoever reads it will say so. */
-    for (qdp_pq_stretch stretch; !qdp_pq_levels_ended(l);) {
-        if (qdp_pq_levels_stretch(l, field, INT64_MAX, &stretch, NULL)) {
+    for (qdp_pq_streak streak; !qdp_pq_levels_ended(l);) {
+        if (qdp_pq_levels_streak(l, field, INT64_MAX, &streak, NULL)) {
             l->position = end_row * field->width;
             break;
         }

@@ -19,15 +19,16 @@ qdp_status qdp_pq_levels_open(qdp_pq_levels *l, qdp_pq_stream *s, const qdp_pq_l
 
 static inline bool qdp_pq_levels_ended(const qdp_pq_levels *l) { return !l->entries && !l->zeros; }
 
+/* Consecutive values that are all there, or all null. */
 typedef struct {
     int64_t count;
     bool is_null; /* so they are zeros, and the page has no values for them */
-} qdp_pq_stretch;
+} qdp_pq_streak;
 
-/* Takes the next values, at most `most`, from levels that have not ended. After a failure, the stretch is
+/* Takes the next values, at most `most`, from levels that have not ended. After a failure, the streak is
  * what came before the fault. */
-qdp_status qdp_pq_levels_stretch(qdp_pq_levels *l, const qdp_pq_field *field, int64_t most,
-                                 qdp_pq_stretch *stretch, qdp_error *err);
+qdp_status qdp_pq_levels_streak(qdp_pq_levels *l, const qdp_pq_field *field, int64_t most,
+                                qdp_pq_streak *streak, qdp_error *err);
 
 /* At the end of a row, fails if the page's next entry carries that row on. */
 qdp_status qdp_pq_levels_check_row_end(qdp_pq_levels *l, const qdp_pq_field *field, qdp_error *err);

@@ -29,20 +29,20 @@ __attribute__((always_inline)) static inline void look_up(const uint8_t *entries
     }
 }
 
-enum { STRETCH = 32 };
+enum { TOGETHER = 32 }; /* indices that are tested at once */
 
 static bool are_consecutive(const uint32_t *indices) {
-    if (indices[STRETCH - 1] - indices[0] != STRETCH - 1) return false;
+    if (indices[TOGETHER - 1] - indices[0] != TOGETHER - 1) return false;
     uint32_t differences = 0;
-    for (uint32_t i = 0; i < STRETCH; i++) differences |= indices[i] - indices[0] - i;
+    for (uint32_t i = 0; i < TOGETHER; i++) differences |= indices[i] - indices[0] - i;
     return differences == 0;
 }
 
 static int64_t count_consecutive(const uint32_t *indices, int64_t count) {
     int64_t done = 0;
-    while (done + STRETCH <= count && (int64_t)indices[done] - indices[0] == done &&
+    while (done + TOGETHER <= count && (int64_t)indices[done] - indices[0] == done &&
            are_consecutive(indices + done))
-        done += STRETCH;
+        done += TOGETHER;
     return done;
 }
 
@@ -101,14 +101,14 @@ static void look_up_by_bytes(qdp_pq_dictionary dictionary, size_t size, const ui
  * entries in their order. Such a page starts each column of floats, and is the whole of a small file. */
 static bool look_up_by_words(qdp_pq_dictionary dictionary, size_t size, const uint32_t *indices, bool all_fit,
                              int64_t count, uint8_t *out) {
-    int64_t step = STRETCH; /* grows while nothing is consecutive */
+    int64_t step = TOGETHER; /* grows while nothing is consecutive */
     for (int64_t done = 0, run; done < count; done += run) {
         uint8_t *to = out + (size_t)done * size;
         run = count_consecutive(indices + done, count - done);
         if (run) {
             if ((int64_t)indices[done] + run > dictionary.count) return false;
             memcpy(to, dictionary.entries + indices[done] * size, (size_t)run * size);
-            step = STRETCH;
+            step = TOGETHER;
         } else {
             run = qdp_min(step, count - done);
             if (!all_fit && !are_below(indices + done, run, dictionary.count)) return false;

@@ -53,19 +53,19 @@ static qdp_bytes last_bytes(qdp_bytes all, int64_t count) {
     return all.at ? (qdp_bytes){all.end - count, all.end} : all;
 }
 
-static qdp_status resume(qdp_pq_cursor *c, const qdp_pq_place *place, waypoint m, qdp_error *err) {
+static qdp_status resume(qdp_pq_cursor *c, const qdp_pq_place *place, waypoint w, qdp_error *err) {
     qdp_pq_page page = place->page;
     page.has_crc = false; /* the survey has verified it */
     QDP_TRY(qdp_pq_cursor_enter(c, place->number, &page, place->start, err));
-    if (m.repetition_left > qdp_bytes_left(&c->levels.repetition.in) ||
-        m.definition_left > qdp_bytes_left(&c->levels.definition.in) ||
-        m.stream.offset < qdp_pq_stream_tell(&c->stream).offset)
+    if (w.repetition_left > qdp_bytes_left(&c->levels.repetition.in) ||
+        w.definition_left > qdp_bytes_left(&c->levels.definition.in) ||
+        w.stream.offset < qdp_pq_stream_tell(&c->stream).offset)
         return qdp_fail(err, QDP_ERR_DATA, "the file changed while it was being read");
-    m.levels.repetition.in = last_bytes(c->levels.repetition.in, m.repetition_left);
-    m.levels.definition.in = last_bytes(c->levels.definition.in, m.definition_left);
-    c->levels = m.levels;
-    c->values.indices = m.indices;
-    return qdp_pq_stream_jump(&c->stream, m.stream, err);
+    w.levels.repetition.in = last_bytes(c->levels.repetition.in, w.repetition_left);
+    w.levels.definition.in = last_bytes(c->levels.definition.in, w.definition_left);
+    c->levels = w.levels;
+    c->values.indices = w.indices;
+    return qdp_pq_stream_jump(&c->stream, w.stream, err);
 }
 
 static void dismiss_surveyor(survey *s) {
@@ -131,9 +131,9 @@ qdp_status qdp_pq_seek(qdp_pq_cursor *c, int64_t position, qdp_error *err) {
     QDP_TRY(qdp_pq_index_find(c->field, c->chunk, position, c->stream.work, &place, err));
     int64_t step = waypoint_step(c->field), number = position / step - place.start / step;
     if (number > 0 && has_waypoints(c->field, c->chunk, &place)) {
-        waypoint m;
-        QDP_TRY(find_waypoint(c, &place, (size_t)number, &m, err));
-        QDP_TRY(resume(c, &place, m, err));
+        waypoint w;
+        QDP_TRY(find_waypoint(c, &place, (size_t)number, &w, err));
+        QDP_TRY(resume(c, &place, w, err));
     } else {
         QDP_TRY(qdp_pq_cursor_enter(c, place.number, &place.page, place.start, err));
     }
@@ -147,7 +147,7 @@ qdp_status qdp_pq_find_break(const qdp_pq_field *field, qdp_pq_chunk *chunk, int
     qdp_pq_place place;
     int64_t goal = start + wanted;
     QDP_TRY(qdp_pq_index_find(field, chunk, goal, scratch, &place, err));
-    /* Each stretch decodes the dictionary for itself. */
+    /* Each piece decodes the dictionary for itself. */
     int64_t worthwhile =
         place.page.encoding == QDP_PQ_DICTIONARY ? 2 * (int64_t)chunk->index.dictionary.entries : 0;
     if (wanted < worthwhile)

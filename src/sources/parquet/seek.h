@@ -11,7 +11,7 @@
 /* Moves a cursor that has just been started. It may use all of its `work` scratch. */
 qdp_status qdp_pq_seek(qdp_pq_cursor *c, int64_t position, qdp_error *err);
 
-/* Where a stretch of about `wanted` values from `start` should end, so that the next is cheap to start: at a
+/* Where a piece of about `wanted` values from `start` should end, so that the next is cheap to start: at a
  * page, or with `use_waypoints` at a waypoint too. It may use all of the scratch. */
 qdp_status qdp_pq_find_break(const qdp_pq_field *field, qdp_pq_chunk *chunk, int64_t start, int64_t wanted,
                              bool use_waypoints, qdp_scratch *scratch, int64_t *end, qdp_error *err);

@@ -1,3 +1,4 @@
+/* Finds the lengths of a feature's lists, from the levels of its first rows. */
 #include "base/alloc.h"
 #include "sources/parquet/vector.h"
 
