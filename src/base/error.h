@@ -28,6 +28,10 @@ void qdp_error_set(qdp_error *err, qdp_status status, int os_error, int64_t row,
     (qdp_error_set(err, QDP_ERR_IO, os_error, -1, __VA_ARGS__), QDP_ERR_IO)
 #define qdp_fail_alloc(err, bytes)                                                                           \
     qdp_fail(err, QDP_ERR_MEMORY, "cannot allocate %zu bytes of host memory", (size_t)(bytes))
+#define qdp_fail_interrupted(err) qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted")
+
+/* What ends a noun after this count. */
+static inline const char *qdp_plural(int64_t count) { return count == 1 ? "" : "s"; }
 
 /* Puts text in front of the message. */
 void qdp_error_prefix(qdp_error *err, const char *format, ...) QDP_PRINTF(2, 3);

@@ -16,5 +16,5 @@ qdp_status qdp_progress_poll(qdp_progress *progress, qdp_error *err) {
     if (deadline == INT64_MAX || qdp_now() < deadline) return QDP_OK;
     int stop = progress->fn(progress->arg, progress->rows_done, progress->rows_total);
     progress->due = qdp_now() + INTERVAL;
-    return stop ? qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted") : QDP_OK;
+    return stop ? qdp_fail_interrupted(err) : QDP_OK;
 }

@@ -60,7 +60,7 @@ static qdp_status fail_damaged(const char *why, qdp_error *err) {
 static qdp_status inflate_member(unpacking *u, qdp_error *err) {
     int result;
     do {
-        if (qdp_errand_is_abandoned()) return qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted");
+        if (qdp_errand_is_abandoned()) return qdp_fail_interrupted(err);
         u->stream.next_out = u->plain;
         u->stream.avail_out = PLAIN_BYTES;
         result = u->zlib->inflate(&u->stream, 0);

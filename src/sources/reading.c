@@ -12,7 +12,7 @@
 
 qdp_status qdp_reading_begin(qdp_reading *reading, qdp_source *source, int64_t first_row, int64_t rows,
                              int readers, qdp_error *err) {
-    int64_t bytes = rows < 0 ? INT64_MAX : rows * source->width * (int64_t)qdp_dtype_size(source->dtype);
+    int64_t bytes = rows < 0 ? INT64_MAX : rows * qdp_source_row_bytes(source);
     readers = (int)qdp_clamp(bytes / SMALL_PIECE, 1, readers);
     qdp_scan_request request = {first_row, rows, readers,
                                 qdp_clamp(bytes / readers / 2, SMALL_PIECE, LARGE_PIECE)};
@@ -45,7 +45,7 @@ static void record_failure(qdp_reading *reading, int64_t piece, int64_t cut, con
 
 void qdp_reading_cancel(qdp_reading *reading) {
     qdp_error err;
-    (void)qdp_fail(&err, QDP_ERR_INTERRUPTED, "interrupted");
+    (void)qdp_fail_interrupted(&err);
     record_failure(reading, -1, reading->start, &err);
     reading->cancelled = true;
 }
@@ -69,8 +69,7 @@ static qdp_status reserve(qdp_sink *base, qdp_block block, void **memory, qdp_er
     int64_t position = block.position, count = block.count, left = sink->reading->bound - position;
     if (position < sink->reading->start || block.bytes > QDP_BLOCK_BYTES || left < count)
         return fail_count(err);
-    if (sink->reading->closed && position >= sink->reading->wanted)
-        return qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted");
+    if (sink->reading->closed && position >= sink->reading->wanted) return qdp_fail_interrupted(err);
     sink->position = position;
     sink->room = count;
     return sink->outer->reserve(sink->outer, block, memory, err);

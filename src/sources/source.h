@@ -141,6 +141,10 @@ struct qdp_source {
     pthread_mutex_t counting;
 };
 
+static inline int64_t qdp_source_row_bytes(const qdp_source *source) {
+    return source->width * (int64_t)qdp_dtype_size(source->dtype);
+}
+
 static inline qdp_source *qdp_source_plain(const qdp_source *source) {
     return source && source->plain ? source->plain : (qdp_source *)source;
 }

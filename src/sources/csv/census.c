@@ -115,7 +115,7 @@ static qdp_status search_rest(const qdp_csv_table *table, int64_t from, qdp_scra
     int64_t columns = narrow_search(cells, table->dialect.fields);
     for (int64_t bytes = SEARCH_BYTES;
          columns > 0 && from < text->end && bytes <= QDP_CSV_LIMIT_LINE_BYTES;) {
-        if (qdp_errand_is_abandoned()) return qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted");
+        if (qdp_errand_is_abandoned()) return qdp_fail_interrupted(err);
         qdp_csv_excerpt excerpt;
         QDP_TRY(qdp_csv_load(text, from, from + bytes, scratch, &excerpt, err));
         const char *p = excerpt.begin;

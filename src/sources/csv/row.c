@@ -66,7 +66,7 @@ static qdp_status fail_ragged(const qdp_csv_cursor *c, qdp_error *err) {
         field = qdp_csv_field_at(field.next, c->excerpt.end, c->table->dialect.delimiter);
     return qdp_fail_row(
         err, c->row, "line %" PRId64 " has %" PRId64 " field%s where the %s has %" PRId64 ": %s%s",
-        line_number(c), fields, fields == 1 ? "" : "s", c->table->has_header ? "header" : "first row",
+        line_number(c), fields, qdp_plural(fields), c->table->has_header ? "header" : "first row",
         c->table->dialect.fields, qdp_csv_printable(c->at, current_line(c).stop).text, advice_on_ragged(c));
 }
 

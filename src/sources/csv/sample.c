@@ -173,7 +173,7 @@ static qdp_status skip_lines(qdp_csv_text *text, int64_t lines, int64_t bytes, q
     }
     if (lines == 0 || text->begin < text->end) return QDP_OK;
     return qdp_fail(err, QDP_ERR_DATA, "the file is empty below the %" PRId64 " line%s of `skip` (--skip)",
-                    lines, lines == 1 ? "" : "s");
+                    lines, qdp_plural(lines));
 }
 
 qdp_status qdp_csv_take_sample(const qdp_csv_text *text, const qdp_source_options *opt, int64_t bytes,

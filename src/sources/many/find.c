@@ -14,7 +14,7 @@
 /* The directories that a walk is inside, innermost first, to catch a link that leads back up. */
 typedef struct ancestor {
     const struct ancestor *parent;
-    qdp_entry entry;
+    qdp_tree_entry entry;
 } ancestor;
 
 typedef struct {
@@ -49,7 +49,8 @@ static qdp_status expand_entries(walk w, const char *path, const char *component
 }
 
 /* Expands `pattern` below every entry of a directory. */
-static qdp_status descend(walk w, const char *path, qdp_entry entry, const char *pattern, qdp_error *err) {
+static qdp_status descend(walk w, const char *path, qdp_tree_entry entry, const char *pattern,
+                          qdp_error *err) {
     int depth = 0;
     for (const ancestor *a = w.above; a; a = a->parent, depth++)
         if (!w.system && a->entry.device == entry.device && a->entry.inode == entry.inode)
@@ -69,7 +70,7 @@ static qdp_status expand_component(walk w, const char *path, const char *pattern
     char *literal = qdp_join_path(path, pattern, length);
     if (!literal) return qdp_fail_alloc(err, strlen(path) + length);
     const char *component = literal + strlen(literal) - length;
-    qdp_entry entry;
+    qdp_tree_entry entry;
     qdp_status rc = qdp_tree_look(w.system, literal, &entry, err);
     if (!rc && entry.kind != QDP_ENTRY_NONE)
         rc = expand(w, literal, rest, err);
@@ -81,7 +82,7 @@ static qdp_status expand_component(walk w, const char *path, const char *pattern
 
 /* Appends what `pattern` matches below `path`. With no pattern left, that is all that is there. */
 static qdp_status expand(walk w, const char *path, const char *pattern, qdp_error *err) {
-    qdp_entry entry;
+    qdp_tree_entry entry;
     QDP_TRY(qdp_tree_look(w.system, path, &entry, err));
     /* If the file is gone, opening it will say so. */
     if (entry.kind != QDP_ENTRY_DIRECTORY)
@@ -115,7 +116,7 @@ qdp_status qdp_find_files(const qdp_file_system *system, const char *path, qdp_l
                           qdp_error *err) {
     walk w = {.system = system, .found = found};
     size_t first = found->count;
-    qdp_entry entry = {.kind = QDP_ENTRY_NONE};
+    qdp_tree_entry entry = {.kind = QDP_ENTRY_NONE};
     if (*path) QDP_TRY(qdp_tree_look(system, path, &entry, err));
     bool named = entry.kind != QDP_ENTRY_NONE;
     qdp_text shown = qdp_printable_string(path);

@@ -31,7 +31,7 @@ static qdp_status check_kind(const qdp_file_system *system, const char *director
                              qdp_error *err) {
     char *folder = qdp_join_path(directory, kinds[kind].folder, strlen(kinds[kind].folder));
     if (!folder) return qdp_fail_alloc(err, strlen(directory));
-    qdp_entry entry;
+    qdp_tree_entry entry;
     qdp_listing entries = {0};
     qdp_error told;
     qdp_status rc = qdp_tree_look(system, folder, &entry, &told);

@@ -7,11 +7,11 @@
 
 #include "sources/callback.h"
 
-static qdp_status look_locally(const char *path, qdp_entry *entry, qdp_error *err) {
+static qdp_status look_locally(const char *path, qdp_tree_entry *entry, qdp_error *err) {
     struct stat info;
     if (stat(*path ? path : ".", &info) == 0 || (errno != EACCES && lstat(path, &info) == 0)) {
-        *entry = (qdp_entry){S_ISDIR(info.st_mode) ? QDP_ENTRY_DIRECTORY : QDP_ENTRY_FILE, info.st_dev,
-                             info.st_ino};
+        *entry = (qdp_tree_entry){S_ISDIR(info.st_mode) ? QDP_ENTRY_DIRECTORY : QDP_ENTRY_FILE, info.st_dev,
+                                  info.st_ino};
         return QDP_OK;
     }
     int os_error = errno;
@@ -19,8 +19,9 @@ static qdp_status look_locally(const char *path, qdp_entry *entry, qdp_error *er
     return qdp_fail_os(err, os_error, "%s: cannot reach this path", qdp_printable_string(path).text);
 }
 
-qdp_status qdp_tree_look(const qdp_file_system *system, const char *path, qdp_entry *entry, qdp_error *err) {
-    *entry = (qdp_entry){.kind = QDP_ENTRY_NONE};
+qdp_status qdp_tree_look(const qdp_file_system *system, const char *path, qdp_tree_entry *entry,
+                         qdp_error *err) {
+    *entry = (qdp_tree_entry){.kind = QDP_ENTRY_NONE};
     if (!system) return look_locally(path, entry, err);
     qdp_error told = qdp_callback_error();
     return qdp_callback_result(system->look(system->owner, path, &entry->kind, &told), &told, err);

@@ -11,10 +11,11 @@ typedef struct {
     qdp_entry_kind kind;
     dev_t device; /* these two are 0 unless the entry is local */
     ino_t inode;
-} qdp_entry;
+} qdp_tree_entry;
 
 /* Links are followed. One that leads nowhere is a file, so that opening it reports the cause. */
-qdp_status qdp_tree_look(const qdp_file_system *system, const char *path, qdp_entry *entry, qdp_error *err);
+qdp_status qdp_tree_look(const qdp_file_system *system, const char *path, qdp_tree_entry *entry,
+                         qdp_error *err);
 
 /* Appends the path of each entry. `deep` is the hint of qdp_file_system. */
 qdp_status qdp_tree_list(const qdp_file_system *system, const char *directory, bool deep,

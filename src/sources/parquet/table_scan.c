@@ -82,8 +82,7 @@ static void plan_stripes(table_scan *scan, int readers) {
 
 static void plan_sizes(table_scan *scan, const qdp_scan_request *request) {
     const qdp_source *base = &scan->source->base;
-    int64_t row_bytes = base->width * (int64_t)qdp_dtype_size(base->dtype),
-            widest = scan->widest->field.width;
+    int64_t row_bytes = qdp_source_row_bytes(base), widest = scan->widest->field.width;
     int64_t rows = qdp_max(BAND_BYTES / row_bytes, qdp_min(LEAST_ROWS, LARGEST_BAND / row_bytes));
     scan->band_rows = qdp_clamp(qdp_min(rows, 2 * SECTION_VALUES / widest), 1, request->rows);
     scan->piece_rows = qdp_max(1, qdp_min(request->piece_bytes, QDP_BLOCK_BYTES) / row_bytes);

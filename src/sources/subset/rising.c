@@ -228,7 +228,7 @@ static const qdp_source_ops ops = {.scan_begin = begin,
 qdp_status qdp_open_rising(qdp_source *whole, const int64_t *rows, int64_t count, qdp_source **out,
                            qdp_error *err) {
     QDP_TRY(qdp_draw_create(&ops, sizeof(rising), whole, rows, count, out, err));
-    int64_t row_bytes = qdp_max(1, whole->width * (int64_t)qdp_dtype_size(whole->dtype));
+    int64_t row_bytes = qdp_max(1, qdp_source_row_bytes(whole));
     for (qdp_cost_subject subject = QDP_COST_OF_FEATURES; subject <= QDP_COST_OF_LABELS; subject++) {
         qdp_cost cost;
         QDP_TRY(qdp_source_explain(whole, qdp_source_estimate(whole, subject, &cost, err), err));
