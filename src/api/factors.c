@@ -28,7 +28,8 @@ static qdp_status prepare(qdp_core *core, qdp_source *source, const qdp_encode_o
 }
 
 static qdp_view view_of_factors(int64_t rows, int qubits) {
-    return qdp_view_packed(QDP_FLOAT64, rows, 4 * (int64_t)qubits);
+    qdp_row_type type = qdp_factors_type(qubits);
+    return qdp_view_packed(type.dtype, rows, type.width);
 }
 
 /* A reference to a core on the CPU. Factors in host memory have the same bits whatever the engine. */
@@ -91,7 +92,7 @@ static qdp_status compare(comparison *c, qdp_error *err) {
     qdp_source *source;
     qdp_plan *plan;
     QDP_TRY(qdp_open_memory(&x, false, release_buffer, qdp_buffer_retain(c->x), &source, err));
-    qdp_status rc = qdp_plan_create(&c->encoder, (qdp_row_type){QDP_FLOAT64, x.view.width},
+    qdp_status rc = qdp_plan_create(&c->encoder, qdp_factors_type(c->encoder.qubits),
                                     (qdp_row_type){matrix->dtype, matrix->width}, &plan, err);
     if (!rc) {
         qdp_operand y = {.is_whole = true,

@@ -11,12 +11,8 @@ static qdp_status create(qdp_core *core, const qdp_job *job, qdp_row_type result
     qdp_row_type input = {.dtype = job->source->dtype, .width = job->source->width};
     QDP_TRY(qdp_plan_create(&job->encoder, input, result, plan, err));
     if (!job->transform) return QDP_OK;
-    (*plan)->features = qdp_plan_add_temporary(*plan, job->features.dtype, job->features.width, false);
+    (*plan)->features = qdp_plan_add_temporary(*plan, job->features);
     return qdp_stage_transform(*plan, core, job->transform, (*plan)->features, err);
-}
-
-static qdp_operand_id add_temporary(qdp_plan *plan, qdp_row_type type) {
-    return qdp_plan_add_temporary(plan, type.dtype, type.width, false);
 }
 
 /* Strings are read by the kernel of the gates, also where there are none. */
@@ -28,7 +24,7 @@ static qdp_status begin_gates(qdp_plan *plan, qdp_core *core, const qdp_job *job
     *gates = (qdp_gates_operands){.reads_strings = qdp_job_reads_strings(job)};
     QDP_TRY(qdp_stage_take_weights(plan, core, job, &gates->weights, err));
     if (job->encoder.primitive == QDP_GATES) return QDP_OK;
-    gates->states = add_temporary(plan, qdp_job_state_type(job));
+    gates->states = qdp_plan_add_temporary(plan, qdp_job_state_type(job));
     qdp_stage_encode(plan, plan->features, gates->states);
     return QDP_OK;
 }
@@ -51,14 +47,13 @@ qdp_status qdp_plan_encoding(qdp_core *core, const qdp_job *job, qdp_plan **plan
     QDP_TRY(create(core, job, qdp_job_result_type(job), plan, err));
     qdp_gates_operands gates;
     qdp_operand_id raw =
-        qdp_job_result_is_raw(job) ? QDP_RESULT : add_temporary(*plan, qdp_job_raw_type(job));
+        qdp_job_result_is_raw(job) ? QDP_RESULT : qdp_plan_add_temporary(*plan, qdp_job_raw_type(job));
     QDP_TRY(add_forward(*plan, core, job, raw, &gates, err));
     return raw == QDP_RESULT ? QDP_OK : qdp_stage_read_out(*plan, core, job, raw, err);
 }
 
 qdp_status qdp_plan_factors(qdp_core *core, const qdp_job *job, qdp_plan **plan, qdp_error *err) {
-    qdp_row_type factors = {.dtype = QDP_FLOAT64, .width = 4 * (int64_t)job->encoder.qubits};
-    QDP_TRY(create(core, job, factors, plan, err));
+    QDP_TRY(create(core, job, qdp_factors_type(job->encoder.qubits), plan, err));
     qdp_stage_factors(*plan, (*plan)->features, QDP_RESULT);
     return QDP_OK;
 }
@@ -77,11 +72,11 @@ static qdp_status add_backward_gates(qdp_plan *plan, qdp_core *core, const qdp_j
     bool through_states = by_input && gates.states,
          through_gates = by_input && qdp_job_gates_have_features(job);
     qdp_row_type share = {.dtype = QDP_FLOAT64, .width = job->source->width};
-    if (through_states) gates.by_states = add_temporary(plan, qdp_job_state_type(job));
-    if (through_gates) gates.by_features = through_states ? add_temporary(plan, share) : QDP_RESULT;
+    if (through_states) gates.by_states = qdp_plan_add_temporary(plan, qdp_job_state_type(job));
+    if (through_gates) gates.by_features = through_states ? qdp_plan_add_temporary(plan, share) : QDP_RESULT;
     QDP_TRY(qdp_stage_gates(plan, core, job, &gates, err));
     if (!through_states) return QDP_OK;
-    qdp_operand_id by_encoding = through_gates ? add_temporary(plan, share) : QDP_RESULT;
+    qdp_operand_id by_encoding = through_gates ? qdp_plan_add_temporary(plan, share) : QDP_RESULT;
     qdp_stage_encode_vjp(plan, QDP_INPUT, gates.by_states, by_encoding);
     if (through_gates) qdp_stage_convert(plan, by_encoding, gates.by_features, QDP_RESULT);
     return QDP_OK;
@@ -98,11 +93,11 @@ qdp_status qdp_plan_gradients(qdp_core *core, const qdp_job *job, const qdp_grad
     qdp_gates_operands gates = {0};
     qdp_operand_id states = QDP_NO_OPERAND;
     if (job->options.readout && !qdp_job_reads_strings(job)) {
-        states = add_temporary(*plan, qdp_job_state_type(job));
+        states = qdp_plan_add_temporary(*plan, qdp_job_state_type(job));
         QDP_TRY(add_forward(*plan, core, job, states, &gates, err));
     }
     if (!qdp_job_result_is_raw(job)) {
-        qdp_operand_id by_raw = add_temporary(*plan, qdp_job_raw_type(job));
+        qdp_operand_id by_raw = qdp_plan_add_temporary(*plan, qdp_job_raw_type(job));
         QDP_TRY(qdp_stage_read_out_vjp(*plan, core, job, states, cotangent, by_raw, err));
         cotangent = by_raw;
     }
@@ -116,7 +111,7 @@ qdp_status qdp_plan_gradients(qdp_core *core, const qdp_job *job, const qdp_grad
     if (!states) QDP_TRY(begin_gates(*plan, core, job, &gates, err));
     gates.cotangent = cotangent;
     if (arrays->sums_rows)
-        gates.by_weights = add_temporary(*plan, (qdp_row_type){QDP_FLOAT64, by_weights.width});
+        gates.by_weights = qdp_plan_add_temporary(*plan, (qdp_row_type){QDP_FLOAT64, by_weights.width});
     else if (arrays->by_weights)
         gates.by_weights = add_array(*plan, arrays->by_weights, by_weights, rows, false);
     QDP_TRY(add_backward_gates(*plan, core, job, gates, arrays->by_input != NULL, err));

@@ -114,8 +114,7 @@ qdp_status qdp_stage_read_out(qdp_plan *plan, qdp_core *core, const qdp_job *job
     if (has_strings && !qdp_readout_is_plain(job->options.readout)) kernels[count++] = QDP_KERNEL_OBSERVABLES;
     qdp_row_type between = has_strings ? qdp_job_raw_type(job) : qdp_job_result_type(job);
     for (int i = 0; i < count; i++) {
-        qdp_operand_id output =
-            i + 1 < count ? qdp_plan_add_temporary(plan, between.dtype, between.width, false) : QDP_RESULT;
+        qdp_operand_id output = i + 1 < count ? qdp_plan_add_temporary(plan, between) : QDP_RESULT;
         QDP_TRY(add_stage(plan, core, job, kernels[i], raw, QDP_NO_OPERAND, output, err));
         raw = output;
     }
@@ -131,8 +130,7 @@ qdp_status qdp_stage_read_out_vjp(qdp_plan *plan, qdp_core *core, const qdp_job 
 
 qdp_status qdp_stage_product_strings(qdp_plan *plan, qdp_core *core, const qdp_job *job,
                                      qdp_operand_id cotangent, qdp_operand_id output, qdp_error *err) {
-    qdp_operand_id factors =
-        qdp_plan_add_temporary(plan, QDP_FLOAT64, 4 * (int64_t)job->encoder.qubits, false);
+    qdp_operand_id factors = qdp_plan_add_temporary(plan, qdp_factors_type(job->encoder.qubits));
     qdp_stage_factors(plan, plan->features, factors);
     qdp_kernel_id kernel = cotangent ? QDP_KERNEL_PRODUCT_STRINGS_VJP : QDP_KERNEL_PRODUCT_STRINGS;
     return add_stage(plan, core, job, kernel, factors, cotangent, output, err);

@@ -87,7 +87,8 @@ qdp_status qdp_stage_transform(qdp_plan *plan, qdp_core *core, qdp_transform *tr
     for (int i = 0; i < transform->count; i++) {
         qdp_operand_id output = features;
         if (i + 1 < transform->count)
-            output = qdp_plan_add_temporary(plan, QDP_FLOAT64, transform->steps[i].layout.outputs, false);
+            output =
+                qdp_plan_add_temporary(plan, (qdp_row_type){QDP_FLOAT64, transform->steps[i].layout.outputs});
         qdp_stage stage = {
             .kernel = QDP_KERNEL_TRANSFORM,
             .uses = {[QDP_BIND_INPUT] = qdp_reads(input), [QDP_BIND_OUTPUT] = qdp_writes(output)},

@@ -94,7 +94,7 @@ enum {
     QDP_BIND_FEATURES,                   /* laid out as kernel->features */
     QDP_BIND_CONSTANTS,                  /* the device's half of the stage's constants */
     QDP_BIND_OWN,                        /* this and those up to the scratch mean what the kernel says */
-    QDP_BIND_SCRATCH = QDP_BIND_OWN + 5, /* as much as the back end asked for; its contents are undefined */
+    QDP_BIND_SCRATCH = QDP_BIND_OWN + 3, /* as much as the back end asked for; its contents are undefined */
     QDP_BIND_COUNT
 };
 
@@ -131,7 +131,6 @@ typedef struct {
 /* A few numbers whose meaning the kernel gives. */
 typedef union {
     int64_t words[8];
-    double reals[8];
     qdp_unpack_settings unpack;
     qdp_fidelity_settings fidelity;
     qdp_gather_settings gather;

@@ -125,7 +125,7 @@ void qdp_load_fill(qdp_load *load, int64_t fill) {
     qdp_error err;
     int64_t began = qdp_now();
     await_bays(bays, load->number - bays->count + 1, NULL);
-    qdp_status rc = qdp_slots_acquire(slots, true, &parcel.slot, &err);
+    qdp_status rc = qdp_slots_acquire(slots, &parcel.slot, &err);
     bays->stall_time += qdp_now() - began;
     if (!rc) {
         parcel.memory = qdp_buffer_data(parcel.slot);

@@ -30,7 +30,7 @@ static void scatter(qdp_host_rows to, int64_t offset, const char *values, int64_
 
 static qdp_status through_slot(download *d, qdp_range from, int64_t offset, qdp_error *err) {
     qdp_buffer *slot;
-    QDP_TRY(qdp_slots_acquire(d->slots, true, &slot, err));
+    QDP_TRY(qdp_slots_acquire(d->slots, &slot, err));
     qdp_lane_id lane = d->has_stream ? QDP_LANE_COMPUTE : QDP_LANE_DOWNLOAD;
     qdp_command copy = qdp_copy_command(lane, (qdp_range){slot, 0, from.bytes}, from);
     qdp_status rc = qdp_queue_submit(d->queue, &copy, 1, NULL, err);

@@ -61,7 +61,7 @@ static void describe(const qdp_plan *plan, const qdp_stage *stage, const qdp_vie
 static bool needs_groups(const qdp_plan *plan) {
     for (int i = 0; i < plan->stage_count; i++)
         if (!plan->stages[i].has_small_scratch) return true;
-    return plan->most_group_rows || qdp_row_temporaries_bytes(plan, 1) > 0;
+    return qdp_row_temporaries_bytes(plan, 1) > 0;
 }
 
 /* A queue's kernels share one scratch buffer, so the largest counts. */
@@ -80,7 +80,7 @@ static int64_t bytes_for(const qdp_plan *plan, qdp_backend *backend, int64_t row
 
 int64_t qdp_group_rows(const qdp_plan *plan, qdp_backend *backend, int64_t wanted, int64_t bytes) {
     if (!needs_groups(plan)) return INT64_MAX;
-    int64_t rows = qdp_min(wanted, plan->most_group_rows ? plan->most_group_rows : MOST_GROUP_ROWS);
+    int64_t rows = qdp_min(wanted, MOST_GROUP_ROWS);
     /* A row of terabytes, times many rows, would overflow. */
     rows = qdp_clamp((INT64_MAX >> 8) >> qdp_min(plan->encoder.qubits, QDP_MAX_QUBITS), 1, rows);
     while (rows > 1) {
@@ -139,10 +139,10 @@ static qdp_lane_id lane_for_upload(int64_t bytes) {
     return bytes <= 64 * QDP_KIB ? QDP_LANE_COMPUTE : QDP_LANE_COPY;
 }
 
-static qdp_status initialise(const qdp_group *group, bool is_whole, qdp_error *err) {
-    for (qdp_operand_id id = QDP_RESULT; id < group->plan->operand_count; id++) {
+static qdp_status initialise(const qdp_group *group, qdp_error *err) {
+    for (qdp_operand_id id = QDP_RESULT + 1; id < group->plan->operand_count; id++) {
         const qdp_operand *operand = &group->plan->operands[id];
-        if (operand->is_whole != is_whole || !(operand->is_zeroed || operand->initial)) continue;
+        if (!operand->is_zeroed && !operand->initial) continue;
         qdp_range range = range_of(group, id);
         qdp_command command = qdp_fill_command(QDP_LANE_COMPUTE, range, 0);
         if (operand->initial)
@@ -156,7 +156,7 @@ static qdp_status initialise(const qdp_group *group, bool is_whole, qdp_error *e
 qdp_status qdp_group_append(const qdp_group *group, qdp_stage_time time, qdp_error *err) {
     const qdp_plan *plan = group->plan;
     QDP_ASSERT(time != QDP_FOR_ROWS || (group->view.rows > 0 && group->view.rows <= group->room_rows));
-    if (time != QDP_AT_END) QDP_TRY(initialise(group, time == QDP_AT_START, err));
+    if (time == QDP_AT_START) QDP_TRY(initialise(group, err));
     for (const qdp_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
         if (stage->time != time) continue;
         qdp_kernel kernel;

@@ -15,7 +15,6 @@ qdp_status qdp_plan_create(const qdp_encoder *encoder, qdp_row_type input, qdp_r
     plan->operand_count = QDP_RESULT + 1;
     plan->features = QDP_INPUT;
     plan->reads_callers_stream = false;
-    plan->most_group_rows = 0;
     plan->operands[QDP_INPUT] = (qdp_operand){.view = qdp_view_packed(input.dtype, 0, input.width)};
     plan->operands[QDP_RESULT] = (qdp_operand){.view = qdp_view_packed(result.dtype, 0, result.width)};
     return QDP_OK;
@@ -38,13 +37,13 @@ void qdp_plan_release(qdp_plan *plan) {
 
 qdp_operand_id qdp_plan_add_operand(qdp_plan *plan, const qdp_operand *operand) {
     QDP_ASSERT(plan->operand_count < QDP_MAX_OPERANDS);
-    QDP_ASSERT(!operand->initial || operand->is_whole);
+    QDP_ASSERT(operand->is_whole || !(operand->is_zeroed || operand->initial));
     plan->operands[plan->operand_count] = *operand;
     return plan->operand_count++;
 }
 
-qdp_operand_id qdp_plan_add_temporary(qdp_plan *plan, qdp_dtype dtype, int64_t width, bool is_zeroed) {
-    qdp_operand temporary = {.view = qdp_view_packed(dtype, 0, width), .is_zeroed = is_zeroed};
+qdp_operand_id qdp_plan_add_temporary(qdp_plan *plan, qdp_row_type type) {
+    qdp_operand temporary = {.view = qdp_view_packed(type.dtype, 0, type.width)};
     return qdp_plan_add_operand(plan, &temporary);
 }
 

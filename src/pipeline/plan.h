@@ -21,9 +21,10 @@ typedef struct {
     qdp_view view;
     qdp_range range; /* memory that the call brought, from its first element; the plan holds the reference */
 
-    /* What it holds before the first stage. Otherwise a temporary or the result holds nothing defined. */
+    /* What a whole one holds at a batch's start. Otherwise a temporary or the result holds nothing defined.
+     */
     bool is_zeroed;
-    qdp_buffer *initial; /* for a whole one: host memory to copy; the plan holds the reference */
+    qdp_buffer *initial; /* host memory to copy; the plan holds the reference */
 } qdp_operand;
 
 typedef enum {
@@ -58,7 +59,6 @@ typedef struct {
     int stage_count, operand_count;
     qdp_operand_id features;   /* what is encoded: the input, or what a transform makes of it */
     bool reads_callers_stream; /* it has an operand on the GPU, which work on that stream may yet write */
-    int64_t most_group_rows;   /* optional: smaller groups than the scratch would allow */
     qdp_stage stages[QDP_MAX_STAGES];
     qdp_operand operands[QDP_MAX_OPERANDS];
 } qdp_plan;
@@ -75,7 +75,7 @@ qdp_operand_id qdp_plan_add_operand(qdp_plan *plan, const qdp_operand *operand);
 void qdp_plan_add_stage(qdp_plan *plan, const qdp_stage *stage);
 
 /* A temporary with a packed row for each row of the group. */
-qdp_operand_id qdp_plan_add_temporary(qdp_plan *plan, qdp_dtype dtype, int64_t width, bool is_zeroed);
+qdp_operand_id qdp_plan_add_temporary(qdp_plan *plan, qdp_row_type type);
 
 static inline bool qdp_plan_is_temporary(const qdp_plan *plan, qdp_operand_id id) {
     return id > QDP_RESULT && !plan->operands[id].range.buffer;

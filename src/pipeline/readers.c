@@ -32,7 +32,7 @@ static qdp_status find_room(reader *self, void **memory, qdp_error *err) {
         return qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted");
     if (!readers->courier) QDP_TRY(qdp_queue_await_room(dispatcher->route->queue, NULL, err));
     if (self->slots) {
-        QDP_TRY(qdp_slots_acquire(self->slots, true, &self->parcel.slot, err));
+        QDP_TRY(qdp_slots_acquire(self->slots, &self->parcel.slot, err));
         *memory = qdp_buffer_data(self->parcel.slot);
         return QDP_OK;
     }

@@ -109,15 +109,13 @@ static void await_release(qdp_slots *slots, int64_t spin_until) {
     qdp_mutex_lock(&slots->lock);
 }
 
-qdp_status qdp_slots_acquire(qdp_slots *slots, bool wait, qdp_buffer **slot, qdp_error *err) {
+qdp_status qdp_slots_acquire(qdp_slots *slots, qdp_buffer **slot, qdp_error *err) {
     int64_t spin_until = qdp_now() + PATIENCE;
     entry taken = {0};
     qdp_status rc;
     qdp_mutex_lock(&slots->lock);
-    while (!(rc = pin_up_to(slots, 1, err)) && wait && !has_one_to_give(slots))
-        await_release(slots, spin_until);
-    if (has_one_to_give(slots) && (wait || qdp_buffer_is_ready(slots->ring[slots->first].slot, QDP_WRITE)))
-        taken = pop(slots);
+    while (!(rc = pin_up_to(slots, 1, err)) && !has_one_to_give(slots)) await_release(slots, spin_until);
+    if (!rc) taken = pop(slots);
     pthread_mutex_unlock(&slots->lock);
     if (taken.may_be_busy && (rc = qdp_buffer_wait(taken.slot, QDP_WRITE, NULL, err))) {
         qdp_slots_release(slots, taken.slot, true);

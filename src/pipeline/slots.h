@@ -15,8 +15,8 @@ qdp_status qdp_slots_reserve(qdp_slots *slots, int count, qdp_error *err);
 /* Unpins those that are not in use. */
 void qdp_slots_trim(qdp_slots *slots);
 
-/* A slot whose last copy is complete. Without `wait`, *slot is NULL if there is none just now. */
-qdp_status qdp_slots_acquire(qdp_slots *slots, bool wait, qdp_buffer **slot, qdp_error *err);
+/* Waits for a slot whose last copy is complete. */
+qdp_status qdp_slots_acquire(qdp_slots *slots, qdp_buffer **slot, qdp_error *err);
 /* With may_be_busy, this may follow the submission of the slot's copy at once. */
 void qdp_slots_release(qdp_slots *slots, qdp_buffer *slot, bool may_be_busy);
 

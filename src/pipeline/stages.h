@@ -10,7 +10,10 @@ void qdp_stage_encode(qdp_plan *plan, qdp_operand_id features, qdp_operand_id st
 /* Its backward kernel, which overwrites `gradient`. Not for OneHot. */
 void qdp_stage_encode_vjp(qdp_plan *plan, qdp_operand_id features, qdp_operand_id cotangent,
                           qdp_operand_id gradient);
-/* Its factors, for a Product. */
+static inline qdp_row_type qdp_factors_type(int qubits) {
+    return (qdp_row_type){QDP_FLOAT64, 4 * (int64_t)qubits};
+}
+/* Its factors, for a Product: rows of that type. */
 void qdp_stage_factors(qdp_plan *plan, qdp_operand_id features, qdp_operand_id factors);
 /* The fidelities of each row of packed factors with those of the whole operand `others`. */
 void qdp_stage_fidelity(qdp_plan *plan, qdp_operand_id factors, qdp_operand_id others,

@@ -10,7 +10,7 @@
 
 typedef enum { QDP_MEM_DEVICE, QDP_MEM_PINNED, QDP_MEM_HOST, QDP_MEM_KINDS } qdp_mem;
 
-enum { QDP_MAX_BINDINGS = 12, QDP_MAX_TRANSFERS = 16 };
+enum { QDP_MAX_BINDINGS = 10, QDP_MAX_TRANSFERS = 16 };
 
 typedef struct {
     void *to;

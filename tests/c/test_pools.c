@@ -98,17 +98,11 @@ static void test_a_slot_returns_when_its_copy_completes(void **state) {
     assert_fails(qdp_slots_create(runtime, 0, &slots, &err), QDP_ERR_ARGUMENT, "empty");
     assert_ok(qdp_slots_create(runtime, 1, &slots, &err));
 
-    assert_ok(qdp_slots_acquire(slots, false, &slot, &err));
-    assert_non_null(slot);
-    assert_ok(qdp_slots_acquire(slots, false, &other, &err));
-    assert_null(other);
-    hold_fences(runtime);
+    assert_ok(qdp_slots_acquire(slots, &slot, &err));
+    delay_lane(runtime, queue, QDP_LANE_COPY, 2000);
     submit_one(queue, qdp_copy_command(QDP_LANE_COPY, qdp_buffer_whole(window), (qdp_range){slot, 0, 8}));
     qdp_slots_release(slots, slot, true);
-    assert_ok(qdp_slots_acquire(slots, false, &other, &err));
-    assert_null(other);
-    release_fences(runtime);
-    assert_ok(qdp_slots_acquire(slots, true, &other, &err));
+    assert_ok(qdp_slots_acquire(slots, &other, &err));
     assert_ptr_equal(other, slot);
     assert_true(qdp_buffer_is_ready(window, QDP_READ));
 

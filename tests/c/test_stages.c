@@ -31,10 +31,10 @@ static qdp_status new_plan(int64_t width, qdp_row_type result, qdp_plan **plan, 
 static qdp_status round_trip(int64_t width, qdp_plan **out, qdp_error *err) {
     QDP_TRY(new_plan(width, (qdp_row_type){QDP_FLOAT64, width}, out, err));
     qdp_plan *plan = *out;
-    qdp_operand_id features = qdp_plan_add_temporary(plan, QDP_FLOAT64, width, false);
+    qdp_operand_id features = qdp_plan_add_temporary(plan, (qdp_row_type){QDP_FLOAT64, width});
     qdp_operand_id states =
-        qdp_plan_add_temporary(plan, QDP_COMPLEX64, INT64_C(1) << plan->encoder.qubits, false);
-    qdp_operand_id gradient = qdp_plan_add_temporary(plan, QDP_FLOAT64, width, false);
+        qdp_plan_add_temporary(plan, (qdp_row_type){QDP_COMPLEX64, INT64_C(1) << plan->encoder.qubits});
+    qdp_operand_id gradient = qdp_plan_add_temporary(plan, (qdp_row_type){QDP_FLOAT64, width});
     qdp_stage_convert(plan, QDP_INPUT, QDP_NO_OPERAND, features);
     qdp_stage_encode(plan, features, states);
     qdp_stage_encode_vjp(plan, features, states, gradient);
@@ -160,7 +160,7 @@ static void test_temporaries_are_bounded(void **state) {
     qdp_source *source = streamed_source(values, ROWS, 2);
     assert_ok(new_plan(2, (qdp_row_type){QDP_FLOAT32, 2}, &plan, &err));
     plan->encoder.qubits = QUBITS;
-    qdp_operand_id psi = qdp_plan_add_temporary(plan, QDP_COMPLEX64, 1 << QUBITS, false);
+    qdp_operand_id psi = qdp_plan_add_temporary(plan, (qdp_row_type){QDP_COMPLEX64, 1 << QUBITS});
     qdp_stage_encode(plan, QDP_INPUT, psi);
     qdp_stage_encode_vjp(plan, QDP_INPUT, psi, QDP_RESULT);
     assert_ok(run_plan(engine, source, plan, &states, &err));
@@ -233,15 +233,14 @@ static void test_a_sum_does_not_depend_on_the_groups(void **state) {
     /* So far apart that the order of the additions shows. */
     for (int i = 0; i < ROWS * WIDTH; i++) values[i] = ldexpf(values[i], i % 61);
     qdp_source *source = matrix_source(values, QDP_FLOAT32, ROWS, WIDTH);
-    const int64_t group_rows[] = {ROWS, 7, 100};
+    const int64_t group_rows[] = {2 * ROWS, 7, 100};
     double sums[QDP_COUNTOF(group_rows)][WIDTH];
     for (size_t i = 0; i < QDP_COUNTOF(group_rows); i++) {
         qdp_plan *plan;
         assert_ok(new_plan(WIDTH, (qdp_row_type){QDP_FLOAT64, 0}, &plan, &err));
-        plan->most_group_rows = group_rows[i];
-        /* Two stages add to it. */
-        qdp_operand_id terms = qdp_plan_add_temporary(plan, QDP_FLOAT64, WIDTH, true);
-        qdp_stage_convert(plan, QDP_INPUT, terms, terms);
+        core_of(engine)->pipeline.scratch_bytes = group_rows[i] * WIDTH * (int64_t)sizeof(double);
+        qdp_operand_id terms = qdp_plan_add_temporary(plan, (qdp_row_type){QDP_FLOAT64, WIDTH});
+        qdp_stage_convert(plan, QDP_INPUT, QDP_NO_OPERAND, terms);
         qdp_stage_convert(plan, QDP_INPUT, terms, terms);
         qdp_operand_id total = add_total(engine, plan, WIDTH);
         qdp_stage_sum_rows(plan, terms, total);
@@ -338,7 +337,8 @@ static void test_a_long_plan_can_be_stopped(void **state) {
         qdp_result result;
         assert_ok(new_plan(2, (qdp_row_type){QDP_FLOAT32, 0}, &plan, &err));
         plan->encoder.qubits = QUBITS;
-        qdp_stage_encode(plan, QDP_INPUT, qdp_plan_add_temporary(plan, QDP_COMPLEX64, 1 << QUBITS, false));
+        qdp_stage_encode(plan, QDP_INPUT,
+                         qdp_plan_add_temporary(plan, (qdp_row_type){QDP_COMPLEX64, 1 << QUBITS}));
         int64_t rows_left = 0;
         qdp_progress progress = {stop_at_once, &rows_left, .due = 1};
         assert_fails(qdp_feed_once(&core->pipeline, sources[i], plan, &(qdp_feed_options){0}, &progress,

@@ -2,6 +2,8 @@
 
 #include "base/size.h"
 
+_Static_assert((int)QDP_BIND_BY_WEIGHTS < (int)QDP_BIND_SCRATCH, "a kernel has room for its own bindings");
+
 enum { ALIGNMENT = 256 };
 
 /* Offsets into the scratch. */
