@@ -79,14 +79,12 @@ static qdp_status find_pauli_map(qdp_core *core, qdp_job *job, qdp_error *err) {
         for (const qdp_option *option = opt->options; option < opt->options + opt->option_count; option++)
             *hash = qdp_hash_bytes(qdp_hash_bytes(*hash, option->name, strlen(option->name)), option->value,
                                    strlen(option->value));
-    qdp_constants kept = qdp_constants_find(core->pipeline.constants, &key);
+    qdp_constants kept = qdp_constants_find(&core->pipeline, &key);
     if (!kept.buffer) {
         qdp_circuit *circuit;
         QDP_TRY(qdp_pauli_map_create(opt, job->encoder.qubits, &circuit, err));
-        QDP_TRY(qdp_constants_create(core->pipeline.runtime,
-                                     &(qdp_constants_parts){.host = circuit, .destroy = destroy_circuit},
-                                     &kept, err));
-        qdp_constants_keep(core->pipeline.constants, &key, kept);
+        qdp_constants_parts parts = {.host = circuit, .destroy = destroy_circuit};
+        QDP_TRY(qdp_constants_add(&core->pipeline, &key, &parts, &kept, err));
     }
     job->options.circuit = job->named_circuit = qdp_circuit_retain((qdp_circuit *)kept.host);
     job->options.option_count = 0;
@@ -124,7 +122,7 @@ static qdp_status find_program(qdp_core *core, const qdp_program_spec *spec, qdp
          spec->circuits[1] ? spec->circuits[1]->id + 1 : 0, spec->readout ? spec->readout->id + 1 : 0,
          (uint64_t)spec->qubits, spec->wanted,
          (uint64_t)(spec->reversed | spec->from_states << 1 | spec->is_wide << 2 | spec->is_backward << 3)}};
-    *out = qdp_constants_find(core->pipeline.constants, &key);
+    *out = qdp_constants_find(&core->pipeline, &key);
     if (out->buffer) return QDP_OK;
     qdp_program *program;
     QDP_TRY(qdp_program_create(spec, &program, err));
@@ -132,9 +130,7 @@ static qdp_status find_program(qdp_core *core, const qdp_program_spec *spec, qdp
                                  .destroy = destroy_program,
                                  .data = program->tables,
                                  .bytes = (int64_t)program->table_bytes};
-    QDP_TRY(qdp_constants_create(core->pipeline.runtime, &parts, out, err));
-    qdp_constants_keep(core->pipeline.constants, &key, *out);
-    return QDP_OK;
+    return qdp_constants_add(&core->pipeline, &key, &parts, out, err);
 }
 
 qdp_status qdp_stage_gates(qdp_plan *plan, qdp_core *core, const qdp_job *job,

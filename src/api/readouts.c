@@ -78,14 +78,12 @@ static qdp_measure_settings settings_of(const qdp_job *job) {
 static qdp_status find_tables(qdp_core *core, const qdp_readout *readout, qdp_constants *out,
                               qdp_error *err) {
     qdp_constants_key key = {{QDP_KERNEL_OBSERVABLES, readout->id}};
-    *out = qdp_constants_find(core->pipeline.constants, &key);
+    *out = qdp_constants_find(&core->pipeline, &key);
     if (out->buffer) return QDP_OK;
     qdp_measure_tables *tables;
     QDP_TRY(qdp_measure_tables_create(readout, &tables, err));
     qdp_constants_parts parts = {.host = tables, .destroy = free, .data = tables, .bytes = tables->bytes};
-    QDP_TRY(qdp_constants_create(core->pipeline.runtime, &parts, out, err));
-    qdp_constants_keep(core->pipeline.constants, &key, *out);
-    return QDP_OK;
+    return qdp_constants_add(&core->pipeline, &key, &parts, out, err);
 }
 
 static qdp_status add_stage(qdp_plan *plan, qdp_core *core, const qdp_job *job, qdp_kernel_id kernel,

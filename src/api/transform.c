@@ -69,16 +69,14 @@ static void release_step(void *step) { qdp_transform_destroy(((qdp_folded_step *
 static qdp_status find_step(qdp_core *core, qdp_transform *transform, int index, qdp_constants *out,
                             qdp_error *err) {
     qdp_constants_key key = {{QDP_KERNEL_TRANSFORM, transform->id, (uint64_t)index}};
-    *out = qdp_constants_find(core->pipeline.constants, &key);
+    *out = qdp_constants_find(&core->pipeline, &key);
     if (out->buffer) return QDP_OK;
     qdp_folded_step *step = &qdp_transform_retain(transform)->steps[index];
     qdp_constants_parts parts = {.host = step,
                                  .destroy = release_step,
                                  .data = step->values,
                                  .bytes = step->layout.count * (int64_t)sizeof(double)};
-    QDP_TRY(qdp_constants_create(core->pipeline.runtime, &parts, out, err));
-    qdp_constants_keep(core->pipeline.constants, &key, *out);
-    return QDP_OK;
+    return qdp_constants_add(&core->pipeline, &key, &parts, out, err);
 }
 
 qdp_status qdp_stage_transform(qdp_plan *plan, qdp_core *core, qdp_transform *transform,

@@ -40,8 +40,8 @@ static qdp_status upload(qdp_runtime *runtime, holdings *held, qdp_error *err) {
     return rc ? rc : waited;
 }
 
-qdp_status qdp_constants_create(qdp_runtime *runtime, const qdp_constants_parts *parts, qdp_constants *out,
-                                qdp_error *err) {
+static qdp_status create(qdp_runtime *runtime, const qdp_constants_parts *parts, qdp_constants *out,
+                         qdp_error *err) {
     *out = (qdp_constants){0};
     holdings *held = qdp_malloc(sizeof *held);
     if (!held) {
@@ -63,8 +63,8 @@ qdp_status qdp_constants_create(qdp_runtime *runtime, const qdp_constants_parts 
     return QDP_OK;
 }
 
-qdp_constants qdp_constants_retain(qdp_constants constants) {
-    if (constants.buffer) qdp_buffer_retain(constants.buffer);
+static qdp_constants retain(qdp_constants constants) {
+    qdp_buffer_retain(constants.buffer);
     return constants;
 }
 
@@ -114,26 +114,34 @@ static void put_first(qdp_constants_cache *cache, int place, entry first) {
     cache->entries[0] = first;
 }
 
-qdp_constants qdp_constants_find(qdp_constants_cache *cache, const qdp_constants_key *key) {
+qdp_constants qdp_constants_find(qdp_pipeline *pipeline, const qdp_constants_key *key) {
+    qdp_constants_cache *cache = pipeline->constants;
     qdp_constants found = {0};
     pthread_mutex_lock(&cache->lock);
     for (int i = 0; i < cache->count && !found.buffer; i++) {
         if (memcmp(&cache->entries[i].key, key, sizeof *key) != 0) continue;
-        found = qdp_constants_retain(cache->entries[i].constants);
+        found = retain(cache->entries[i].constants);
         put_first(cache, i, cache->entries[i]);
     }
     pthread_mutex_unlock(&cache->lock);
     return found;
 }
 
-void qdp_constants_keep(qdp_constants_cache *cache, const qdp_constants_key *key, qdp_constants constants) {
+static void keep(qdp_constants_cache *cache, const qdp_constants_key *key, qdp_constants constants) {
     pthread_mutex_lock(&cache->lock);
     cut_to(cache, MOST_KEPT - 1);
-    put_first(cache, cache->count++, (entry){*key, qdp_constants_retain(constants)});
+    put_first(cache, cache->count++, (entry){*key, retain(constants)});
     int64_t older_bytes = 0;
     for (int i = 1; i < cache->count; i++) {
         older_bytes += qdp_buffer_whole(cache->entries[i].constants.buffer).bytes;
         if (older_bytes > MOST_KEPT_BYTES) cut_to(cache, i);
     }
     pthread_mutex_unlock(&cache->lock);
+}
+
+qdp_status qdp_constants_add(qdp_pipeline *pipeline, const qdp_constants_key *key,
+                             const qdp_constants_parts *parts, qdp_constants *out, qdp_error *err) {
+    QDP_TRY(create(pipeline->runtime, parts, out, err));
+    keep(pipeline->constants, key, *out);
+    return QDP_OK;
 }

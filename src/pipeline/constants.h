@@ -20,13 +20,10 @@ typedef struct {
     int64_t bytes;
 } qdp_constants_parts;
 
-/* Waits for the upload, but for no other work. */
-qdp_status qdp_constants_create(qdp_runtime *runtime, const qdp_constants_parts *parts, qdp_constants *out,
-                                qdp_error *err);
-qdp_constants qdp_constants_retain(qdp_constants constants);
 void qdp_constants_release(qdp_constants constants);
 
-/* All that the constants depend on. The first word is the id of the kernel that they were made for. */
+/* All that the constants depend on. The first word is the id of the kernel that they were made for, or
+ * QDP_KERNEL_COUNT for the circuit of a named encoding. */
 typedef struct {
     uint64_t words[8];
 } qdp_constants_key;
@@ -37,8 +34,10 @@ void qdp_constants_cache_clear(qdp_constants_cache *cache);
 void qdp_constants_cache_destroy(qdp_constants_cache *cache);
 
 /* A new reference to those that were kept under this key, or none. */
-qdp_constants qdp_constants_find(qdp_constants_cache *cache, const qdp_constants_key *key);
-/* Takes its own reference, and drops those that have gone unused longest if the cache is full. */
-void qdp_constants_keep(qdp_constants_cache *cache, const qdp_constants_key *key, qdp_constants constants);
+qdp_constants qdp_constants_find(qdp_pipeline *pipeline, const qdp_constants_key *key);
+/* Makes new ones and keeps them under this key, in place of those that have gone unused longest if the cache
+ * is full. It waits for the upload, but for no other work. */
+qdp_status qdp_constants_add(qdp_pipeline *pipeline, const qdp_constants_key *key,
+                             const qdp_constants_parts *parts, qdp_constants *out, qdp_error *err);
 
 #endif

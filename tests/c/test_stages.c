@@ -195,8 +195,9 @@ static void test_the_first_stage_to_meet_a_bad_row_words_it(void **state) {
     qdp_source *source = matrix_source(values, QDP_FLOAT32, ROWS, WIDTH);
     assert_ok(round_trip(WIDTH, &plan, &err));
     plan->stages[1].explain = blame_the_stage;
-    assert_ok(qdp_constants_create(pipeline->runtime, &(qdp_constants_parts){.host = "the second"},
-                                   &plan->stages[1].constants, &err));
+    assert_ok(qdp_constants_add(pipeline, &(qdp_constants_key){0},
+                                &(qdp_constants_parts){.host = "the second"}, &plan->stages[1].constants,
+                                &err));
     assert_fails(run_plan(engine, source, plan, &states, &err), QDP_ERR_DATA, "the second has cause 1");
     assert_int_equal(err.row, BAD_ROW);
     qdp_plan_release(plan);
@@ -279,7 +280,8 @@ static void test_weights_and_constants_reach_a_stage(void **state) {
     static const double tens[] = {10, 20, 30, 40};
     qdp_constants constants;
     qdp_constants_parts parts = {&releases, count_release, tens, sizeof tens};
-    assert_ok(qdp_constants_create(runtime, &parts, &constants, &err));
+    assert_ok(
+        qdp_constants_add(&core_of(engine)->pipeline, &(qdp_constants_key){0}, &parts, &constants, &err));
     qdp_operand table = {.is_whole = true,
                          .view = qdp_view_packed(QDP_FLOAT64, 1, 4),
                          .range = qdp_buffer_whole(constants.buffer)};
@@ -302,16 +304,15 @@ static void test_the_cache_keeps_the_constants_in_use(void **state) {
     for (uint64_t i = 0; i < MANY; i++) {
         qdp_constants constants;
         qdp_constants_parts parts = {&releases[i], count_release, "bytes", 5};
-        assert_ok(qdp_constants_create(pipeline->runtime, &parts, &constants, &err));
-        qdp_constants_keep(pipeline->constants, &(qdp_constants_key){{i}}, constants);
+        assert_ok(qdp_constants_add(pipeline, &(qdp_constants_key){{i}}, &parts, &constants, &err));
         qdp_constants_release(constants);
-        constants = qdp_constants_find(pipeline->constants, &(qdp_constants_key){{0}});
+        constants = qdp_constants_find(pipeline, &(qdp_constants_key){{0}});
         assert_ptr_equal(constants.host, &releases[0]);
         qdp_constants_release(constants);
     }
     qdp_runtime_collect(pipeline->runtime);
     assert_true(releases[0] == 0 && releases[1] == 1 && releases[MANY - 1] == 0);
-    assert_null(qdp_constants_find(pipeline->constants, &(qdp_constants_key){{1}}).buffer);
+    assert_null(qdp_constants_find(pipeline, &(qdp_constants_key){{1}}).buffer);
     qdp_engine_trim(engine);
     for (int i = 0; i < MANY; i++) assert_int_equal(releases[i], 1);
     qdp_engine_destroy(engine);
