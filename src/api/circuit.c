@@ -1,7 +1,8 @@
-/* The public functions that make and describe circuits. */
+/* The public functions that make and describe circuits, and that make read-outs. */
 #include "circuits/circuit.h"
 
 #include "api/core.h"
+#include "circuits/readout.h"
 
 qdp_status qdp_circuit_from_qasm(const char *text, size_t length, const char *const *weights,
                                  size_t weight_count, qdp_circuit **out, qdp_error *err) {
@@ -22,4 +23,27 @@ void qdp_circuit_describe(const qdp_circuit *circuit, qdp_circuit_info *info) {
                              .is_big_endian = circuit->is_big_endian,
                              .qasm = circuit->qasm};
     qdp_struct_write(info, &full, sizeof full);
+}
+
+static qdp_status keep_if_made(qdp_status status, qdp_readout **out) {
+    if (status) {
+        qdp_readout_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+qdp_status qdp_readout_from_observables(const char *const *observables, size_t count, qdp_readout **out,
+                                        qdp_error *err) {
+    QDP_TRY(qdp_require(out, "out", err));
+    QDP_TRY(qdp_readout_create(out, err));
+    return keep_if_made(qdp_readout_parse(*out, observables, count, err), out);
+}
+
+qdp_status qdp_readout_from_probabilities(const int *qubits, size_t count, qdp_readout **out,
+                                          qdp_error *err) {
+    QDP_TRY(qdp_require(out, "out", err));
+    QDP_TRY(qdp_readout_create(out, err));
+    (*out)->is_probabilities = true;
+    return qubits ? keep_if_made(qdp_readout_list_qubits(*out, qubits, count, err), out) : QDP_OK;
 }

@@ -1,12 +1,11 @@
-/* The life of a read-out, and its public functions. */
+/* The life of a read-out, its list of qubits, and the check against the states that it meets. */
 #include "circuits/readout.h"
 
 #include "base/alloc.h"
 #include "circuits/circuit.h"
 
-static qdp_status create(qdp_readout **out, qdp_error *err) {
+qdp_status qdp_readout_create(qdp_readout **out, qdp_error *err) {
     static atomic_uint_fast64_t made;
-    if (!out) return qdp_fail(err, QDP_ERR_ARGUMENT, "out is NULL");
     *out = qdp_calloc(1, sizeof **out);
     if (!*out) return qdp_fail_alloc(err, sizeof **out);
     atomic_init(&(*out)->references, 1);
@@ -15,21 +14,7 @@ static qdp_status create(qdp_readout **out, qdp_error *err) {
     return QDP_OK;
 }
 
-static qdp_status keep_if_made(qdp_status status, qdp_readout **out) {
-    if (status) {
-        qdp_readout_destroy(*out);
-        *out = NULL;
-    }
-    return status;
-}
-
-qdp_status qdp_readout_from_observables(const char *const *observables, size_t count, qdp_readout **out,
-                                        qdp_error *err) {
-    QDP_TRY(create(out, err));
-    return keep_if_made(qdp_readout_parse(*out, observables, count, err), out);
-}
-
-static qdp_status list_qubits(qdp_readout *readout, const int *qubits, size_t count, qdp_error *err) {
+qdp_status qdp_readout_list_qubits(qdp_readout *readout, const int *qubits, size_t count, qdp_error *err) {
     if (count == 0 || count > QDP_CIRCUIT_MAX_QUBITS)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "probabilities lists %zu qubits; expected 1 to %d", count,
                         QDP_CIRCUIT_MAX_QUBITS);
@@ -46,13 +31,6 @@ static qdp_status list_qubits(qdp_readout *readout, const int *qubits, size_t co
         if (qubits[i] > readout->highest_qubit) readout->highest_qubit = qubits[i];
     }
     return QDP_OK;
-}
-
-qdp_status qdp_readout_from_probabilities(const int *qubits, size_t count, qdp_readout **out,
-                                          qdp_error *err) {
-    QDP_TRY(create(out, err));
-    (*out)->is_probabilities = true;
-    return qubits ? keep_if_made(list_qubits(*out, qubits, count, err), out) : QDP_OK;
 }
 
 qdp_readout *qdp_readout_retain(qdp_readout *readout) {

@@ -40,9 +40,12 @@ struct qdp_readout {
     size_t factor_count, string_count, observable_count;
 };
 
-/* qdp_readout_from_observables, into a zeroed read-out that the caller destroys in any case. */
+/* One that reads nothing yet. */
+qdp_status qdp_readout_create(qdp_readout **out, qdp_error *err);
+/* Either of these fills in a new one, which the caller destroys if that fails. */
 qdp_status qdp_readout_parse(qdp_readout *readout, const char *const *observables, size_t count,
                              qdp_error *err);
+qdp_status qdp_readout_list_qubits(qdp_readout *readout, const int *qubits, size_t count, qdp_error *err);
 
 /* Accepts NULL. qdp_readout_destroy gives a reference up. */
 qdp_readout *qdp_readout_retain(qdp_readout *readout);

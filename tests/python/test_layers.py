@@ -59,7 +59,18 @@ def module_graph(folder):
 
 
 @pytest.mark.parametrize(
-    "folder", ["src/api", "src/encodings", "src/pipeline", "src/runtime", "src/sources/parquet"]
+    "folder",
+    [
+        "src/api",
+        "src/backends/cpu",
+        "src/circuits",
+        "src/circuits/program",
+        "src/encodings",
+        "src/pipeline",
+        "src/pipeline/loader",
+        "src/runtime",
+        "src/sources/parquet",
+    ],
 )
 def test_no_cycles(folder):
     graph = module_graph(folder)

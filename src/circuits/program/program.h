@@ -50,6 +50,14 @@ typedef struct {
     qdp_round_tables round_offsets;
 } qdp_program;
 
+/* X(whose offsets, the field) for each list in the tables. A draft's lists have the same names. */
+/* clang-format off */
+#define QDP_EACH_TABLE(X)                                                                                    \
+    X(angle, nodes) X(angle, level_starts) X(angle, entries) X(angle, rotations)                             \
+    X(angle, use_starts) X(angle, uses) X(angle, feature_nodes) X(angle, weight_nodes)                       \
+    X(round, rounds) X(round, terms) X(round, controls) X(round, targets)
+/* clang-format on */
+
 qdp_status qdp_program_create(const qdp_program_spec *spec, qdp_program **out, qdp_error *err);
 /* Accepts NULL. */
 void qdp_program_destroy(qdp_program *program);

@@ -105,7 +105,12 @@ qdp_status qdp_label_column_open(qdp_label_column *column, qdp_source *source, q
     if (source->columns.classes) return take_given_classes(column, err);
     if (source->drawn.whole) return open_like_whole(column, progress, err);
     bool keep = qdp_label_column_fits(column) && qdp_label_column_is_costly(column, column->cost.pass);
-    return qdp_label_survey(column, keep, progress, err);
+    qdp_label_findings found = {0};
+    qdp_status rc = qdp_label_survey(source, keep, progress, &found, err);
+    column->dtype = found.dtype;
+    column->classes = found.classes;
+    column->held = found.held;
+    return rc;
 }
 
 void qdp_label_column_close(qdp_label_column *column) {

@@ -17,7 +17,8 @@ typedef union {
 } kept_label;
 
 typedef struct {
-    qdp_label_column *column;
+    qdp_source *source;
+    qdp_classes *classes;
     bool is_text, has_reals;
     kept_label *kept; /* or NULL */
     qdp_progress *progress;
@@ -30,7 +31,7 @@ static void stop_keeping(survey *s) {
 }
 
 static void meet_first_real(survey *s) {
-    const qdp_source *source = s->column->source;
+    const qdp_source *source = s->source;
     s->has_reals = true;
     if (s->seen < source->rows / LATE_SHARE || source->columns.labels->dtype != QDP_FLOAT64) stop_keeping(s);
     for (int64_t row = 0; s->kept && row < s->seen; row++) s->kept[row].real = (double)s->kept[row].integer;
@@ -38,10 +39,10 @@ static void meet_first_real(survey *s) {
 
 static void keep_label(survey *s, const qdp_label *label) {
     bool is_null = label->kind == QDP_LABEL_NULL || (label->kind == QDP_LABEL_REAL && isnan(label->real));
-    if (is_null || s->is_text != (label->kind == QDP_LABEL_TEXT) || s->seen == s->column->source->rows)
+    if (is_null || s->is_text != (label->kind == QDP_LABEL_TEXT) || s->seen == s->source->rows)
         stop_keeping(s);
     else if (s->is_text)
-        s->kept[s->seen].integer = qdp_classes_find(&s->column->classes, label->text, label->length);
+        s->kept[s->seen].integer = qdp_classes_find(s->classes, label->text, label->length);
     else if (s->has_reals)
         s->kept[s->seen].real = label->kind == QDP_LABEL_REAL ? label->real : (double)label->integer;
     else
@@ -53,7 +54,7 @@ static bool is_over(const survey *s) { return s->has_reals && !s->kept; }
 static qdp_status survey_label(void *arg, const qdp_label *label, qdp_error *err) {
     survey *s = arg;
     if (s->is_text && label->kind == QDP_LABEL_TEXT)
-        QDP_TRY(qdp_classes_add(&s->column->classes, label->text, label->length, err));
+        QDP_TRY(qdp_classes_add(s->classes, label->text, label->length, err));
     if (!s->is_text && label->kind == QDP_LABEL_REAL && !s->has_reals) meet_first_real(s);
     if (s->kept) keep_label(s, label);
     if (is_over(s)) return qdp_fail(err, QDP_ERR_INTERRUPTED, "the type is known");
@@ -61,7 +62,8 @@ static qdp_status survey_label(void *arg, const qdp_label *label, qdp_error *err
 }
 
 /* Bad rows are passed over here, to be reported at their batch. */
-static qdp_status survey_rows(qdp_source *source, survey *s, qdp_error *err) {
+static qdp_status survey_rows(survey *s, qdp_error *err) {
+    qdp_source *source = s->source;
     qdp_scratch scratch = {0};
     qdp_status rc = QDP_OK;
     for (int64_t row = 0, skips = 0; row < source->rows && !is_over(s); skips++) {
@@ -82,7 +84,7 @@ static qdp_status survey_rows(qdp_source *source, survey *s, qdp_error *err) {
 }
 
 static qdp_status sort_classes(survey *s, qdp_error *err) {
-    qdp_classes *classes = &s->column->classes;
+    qdp_classes *classes = s->classes;
     if (!s->kept || !classes->count) {
         qdp_classes_sort(classes);
         return QDP_OK;
@@ -100,11 +102,14 @@ static qdp_status sort_classes(survey *s, qdp_error *err) {
     return QDP_OK;
 }
 
-qdp_status qdp_label_survey(qdp_label_column *column, bool keep, qdp_progress *progress, qdp_error *err) {
-    qdp_source *source = column->source;
+qdp_status qdp_label_survey(qdp_source *source, bool keep, qdp_progress *progress, qdp_label_findings *found,
+                            qdp_error *err) {
     const qdp_column *labels = source->columns.labels;
-    survey s = {.column = column, .is_text = labels->kind == QDP_COLUMN_TEXT, .progress = progress};
-    column->dtype = QDP_INT64;
+    survey s = {.source = source,
+                .classes = &found->classes,
+                .is_text = labels->kind == QDP_COLUMN_TEXT,
+                .progress = progress};
+    found->dtype = QDP_INT64;
     if (!s.is_text && qdp_dtype_is_integer(labels->dtype)) return QDP_OK;
     /* A format without types calls every numeric column float64, and tells integers by the label. */
     qdp_status rc = QDP_OK;
@@ -113,14 +118,14 @@ qdp_status qdp_label_survey(qdp_label_column *column, bool keep, qdp_progress *p
     } else {
         size_t bytes = (size_t)source->rows * sizeof *s.kept;
         if (keep && !(s.kept = qdp_bulk_alloc(bytes))) return qdp_fail_alloc(err, bytes);
-        rc = survey_rows(source, &s, err);
+        rc = survey_rows(&s, err);
     }
-    if (s.has_reals) column->dtype = labels->dtype == QDP_FLOAT64 ? QDP_FLOAT64 : QDP_FLOAT32;
+    if (s.has_reals) found->dtype = labels->dtype == QDP_FLOAT64 ? QDP_FLOAT64 : QDP_FLOAT32;
     if (!rc) rc = sort_classes(&s, err);
     if (rc) stop_keeping(&s);
-    column->held = s.kept;
-    for (size_t i = 0; !rc && i < column->classes.count; i++)
-        rc = qdp_source_check_class(source, column->classes.items[i].text, column->classes.items[i].length,
-                                    err);
+    found->held = s.kept;
+    for (size_t i = 0; !rc && i < found->classes.count; i++)
+        rc =
+            qdp_source_check_class(source, found->classes.items[i].text, found->classes.items[i].length, err);
     return rc;
 }
