@@ -72,7 +72,7 @@ static qdp_status take_uses(qdp_states *states, qdp_uses **out, qdp_error *err) 
     return QDP_OK;
 }
 
-qdp_status qdp_chain_take_out(qdp_chain *chain, qdp_job *job, qdp_error *err) {
+qdp_status qdp_chaining_take_out(qdp_chaining *chain, qdp_job *job, qdp_error *err) {
     qdp_states *states = qdp_claim_lent_states(&job->options.out, &chain->out);
     if (!states) return QDP_OK;
     qdp_status rc = take_uses(states, &chain->out_uses, err);
@@ -86,7 +86,7 @@ qdp_status qdp_chain_take_out(qdp_chain *chain, qdp_job *job, qdp_error *err) {
     return rc;
 }
 
-qdp_status qdp_chain_begin(qdp_chain *chain, qdp_core *core, qdp_job *job, qdp_error *err) {
+qdp_status qdp_chaining_begin(qdp_chaining *chain, qdp_core *core, qdp_job *job, qdp_error *err) {
     /* On the CPU, an interrupted call waits for its own kernels to stop, so they must not stand behind
      * another's. A call that is going to wait loses nothing by doing so first. */
     bool waits_first = core->device < 0 && job->options.wait;
@@ -101,18 +101,18 @@ qdp_status qdp_chain_begin(qdp_chain *chain, qdp_core *core, qdp_job *job, qdp_e
     return qdp_producers_find(input, &chain->producers, err);
 }
 
-qdp_status qdp_chain_order(void *arg, qdp_queue *queue, qdp_error *err) {
-    const qdp_chain *chain = arg;
+qdp_status qdp_chaining_order(void *arg, qdp_queue *queue, qdp_error *err) {
+    const qdp_chaining *chain = arg;
     QDP_TRY(qdp_uses_follow(chain->input_uses, QDP_READ, queue, err));
     return qdp_uses_follow(chain->out_uses, QDP_WRITE, queue, err);
 }
 
-void qdp_chain_note(qdp_chain *chain, qdp_core *core, qdp_buffer *out) {
+void qdp_chaining_note(qdp_chaining *chain, qdp_core *core, qdp_buffer *out) {
     qdp_uses_note(chain->input_uses, core, &chain->input_read, QDP_READ);
     if (chain->out_uses && out) note_buffer(chain->out_uses, core, out);
 }
 
-void qdp_chain_end(qdp_chain *chain, qdp_states *states) {
+void qdp_chaining_end(qdp_chaining *chain, qdp_states *states) {
     if (states) {
         states->home = chain->home;
         if (chain->out_uses) states->uses = qdp_uses_retain(chain->out_uses);

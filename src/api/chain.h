@@ -20,18 +20,18 @@ typedef struct {
     qdp_states *home;
     qdp_array out;
     qdp_event input_read; /* for the feed to record */
-} qdp_chain;
+} qdp_chaining;
 
 /* If the job's `out` is lent states, makes it an ordinary array. On failure it is released. */
-qdp_status qdp_chain_take_out(qdp_chain *chain, qdp_job *job, qdp_error *err);
+qdp_status qdp_chaining_take_out(qdp_chaining *chain, qdp_job *job, qdp_error *err);
 /* Follows that, once `out` is known to be on the core's device. It waits where the queue's order cannot
  * serve. */
-qdp_status qdp_chain_begin(qdp_chain *chain, qdp_core *core, qdp_job *job, qdp_error *err);
+qdp_status qdp_chaining_begin(qdp_chaining *chain, qdp_core *core, qdp_job *job, qdp_error *err);
 /* A feed's `order`, whose argument is the chain. */
-qdp_status qdp_chain_order(void *arg, qdp_queue *queue, qdp_error *err);
+qdp_status qdp_chaining_order(void *arg, qdp_queue *queue, qdp_error *err);
 /* Lets later calls follow whatever the feed has queued, even if it failed. `out` may be NULL. */
-void qdp_chain_note(qdp_chain *chain, qdp_core *core, qdp_buffer *out);
+void qdp_chaining_note(qdp_chaining *chain, qdp_core *core, qdp_buffer *out);
 /* Moves what the call's new states need into them. They are NULL if it failed. */
-void qdp_chain_end(qdp_chain *chain, qdp_states *states);
+void qdp_chaining_end(qdp_chaining *chain, qdp_states *states);
 
 #endif

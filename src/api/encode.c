@@ -6,7 +6,7 @@
 #include "pipeline/feed.h"
 
 /* A producer's bad row reaches the kernels as NaN, so its error comes before theirs. */
-static qdp_status settle(qdp_core *core, qdp_job *job, const qdp_chain *chain, qdp_result *result,
+static qdp_status settle(qdp_core *core, qdp_job *job, const qdp_chaining *chain, qdp_result *result,
                          qdp_error *err) {
     qdp_status rc = qdp_result_settle(core, result, &job->progress, err);
     if (rc && rc != QDP_ERR_DATA) return rc;
@@ -16,25 +16,25 @@ static qdp_status settle(qdp_core *core, qdp_job *job, const qdp_chain *chain, q
     return inherited;
 }
 
-static qdp_status run(qdp_core *core, qdp_job *job, qdp_chain *chain, qdp_result *result, qdp_error *err) {
+static qdp_status run(qdp_core *core, qdp_job *job, qdp_chaining *chain, qdp_result *result, qdp_error *err) {
     qdp_feed_options options = {.stream = job->options.stream,
                                 .is_unawaited = !job->options.wait,
-                                .order = qdp_chain_order,
+                                .order = qdp_chaining_order,
                                 .arg = chain};
     qdp_plan *plan = NULL;
     qdp_status rc = QDP_OK;
     if (job->options.out) {
-        QDP_TRY(qdp_chain_take_out(chain, job, err));
+        QDP_TRY(qdp_chaining_take_out(chain, job, err));
         qdp_row_type type = qdp_job_result_type(job);
         rc = qdp_array_lend_packed(core, job->options.out, "`out`", job->source->rows, type.width, type.dtype,
                                    &options.out, err);
         if (!rc) rc = qdp_check_apart(job->source->memory, options.out, "`out`", err);
     }
-    if (!rc) rc = qdp_chain_begin(chain, core, job, err);
+    if (!rc) rc = qdp_chaining_begin(chain, core, job, err);
     if (chain->input_uses) options.input_read = &chain->input_read;
     if (!rc) rc = qdp_plan_encoding(core, job, &plan, err);
     if (!rc) rc = qdp_feed_once(&core->pipeline, job->source, plan, &options, &job->progress, result, err);
-    qdp_chain_note(chain, core, options.out);
+    qdp_chaining_note(chain, core, options.out);
     qdp_plan_release(plan);
     qdp_buffer_release(options.out);
     return !rc && job->options.wait ? settle(core, job, chain, result, err) : rc;
@@ -46,7 +46,7 @@ qdp_status qdp_encode(qdp_engine *engine, qdp_source *source, const qdp_encode_o
     qdp_job job;
     qdp_result result;
     qdp_states *states = NULL;
-    qdp_chain chain = {0};
+    qdp_chaining chain = {0};
     if (out) *out = NULL;
     qdp_status rc = qdp_require(out, "out", err);
     if (!rc) rc = qdp_engine_enter(engine, &core, err);
@@ -60,7 +60,7 @@ qdp_status qdp_encode(qdp_engine *engine, qdp_source *source, const qdp_encode_o
     qdp_runtime_collect(core->pipeline.runtime);
     rc = run(core, &job, &chain, &result, err);
     if (!rc) rc = qdp_states_adopt(core, &result, &states, err);
-    qdp_chain_end(&chain, states);
+    qdp_chaining_end(&chain, states);
     if (out) *out = states;
     qdp_job_clear(&job);
     if (rc || job.options.wait) qdp_runtime_collect(core->pipeline.runtime);

@@ -85,11 +85,12 @@ static double *factors_of(const qdp_folded_step *step, int64_t output) {
 
 typedef struct {
     int64_t first, end;
-} span;
+} input_range;
 
 /* The inputs that an output depends on. */
-static span inputs_of(const qdp_folded_step *step, int64_t output) {
-    return step->layout.has_matrix ? (span){0, step->layout.inputs} : (span){output, output + 1};
+static input_range inputs_of(const qdp_folded_step *step, int64_t output) {
+    return step->layout.has_matrix ? (input_range){0, step->layout.inputs}
+                                   : (input_range){output, output + 1};
 }
 
 static qdp_status lay_out(const qdp_transform_step *given, qdp_folded_step *step, qdp_error *err) {
@@ -98,7 +99,7 @@ static qdp_status lay_out(const qdp_transform_step *given, qdp_folded_step *step
     for (int64_t k = 0; k < given->inputs; k++)
         step->values[layout->center + k] = value_or(given->center, k, 0);
     for (int64_t o = 0; o < given->outputs; o++) {
-        span inputs = inputs_of(step, o);
+        input_range inputs = inputs_of(step, o);
         for (int64_t k = inputs.first; k < inputs.end; k++)
             factors_of(step, o)[k] =
                 value_or(given->scale, k, 1) * value_or(given->matrix, k * given->outputs + o, 1);
@@ -152,11 +153,11 @@ static qdp_status fold(qdp_folded_step *first, const qdp_folded_step *second, qd
     memcpy(both->values + layout->center, first->values + a->center, (size_t)a->inputs * sizeof(double));
     for (int64_t o = 0; o < b->outputs; o++) {
         double *factors = factors_of(both, o), offset = 0;
-        span between = inputs_of(second, o);
+        input_range between = inputs_of(second, o);
         for (int64_t j = between.first; j < between.end; j++) {
             double weight = factors_of(second, o)[j];
             const double *earlier = factors_of(first, j);
-            span inputs = inputs_of(first, j);
+            input_range inputs = inputs_of(first, j);
             for (int64_t k = inputs.first; k < inputs.end; k++) factors[k] += weight * earlier[k];
             offset += weight * first->values[a->offset + j];
         }

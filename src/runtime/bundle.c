@@ -15,7 +15,8 @@ static void start_foreign(qdp_runtime *runtime, qdp_buffer *buffer) {
 }
 
 /* Puts the lane behind all that was needed, and opens the span that the entry belongs to. */
-static qdp_status enter_lane(qdp_bundle *bundle, const qdp_entry *entry, qdp_lane *lane, qdp_error *err) {
+static qdp_status enter_lane(qdp_bundle *bundle, const qdp_bundle_entry *entry, qdp_lane *lane,
+                             qdp_error *err) {
     qdp_queue *queue = bundle->queue;
     if (entry->kind != QDP_COMMAND_COPY || !qdp_lane_may_gather(lane)) qdp_lane_flush(queue->runtime, lane);
     QDP_TRY(qdp_lane_settle(queue->runtime, lane, err));
@@ -25,7 +26,7 @@ static qdp_status enter_lane(qdp_bundle *bundle, const qdp_entry *entry, qdp_lan
     return QDP_OK;
 }
 
-static qdp_status run(qdp_backend *backend, qdp_lane *lane, qdp_entry *entry, qdp_error *err) {
+static qdp_status run(qdp_backend *backend, qdp_lane *lane, qdp_bundle_entry *entry, qdp_error *err) {
     if (entry->kind == QDP_COMMAND_KERNEL) {
         if (qdp_fault_due(QDP_FAULT_LAUNCH)) return qdp_fail(err, QDP_ERR_DEVICE, "cannot queue a kernel");
         return backend->ops->launch(backend, lane->handle, entry->kernel, entry->memory, err);
@@ -42,7 +43,7 @@ static qdp_status run(qdp_backend *backend, qdp_lane *lane, qdp_entry *entry, qd
     return QDP_OK;
 }
 
-static qdp_status issue(qdp_bundle *bundle, qdp_entry *entry, qdp_error *err) {
+static qdp_status issue(qdp_bundle *bundle, qdp_bundle_entry *entry, qdp_error *err) {
     qdp_runtime *runtime = bundle->queue->runtime;
     qdp_backend *backend = runtime->backend;
     qdp_lane *lane;
@@ -77,7 +78,7 @@ void qdp_bundle_commit(qdp_queue *queue) {
     queue->flying_bytes += bundle->bytes;
     queue->runtime->stats.commits++;
     bundle->holds = 1;
-    for (qdp_entry *entry = bundle->first; entry; entry = entry->next) {
+    for (qdp_bundle_entry *entry = bundle->first; entry; entry = entry->next) {
         qdp_error err;
         for (int i = 0; i < entry->binding_count; i++) entry->bindings[i].range.buffer->open_queue = NULL;
         if (!queue->failure.status && issue(bundle, entry, &err)) qdp_queue_fail(queue, &err);

@@ -120,7 +120,7 @@ static qdp_status fit_scratch(qdp_queue *queue, const qdp_command *command, qdp_
     return QDP_OK;
 }
 
-static void bind(qdp_entry *entry, int number, qdp_binding binding) {
+static void bind(qdp_bundle_entry *entry, int number, qdp_binding binding) {
     qdp_buffer *buffer = qdp_buffer_retain(binding.range.buffer);
     entry->bindings[entry->binding_count++] = binding;
     if (buffer->memory.data) entry->memory[number] = (char *)buffer->memory.data + binding.range.offset;
@@ -132,9 +132,10 @@ static qdp_status record(qdp_queue *queue, const qdp_command *command, bool *is_
     qdp_bundle *bundle = queue->open;
     if (!bundle) return qdp_fail_alloc(err, sizeof *bundle);
     bundle->queue = queue;
-    qdp_entry *entry = qdp_malloc(sizeof *entry + command->kernel_bytes);
+    qdp_bundle_entry *entry = qdp_malloc(sizeof *entry + command->kernel_bytes);
     if (!entry) return qdp_fail_alloc(err, sizeof *entry + command->kernel_bytes);
-    memset(entry, 0, offsetof(qdp_entry, bindings)); /* few of those are used, and they are most of it */
+    memset(entry, 0,
+           offsetof(qdp_bundle_entry, bindings)); /* few of those are used, and they are most of it */
     entry->kind = command->kind;
     entry->lane = command->lane;
     entry->value = command->value;

@@ -49,7 +49,7 @@ static void finish_foreign(qdp_runtime *runtime, qdp_buffer *buffer) {
     *link = buffer->next_foreign;
 }
 
-static void entry_free(qdp_runtime *runtime, qdp_entry *entry) {
+static void entry_free(qdp_runtime *runtime, qdp_bundle_entry *entry) {
     for (int i = 0; i < entry->binding_count; i++) {
         qdp_buffer *buffer = entry->bindings[i].range.buffer;
         if (entry->was_issued && buffer->memory.foreign) finish_foreign(runtime, buffer);
@@ -63,7 +63,7 @@ void qdp_bundle_drop_hold(qdp_bundle *bundle) {
     QDP_ASSERT(bundle->holds > 0 && queue->flying_bundles > 0 && queue->flying_bytes >= bundle->bytes);
     if (--bundle->holds) return;
     while (bundle->first) {
-        qdp_entry *entry = bundle->first;
+        qdp_bundle_entry *entry = bundle->first;
         bundle->first = entry->next;
         entry_free(queue->runtime, entry);
     }

@@ -113,8 +113,8 @@ typedef struct {
 /* ---- Queues ---- */
 
 /* A command in a bundle. */
-typedef struct qdp_entry {
-    struct qdp_entry *next;
+typedef struct qdp_bundle_entry {
+    struct qdp_bundle_entry *next;
     qdp_command_kind kind;
     qdp_lane_id lane;
     uint8_t value;
@@ -124,11 +124,11 @@ typedef struct qdp_entry {
     int binding_count;
     qdp_binding bindings[QDP_MAX_BINDINGS + 1];
     _Alignas(16) char kernel[];
-} qdp_entry;
+} qdp_bundle_entry;
 
 struct qdp_bundle {
     qdp_queue *queue;
-    qdp_entry *first, *last;
+    qdp_bundle_entry *first, *last;
     int commands;
     int64_t bytes;
     int holds; /* its unfinished spans, and one while it is being issued */

@@ -25,7 +25,7 @@ static void write_grain(const qdp_cpu_worker *worker, const void *arg, int64_t g
     qdp_cpu_record record = count ? n->records[grain] : (qdp_cpu_record){0};
     qdp_cpu_scaling by = n->norm.scaling;
     by.factor = qdp_cpu_grain_factor(&n->norm, record);
-    char *out = grain_of(launch, n->row, grain), *built = qdp_cpu_stage(worker, out);
+    char *out = grain_of(launch, n->row, grain), *built = qdp_cpu_place_to_build(worker, out);
     qdp_cpu_values values = {out, 1, 0, 2 * count, launch->encoder->dtype == QDP_COMPLEX64, true};
     if (n->is_stored)
         by.factor = fabs(by.factor);
@@ -61,7 +61,7 @@ static void copy_bunch(const qdp_cpu_worker *worker, const qdp_cpu_weights *weig
     qdp_cpu_values values = qdp_cpu_fetch(worker, row, rows, 0, launch->encoder->width);
     launch->loops->sum_squares(&values, squares);
     for (int64_t r = 0; r < rows; r++) by[r] = qdp_cpu_plain_scaling(weights, squares[r]);
-    char *out = qdp_cpu_state(launch, row), *built = qdp_cpu_stage(worker, out);
+    char *out = qdp_cpu_state(launch, row), *built = qdp_cpu_place_to_build(worker, out);
     launch->loops->rescale(&values, by, launch->amplitudes, built);
     qdp_cpu_deliver(launch, built, rows * launch->state_bytes, out);
     for (int64_t r = 0; r < rows; r++)

@@ -9,7 +9,7 @@
 /* A vector's tiles and their adjoints take 512 KiB, and so stay in the second-level cache. A line fills the
  * widest vector, and the "banks" are the sets of the first-level cache. */
 enum { TILE_BITS = 11 };
-const qdp_tile_shape qdp_cpu_tile_shape = {.tile_bits = TILE_BITS, .line_bits = 3, .bank_bits = 5};
+const qdp_circuit_tile_shape qdp_cpu_tile_shape = {.tile_bits = TILE_BITS, .line_bits = 3, .bank_bits = 5};
 
 /* Nodes or partial sums that are worth a thread's waking. */
 enum { LEAST_ITEM = 8192 };

@@ -74,7 +74,7 @@ static qdp_cpu_launch size_launch(const qdp_kernel *kernel) {
     const qdp_cpu_routine *routine = routines[kernel->id];
     qdp_cpu_launch launch = {.kernel = kernel, .encoder = encoder, .routine = routine};
     launch.worker_bytes =
-        QDP_CPU_STAGING_BYTES + qdp_round_up((int64_t)routine->scratch, QDP_CPU_VECTOR_BYTES);
+        QDP_CPU_WORKBENCH_BYTES + qdp_round_up((int64_t)routine->scratch, QDP_CPU_VECTOR_BYTES);
     launch.work_dtype = routine->work_dtype ? routine->work_dtype(encoder) : encoder->dtype;
     if (encoder->qubits > QDP_MAX_QUBITS) return launch;
     launch.amplitudes = INT64_C(1) << encoder->qubits;

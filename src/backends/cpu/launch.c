@@ -10,8 +10,10 @@
 
 unsigned qdp_cpu_enter(const qdp_cpu_launch *launch, int index, void *row_scratch, qdp_cpu_worker *worker) {
     char *own = launch->scratch + index * launch->worker_bytes;
-    *worker = (qdp_cpu_worker){
-        .launch = launch, .row_scratch = row_scratch, .staging = own, .scratch = own + QDP_CPU_STAGING_BYTES};
+    *worker = (qdp_cpu_worker){.launch = launch,
+                               .row_scratch = row_scratch,
+                               .workbench = own,
+                               .scratch = own + QDP_CPU_WORKBENCH_BYTES};
 #ifdef __x86_64__
     /* The caller's thread may have been told to treat subnormal numbers as 0. */
     unsigned mode = _mm_getcsr(), raised = mode & _MM_EXCEPT_MASK;

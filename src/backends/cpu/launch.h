@@ -17,7 +17,7 @@ typedef struct {
     const qdp_cpu_launch *launch;
     void *row_scratch; /* lasts for a row, and is shared by that row's items */
     void *scratch;     /* this thread's; qdp_cpu_each overwrites it */
-    void *staging;     /* this thread's, for QDP_PART_GRAIN amplitudes and a vector more */
+    void *workbench;   /* this thread's, for QDP_PART_GRAIN amplitudes and a vector more */
     bool leads;        /* its items go to the pool */
 } qdp_cpu_worker;
 
@@ -70,11 +70,11 @@ struct qdp_cpu_launch {
     bool streams; /* the output is too large to be worth caching */
 
     qdp_workers *workers;
-    char *scratch; /* each thread's staging and scratch, worker_bytes apart */
+    char *scratch; /* each thread's workbench and scratch, worker_bytes apart */
     int64_t worker_bytes;
 };
 
-enum { QDP_CPU_STAGING_BYTES = QDP_PART_GRAIN * 16 + QDP_CPU_VECTOR_BYTES };
+enum { QDP_CPU_WORKBENCH_BYTES = QDP_PART_GRAIN * 16 + QDP_CPU_VECTOR_BYTES };
 
 /* Prepares the calling thread to work as thread number `index`. Leaving restores the thread's floating-point
  * mode, which entering returned, and makes its streamed stores visible. */
@@ -94,8 +94,8 @@ static inline char *qdp_cpu_state(const qdp_cpu_launch *launch, int64_t row) {
 }
 
 /* Where to build amplitudes that are bound for `out`. */
-static inline void *qdp_cpu_stage(const qdp_cpu_worker *worker, void *out) {
-    return worker->launch->streams ? worker->staging : out;
+static inline void *qdp_cpu_place_to_build(const qdp_cpu_worker *worker, void *out) {
+    return worker->launch->streams ? worker->workbench : out;
 }
 
 /* Sends finished amplitudes to `out`, unless they were built there. */

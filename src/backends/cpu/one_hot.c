@@ -51,7 +51,7 @@ typedef struct {
 static void write_tile(const qdp_cpu_worker *worker, const void *arg, int64_t tile) {
     const qdp_cpu_launch *launch = worker->launch;
     const basis_state *basis = arg;
-    char *out = basis->state + tile * launch->tile_bytes, *built = qdp_cpu_stage(worker, out);
+    char *out = basis->state + tile * launch->tile_bytes, *built = qdp_cpu_place_to_build(worker, out);
     memset(built, 0, (size_t)launch->tile_bytes);
     if (basis->index >> launch->tile_bits == tile)
         set_one(launch, built, basis->index - (tile << launch->tile_bits));
@@ -66,7 +66,7 @@ void qdp_cpu_write_basis(const qdp_cpu_worker *worker, int64_t row, int64_t inde
 /* States that share a tile. */
 static void write_bunch(const qdp_cpu_worker *worker, int64_t row, int64_t rows, const int64_t *indices) {
     const qdp_cpu_launch *launch = worker->launch;
-    char *out = qdp_cpu_state(launch, row), *built = qdp_cpu_stage(worker, out);
+    char *out = qdp_cpu_state(launch, row), *built = qdp_cpu_place_to_build(worker, out);
     memset(built, 0, (size_t)(rows * launch->state_bytes));
     for (int64_t r = 0; r < rows; r++)
         if (indices[r] >= 0) set_one(launch, built, r * launch->amplitudes + indices[r]);

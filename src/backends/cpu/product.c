@@ -51,7 +51,8 @@ static bool expand_rows(const qdp_cpu_worker *worker, int64_t row, int64_t rows,
 static void encode_bunch(const qdp_cpu_worker *worker, int64_t row, int64_t rows) {
     const qdp_cpu_launch *launch = worker->launch;
     char *out = qdp_cpu_state(launch, row);
-    void *built = launch->state_bytes < QDP_CPU_VECTOR_BYTES ? worker->staging : qdp_cpu_stage(worker, out);
+    void *built =
+        launch->state_bytes < QDP_CPU_VECTOR_BYTES ? worker->workbench : qdp_cpu_place_to_build(worker, out);
     bool finite = expand_rows(worker, row, rows, built);
     qdp_cpu_deliver(launch, built, rows * launch->state_bytes, out);
     const qdp_cpu_factors *f = worker->scratch;
@@ -69,7 +70,7 @@ static void write_tile(const qdp_cpu_worker *worker, const void *arg, int64_t ti
     const qdp_cpu_launch *launch = worker->launch;
     const large_state *large = arg;
     number z = amplitude_of(large->high, launch->encoder->qubits - launch->tile_bits, tile);
-    char *out = large->state + tile * launch->tile_bytes, *built = qdp_cpu_stage(worker, out);
+    char *out = large->state + tile * launch->tile_bytes, *built = qdp_cpu_place_to_build(worker, out);
     launch->loops->scale(worker->row_scratch, INT64_C(1) << launch->tile_bits, z.re, z.im, built);
     qdp_cpu_deliver(launch, built, launch->tile_bytes, out);
 }
@@ -130,7 +131,7 @@ static void pull_tile(const qdp_cpu_worker *worker, const void *arg, int64_t til
     double products[2 * (QDP_CPU_TILE_BITS + 1)],
         *shares = (double *)worker->row_scratch + tile * launch->encoder->qubits;
     launch->loops->contract(p->cotangent + tile * launch->tile_bytes, low_bits, p->values, p->slopes,
-                            worker->staging, products);
+                            worker->workbench, products);
     qdp_factor high[QDP_MAX_QUBITS];
     memcpy(high, p->values + low_bits, (size_t)high_bits * sizeof *high);
     number weight = amplitude_of(high, high_bits, tile);

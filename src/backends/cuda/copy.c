@@ -108,9 +108,9 @@ static qdp_status sweep(copying *call, void *scratch, qdp_error *err) {
     p->records = scratch;
     p->totals = p->records + view->rows * p->grains;
     p->tickets = (unsigned *)(p->totals + view->rows);
-    /* A row, and the calls that start while its last grains are measured and its records added up. */
+    /* A row, and the blocks that start while its last grains are measured and its records added up. */
     p->lag = (unsigned)qdp_min(tiles, p->grains + p->grains / 8 + limits->multiprocessors);
-    /* Stores and the calls in flight share the cache: on an H100, asking for a third of it gains nothing. */
+    /* Stores and the blocks in flight share the cache: on an H100, asking for a third of it gains nothing. */
     p->cached_grains = (unsigned)(limits->l2_bytes / 7 / (QDP_PART_GRAIN * qdp_dtype_size(view->dtype)));
     qdp_status rc = run(call, "copy_sweep", "copy_sweep_clear",
                         qdp_ceil_div(sweep_records(call->kernel), QDP_BLOCK_THREADS), err);

@@ -5,14 +5,14 @@
 #include "base/size.h"
 #include "circuits/program/run.h"
 
-const qdp_tile_shape qdp_cuda_tile_shapes[2] = {{.tile_bits = QDP_CIRCUIT_NARROW_TILE_BITS,
-                                                 .line_bits = QDP_CIRCUIT_NARROW_LINE_BITS,
-                                                 .bank_bits = QDP_CIRCUIT_NARROW_LINE_BITS,
-                                                 .has_probes = true},
-                                                {.tile_bits = QDP_CIRCUIT_WIDE_TILE_BITS,
-                                                 .line_bits = QDP_CIRCUIT_WIDE_LINE_BITS,
-                                                 .bank_bits = QDP_CIRCUIT_WIDE_LINE_BITS,
-                                                 .has_probes = true}};
+const qdp_circuit_tile_shape qdp_cuda_tile_shapes[2] = {{.tile_bits = QDP_CIRCUIT_NARROW_TILE_BITS,
+                                                         .line_bits = QDP_CIRCUIT_NARROW_LINE_BITS,
+                                                         .bank_bits = QDP_CIRCUIT_NARROW_LINE_BITS,
+                                                         .has_probes = true},
+                                                        {.tile_bits = QDP_CIRCUIT_WIDE_TILE_BITS,
+                                                         .line_bits = QDP_CIRCUIT_WIDE_LINE_BITS,
+                                                         .bank_bits = QDP_CIRCUIT_WIDE_LINE_BITS,
+                                                         .has_probes = true}};
 
 typedef struct {
     qdp_cuda_device *device;
@@ -73,7 +73,8 @@ static qdp_status fold(const target *to, const qdp_pass_work *pass, qdp_error *e
 
 /* Where a block holds several rows, their numbers become the high bits of an element's. Each row's tile is
  * also shifted among the banks that its own few threads leave free. */
-static void extend_over_rows(const qdp_pass_work *pass, const qdp_tile_shape *shape, qdp_tile_map *map) {
+static void extend_over_rows(const qdp_pass_work *pass, const qdp_circuit_tile_shape *shape,
+                             qdp_tile_map *map) {
     for (int bit = pass->tile_bits; bit < shape->tile_bits; bit++) {
         int thread_bit = bit - QDP_REGISTER_BITS;
         map->steps[bit] = UINT64_C(1) << (pass->qubits + bit - pass->tile_bits);
@@ -85,7 +86,7 @@ static qdp_status run_pass(void *context, const qdp_pass_work *given, qdp_error 
     static const char *const functions[2][2] = {{"circuit_c64", "circuit_c128"},
                                                 {"circuit_adjoint_c64", "circuit_adjoint_c128"}};
     const target *to = context;
-    const qdp_tile_shape *shape = &qdp_cuda_tile_shapes[given->is_wide];
+    const qdp_circuit_tile_shape *shape = &qdp_cuda_tile_shapes[given->is_wide];
     qdp_pass_work pass = *given;
     extend_over_rows(&pass, shape, &pass.map);
     extend_over_rows(&pass, shape, &pass.earlier_map);

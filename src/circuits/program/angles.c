@@ -70,7 +70,7 @@ static bool add_rotation(graph *g, qdp_rotation rotation, bool in_rotor) {
     return QDP_APPEND(g->draft->rotations, rotation);
 }
 
-static unsigned depends_of(const graph *g, qdp_chain chain) {
+static unsigned depends_of(const graph *g, qdp_rotation_chain chain) {
     unsigned depends = 0;
     for (int32_t i = chain.first; i >= 0; i = g->draft->links.items[i].next) {
         int32_t node = g->draft->links.items[i].rotation.node;

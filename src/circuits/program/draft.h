@@ -24,12 +24,12 @@ enum { QDP_MOST_LIST_ITEMS = (1 << 24) - 1 };
 /* Rotations in the order of their use, linked through the draft's `links`. */
 typedef struct {
     int32_t first, last; /* -1 if there are none */
-} qdp_chain;
+} qdp_rotation_chain;
 
 typedef struct {
     qdp_rotation rotation; /* a constant one is still a quaternion, also in a phase */
     int32_t next;
-} qdp_link;
+} qdp_rotation_link;
 
 typedef enum {
     QDP_ACTION_ROTOR,
@@ -46,7 +46,7 @@ typedef struct {
     uint64_t flip;   /* an amplitude's partner lies this far away, by XOR */
     uint64_t parity; /* odd for a rotor's |1>, and where a phase or a string has the sign -1 */
     int32_t first_control, controls; /* parities, which must all be odd */
-    qdp_chain chain;
+    qdp_rotation_chain chain;
     qdp_rotor_form form;
     int32_t place; /* as in qdp_term */
     int tallies;
@@ -59,7 +59,7 @@ typedef struct {
 
     /* From qdp_draft_lower. */
     QDP_LIST(qdp_node) raw_nodes;
-    QDP_LIST(qdp_link) links;
+    QDP_LIST(qdp_rotation_link) links;
     QDP_LIST(qdp_action) actions; /* those of the read-out come last */
     size_t gate_actions;
     double global_phase; /* its constant part */

@@ -7,14 +7,14 @@
 /* A phase joins an earlier one of its parity among so many actions. */
 enum { LOOKBACK = 64 };
 
-static const qdp_chain empty_chain = {-1, -1};
+static const qdp_rotation_chain empty_chain = {-1, -1};
 
 static int bit_of(const qdp_frame *frame, int qubit) {
     const qdp_program_spec *spec = &frame->draft->program->spec;
     return qubit < spec->qubits ? qdp_bit_of_qubit(spec->qubits, spec->reversed, qubit) : qubit;
 }
 
-static void set_waiting(qdp_frame *frame, int qubit, qdp_chain chain) {
+static void set_waiting(qdp_frame *frame, int qubit, qdp_rotation_chain chain) {
     frame->waiting[qubit] = chain;
     frame->unchecked[qubit] = -1;
 }
@@ -32,13 +32,13 @@ static qdp_quaternion constant_of(qdp_axis axis, qdp_angle angle) {
 }
 
 /* Constants that meet become one. */
-static void join(qdp_draft *draft, qdp_chain *chain, qdp_chain later) {
+static void join(qdp_draft *draft, qdp_rotation_chain *chain, qdp_rotation_chain later) {
     if (chain->first < 0) {
         *chain = later;
         return;
     }
-    qdp_link *last = &draft->links.items[chain->last];
-    const qdp_link *first = &draft->links.items[later.first];
+    qdp_rotation_link *last = &draft->links.items[chain->last];
+    const qdp_rotation_link *first = &draft->links.items[later.first];
     last->next = later.first;
     if (last->rotation.node < 0 && first->rotation.node < 0) {
         last->rotation.constant = qdp_quaternion_product(first->rotation.constant, last->rotation.constant);
@@ -47,12 +47,12 @@ static void join(qdp_draft *draft, qdp_chain *chain, qdp_chain later) {
     if (last->next >= 0) chain->last = later.last;
 }
 
-static bool extend(qdp_draft *draft, qdp_chain *chain, qdp_axis axis, qdp_angle angle) {
+static bool extend(qdp_draft *draft, qdp_rotation_chain *chain, qdp_axis axis, qdp_angle angle) {
     qdp_rotation rotation = {.node = angle.node, .origin = angle.origin, .axis = axis, .scale = angle.scale};
     if (angle.node < 0) rotation.constant = constant_of(axis, angle);
     int32_t link = (int32_t)draft->links.count;
-    if (!QDP_APPEND(draft->links, (qdp_link){rotation, -1})) return false;
-    join(draft, chain, (qdp_chain){link, link});
+    if (!QDP_APPEND(draft->links, (qdp_rotation_link){rotation, -1})) return false;
+    join(draft, chain, (qdp_rotation_chain){link, link});
     return true;
 }
 
@@ -64,35 +64,35 @@ static unsigned axes_of(const qdp_rotation *r) {
            (unsigned)(fabs(r->constant.z) > NEGLIGIBLE) << QDP_AXIS_Z;
 }
 
-static unsigned chain_axes(const qdp_draft *draft, qdp_chain chain) {
+static unsigned chain_axes(const qdp_draft *draft, qdp_rotation_chain chain) {
     unsigned axes = 0;
     for (int32_t i = chain.first; i >= 0; i = i == chain.last ? -1 : draft->links.items[i].next)
         axes |= axes_of(&draft->links.items[i].rotation);
     return axes;
 }
 
-static bool is_diagonal(const qdp_draft *draft, qdp_chain chain) {
+static bool is_diagonal(const qdp_draft *draft, qdp_rotation_chain chain) {
     return !(chain_axes(draft, chain) & ~(1U << QDP_AXIS_Z));
 }
 
 /* Rotations about Z may pile up through a whole circuit, so each check starts at the last one's end, which a
  * constant may have joined since. */
 static bool waits_diagonal(qdp_frame *frame, int qubit) {
-    qdp_chain rest = frame->waiting[qubit];
+    qdp_rotation_chain rest = frame->waiting[qubit];
     if (frame->unchecked[qubit] >= 0) rest.first = frame->unchecked[qubit];
     if (!is_diagonal(frame->draft, rest)) return false;
     frame->unchecked[qubit] = rest.last;
     return true;
 }
 
-static qdp_rotor_form form_of(const qdp_draft *draft, qdp_chain chain) {
+static qdp_rotor_form form_of(const qdp_draft *draft, qdp_rotation_chain chain) {
     unsigned axes = chain_axes(draft, chain);
     return axes == 1U << QDP_AXIS_X   ? QDP_ROTOR_ABOUT_X
            : axes == 1U << QDP_AXIS_Y ? QDP_ROTOR_ABOUT_Y
                                       : QDP_ROTOR_ANY;
 }
 
-static bool add_phase(qdp_frame *frame, uint64_t parity, qdp_chain chain) {
+static bool add_phase(qdp_frame *frame, uint64_t parity, qdp_rotation_chain chain) {
     qdp_draft *draft = frame->draft;
     const qdp_rotation *only = &draft->links.items[chain.first].rotation;
     if (chain.first == chain.last && only->node < 0 && fabs(only->constant.z) < NEGLIGIBLE) {
@@ -125,7 +125,7 @@ static bool have_same_pairs(const qdp_draft *draft, const qdp_action *a, const q
     return true;
 }
 
-static bool add_rotor(qdp_frame *frame, int qubit, uint64_t controls, qdp_chain chain) {
+static bool add_rotor(qdp_frame *frame, int qubit, uint64_t controls, qdp_rotation_chain chain) {
     qdp_draft *draft = frame->draft;
     qdp_action rotor = {QDP_ACTION_ROTOR, frame->flips[qubit], frame->parities[qubit],
                         .first_control = (int32_t)draft->control_parities.count, .chain = chain};
@@ -141,14 +141,16 @@ static bool add_rotor(qdp_frame *frame, int qubit, uint64_t controls, qdp_chain 
 /* A chain as the rotations about Z at its start, those at its end, and the core between. Their links are not
  * cut. */
 typedef struct {
-    qdp_chain lead, core, trail;
+    qdp_rotation_chain lead, core, trail;
 } split_chain;
 
-static split_chain split(const qdp_draft *draft, qdp_chain chain) {
+static split_chain split(const qdp_draft *draft, qdp_rotation_chain chain) {
     split_chain parts = {empty_chain, empty_chain, empty_chain};
     for (int32_t i = chain.first; i >= 0; i = draft->links.items[i].next) {
-        bool is_about_z = is_diagonal(draft, (qdp_chain){i, i});
-        qdp_chain *part = !is_about_z ? &parts.core : parts.core.first < 0 ? &parts.lead : &parts.trail;
+        bool is_about_z = is_diagonal(draft, (qdp_rotation_chain){i, i});
+        qdp_rotation_chain *part = !is_about_z            ? &parts.core
+                                   : parts.core.first < 0 ? &parts.lead
+                                                          : &parts.trail;
         if (part->first < 0) part->first = i;
         part->last = i;
         if (!is_about_z) parts.trail = empty_chain;
@@ -156,7 +158,7 @@ static split_chain split(const qdp_draft *draft, qdp_chain chain) {
     return parts;
 }
 
-static qdp_chain cut_off(qdp_draft *draft, qdp_chain chain) {
+static qdp_rotation_chain cut_off(qdp_draft *draft, qdp_rotation_chain chain) {
     if (chain.first >= 0) draft->links.items[chain.last].next = -1;
     return chain;
 }
@@ -180,7 +182,7 @@ static bool add_waiting_rotor(qdp_frame *frame, int qubit, bool precedes_phase) 
 
 /* Before a gate that flips the qubit. */
 static bool settle(qdp_frame *frame, int qubit) {
-    qdp_chain chain = frame->waiting[qubit];
+    qdp_rotation_chain chain = frame->waiting[qubit];
     if (!waits_diagonal(frame, qubit)) return add_waiting_rotor(frame, qubit, false);
     set_waiting(frame, qubit, empty_chain);
     return chain.first < 0 || add_phase(frame, frame->parities[qubit], chain);
@@ -198,7 +200,7 @@ static bool settle_values(qdp_frame *frame, uint64_t qubits, bool is_phase) {
 
 bool qdp_frame_rotate(qdp_frame *frame, int qubit, uint64_t controls, qdp_axis axis, qdp_angle angle) {
     if (!controls) return extend(frame->draft, &frame->waiting[qubit], axis, angle);
-    qdp_chain chain = empty_chain;
+    qdp_rotation_chain chain = empty_chain;
     return settle(frame, qubit) && settle_values(frame, controls, false) &&
            extend(frame->draft, &chain, axis, angle) && add_rotor(frame, qubit, controls, chain);
 }
@@ -212,7 +214,7 @@ bool qdp_frame_phase(qdp_frame *frame, uint64_t qubits, qdp_angle angle) {
     if (!qubits) return extend(frame->draft, &frame->global, QDP_AXIS_Z, angle);
     if (!(qubits & (qubits - 1)))
         return qdp_frame_rotate(frame, qdp_lowest_bit(qubits), 0, QDP_AXIS_Z, angle);
-    qdp_chain chain = empty_chain;
+    qdp_rotation_chain chain = empty_chain;
     return settle_values(frame, qubits, true) && extend(frame->draft, &chain, QDP_AXIS_Z, angle) &&
            add_phase(frame, qdp_combine(frame->parities, qubits), chain);
 }

@@ -15,10 +15,10 @@ typedef struct {
 typedef struct {
     qdp_draft *draft;
     uint64_t parities[QDP_MOST_INDEX_BITS], flips[QDP_MOST_INDEX_BITS];
-    qdp_chain waiting[QDP_MOST_INDEX_BITS];
+    qdp_rotation_chain waiting[QDP_MOST_INDEX_BITS];
     int32_t unchecked[QDP_MOST_INDEX_BITS]; /* a waiting chain is about Z before this link; -1: not known */
-    uint64_t after_phase; /* the qubits that a phase of several has met since their last rotor */
-    qdp_chain global;     /* a phase with the sign 1 everywhere */
+    uint64_t after_phase;      /* the qubits that a phase of several has met since their last rotor */
+    qdp_rotation_chain global; /* a phase with the sign 1 everywhere */
     qdp_quaternion constant_global;
 } qdp_frame;
 

@@ -12,7 +12,7 @@ typedef struct {
     int line_bits;   /* memory is moved in runs of so many bits of the index */
     int bank_bits;   /* neighbouring threads should differ in so many low bits of their places */
     bool has_probes; /* the kernels can run those */
-} qdp_tile_shape;
+} qdp_circuit_tile_shape;
 
 enum { QDP_BY_FEATURES = 1, QDP_BY_WEIGHTS = 2 };
 enum { QDP_PROGRAM_CIRCUITS = 2 };
@@ -26,7 +26,7 @@ typedef struct {
     bool is_wide;     /* complex128 */
     bool is_backward;
     unsigned wanted; /* the gradients, of QDP_BY_FEATURES and QDP_BY_WEIGHTS */
-    qdp_tile_shape shape;
+    qdp_circuit_tile_shape shape;
 } qdp_program_spec;
 
 typedef struct {

@@ -14,10 +14,11 @@ qdp_status qdp_qasm_add_definition(qdp_parser *parser, qdp_definition *definitio
     return QDP_OK;
 }
 
-static qdp_status read_locals(qdp_parser *parser, qdp_symbol_kind kind, const char *closer, int32_t *count) {
+static qdp_status read_locals(qdp_parser *parser, qdp_qasm_symbol_kind kind, const char *closer,
+                              int32_t *count) {
     for (bool has_more = true; has_more; ++*count) {
-        QDP_TRY(qdp_qasm_take_new(parser,
-                                  (qdp_symbol){.kind = kind, .is_local = true, .first = *count, .count = 1}));
+        QDP_TRY(qdp_qasm_take_new(
+            parser, (qdp_qasm_symbol){.kind = kind, .is_local = true, .first = *count, .count = 1}));
         QDP_TRY(qdp_qasm_continue(parser, closer, &has_more));
     }
     return QDP_OK;
@@ -58,7 +59,7 @@ qdp_status qdp_qasm_definition(qdp_parser *parser) {
     QDP_TRY(qdp_qasm_take(parser));
     qdp_token name = parser->token;
     size_t symbol = parser->symbol_count;
-    QDP_TRY(qdp_qasm_take_new(parser, (qdp_symbol){.kind = QDP_SYMBOL_GATE}));
+    QDP_TRY(qdp_qasm_take_new(parser, (qdp_qasm_symbol){.kind = QDP_SYMBOL_GATE}));
     QDP_TRY(qdp_qasm_definition_body(parser, name));
     parser->symbols[symbol].definition = (int32_t)parser->program->definition_count - 1;
     return QDP_OK;
@@ -79,10 +80,10 @@ qdp_status qdp_qasm_register(qdp_parser *parser) {
     int32_t size = 0;
     QDP_TRY(qdp_qasm_take(parser));
     if (!size_follows_name) QDP_TRY(read_size(parser, &size));
-    QDP_TRY(qdp_qasm_take_new(parser, (qdp_symbol){.kind = QDP_SYMBOL_BITS}));
+    QDP_TRY(qdp_qasm_take_new(parser, (qdp_qasm_symbol){.kind = QDP_SYMBOL_BITS}));
     if (size_follows_name) QDP_TRY(read_size(parser, &size));
     if (is_quantum) {
-        qdp_symbol *symbol = &parser->symbols[parser->symbol_count - 1];
+        qdp_qasm_symbol *symbol = &parser->symbols[parser->symbol_count - 1];
         symbol->kind = QDP_SYMBOL_QUBITS;
         symbol->first = program->circuit->qubits;
         symbol->count = symbol->shape[0] = size ? size : 1;
@@ -118,7 +119,7 @@ static qdp_status refuse_inputs(qdp_parser *parser) {
     return qdp_qasm_fail(parser, "the inputs are past the limit of %d values", QDP_CIRCUIT_MAX_INPUTS);
 }
 
-static qdp_status read_shape(qdp_parser *parser, qdp_symbol *symbol) {
+static qdp_status read_shape(qdp_parser *parser, qdp_qasm_symbol *symbol) {
     do {
         if (symbol->dimensions == QDP_QASM_MAX_DIMENSIONS)
             return qdp_qasm_fail(parser, "an array is past the limit of %d dimensions",
@@ -133,7 +134,7 @@ static qdp_status read_shape(qdp_parser *parser, qdp_symbol *symbol) {
 }
 
 qdp_status qdp_qasm_input(qdp_parser *parser) {
-    qdp_symbol symbol = {.kind = QDP_SYMBOL_INPUT, .first = parser->program->inputs, .count = 1};
+    qdp_qasm_symbol symbol = {.kind = QDP_SYMBOL_INPUT, .first = parser->program->inputs, .count = 1};
     QDP_TRY(qdp_qasm_take(parser));
     bool is_array = qdp_qasm_at(parser, "array");
     if (is_array) {
@@ -153,8 +154,8 @@ qdp_status qdp_qasm_value(qdp_parser *parser) {
     if (is_const) QDP_TRY(qdp_qasm_take(parser));
     QDP_TRY(read_type(parser, true, &is_integer));
     /* It is no number until its expression is read. */
-    QDP_TRY(qdp_qasm_take_new(parser, (qdp_symbol){.kind = QDP_SYMBOL_BITS, .is_integer = is_integer}));
-    qdp_symbol *symbol = &parser->symbols[parser->symbol_count - 1];
+    QDP_TRY(qdp_qasm_take_new(parser, (qdp_qasm_symbol){.kind = QDP_SYMBOL_BITS, .is_integer = is_integer}));
+    qdp_qasm_symbol *symbol = &parser->symbols[parser->symbol_count - 1];
     QDP_TRY(qdp_qasm_expect(parser, "="));
     QDP_TRY(qdp_qasm_expression(parser, &symbol->first));
     bool is_constant = qdp_builder_is_constant(parser->builder, symbol->first);

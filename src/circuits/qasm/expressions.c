@@ -90,7 +90,7 @@ static qdp_status read_call(qdp_parser *parser, qdp_token name, value *out) {
         QDP_TOKEN_TEXT(name));
 }
 
-static qdp_status read_symbol(qdp_parser *parser, const qdp_symbol *symbol, value *out) {
+static qdp_status read_symbol(qdp_parser *parser, const qdp_qasm_symbol *symbol, value *out) {
     const char *name = parser->names[symbol->name].text;
     write_marks(parser, parser->names[symbol->spelling].text);
     if (symbol->kind == QDP_SYMBOL_CONSTANT) {
@@ -113,7 +113,7 @@ static qdp_status read_name(qdp_parser *parser, value *out) {
     qdp_token name = parser->token;
     QDP_TRY(qdp_qasm_skip(parser));
     if (qdp_qasm_at(parser, "(")) return read_call(parser, name, out);
-    const qdp_symbol *symbol = qdp_qasm_find(parser, name, false);
+    const qdp_qasm_symbol *symbol = qdp_qasm_find(parser, name, false);
     if (symbol) return read_symbol(parser, symbol, out);
     for (size_t i = 0; i < QDP_COUNTOF(constants); i++) {
         if (!qdp_token_is(name, constants[i].name)) continue;
@@ -221,7 +221,7 @@ qdp_status qdp_qasm_integer(qdp_parser *parser, const char *role, int32_t low, i
     return QDP_OK;
 }
 
-qdp_status qdp_qasm_element(qdp_parser *parser, const qdp_symbol *symbol, int32_t *element) {
+qdp_status qdp_qasm_element(qdp_parser *parser, const qdp_qasm_symbol *symbol, int32_t *element) {
     int32_t offset = 0;
     bool is_open = false; /* both a[i, j] and a[i][j] are allowed */
     for (int d = 0; d < symbol->dimensions; d++) {

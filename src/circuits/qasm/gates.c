@@ -72,7 +72,7 @@ static qdp_status read_name(qdp_parser *parser, application *gate) {
         return qdp_qasm_fail(parser, "the gate '%s' is recursive: its definition applies it",
                              QDP_TOKEN_TEXT(name));
     if (!qdp_qasm_find(parser, name, true)) QDP_TRY(qdp_qasm_load_gate(parser, name));
-    const qdp_symbol *symbol = qdp_qasm_find(parser, name, true);
+    const qdp_qasm_symbol *symbol = qdp_qasm_find(parser, name, true);
     if (!symbol)
         return qdp_qasm_fail(parser, "unknown gate '%s'%s", QDP_TOKEN_TEXT(name),
                              parser->defined.length
@@ -120,7 +120,7 @@ static qdp_status read_physical_qubit(qdp_parser *parser, operand *out) {
 static qdp_status read_operand(qdp_parser *parser, operand *out) {
     if (parser->token.kind == QDP_TOKEN_PHYSICAL) return read_physical_qubit(parser, out);
     if (parser->token.kind != QDP_TOKEN_NAME) return qdp_qasm_unexpected(parser, "a qubit");
-    const qdp_symbol *symbol = qdp_qasm_find(parser, parser->token, false);
+    const qdp_qasm_symbol *symbol = qdp_qasm_find(parser, parser->token, false);
     if (!symbol || symbol->kind != QDP_SYMBOL_QUBITS || (parser->defined.length && !symbol->is_local))
         return qdp_qasm_fail(parser, "'%s' is not a qubit %s", QDP_TOKEN_TEXT(parser->token),
                              parser->defined.length ? "of this definition" : "that is declared");

@@ -116,8 +116,8 @@ static qdp_status read_gate(const qdp_parser *outer, const entry *gate, const ch
 qdp_status qdp_qasm_load_gate(qdp_parser *parser, qdp_token name) {
     const entry *gate = find_entry(name);
     if (!gate) return QDP_OK;
-    QDP_TRY(qdp_qasm_declare(parser, name, (qdp_symbol){.kind = QDP_SYMBOL_GATE}, !gate->is_extra));
-    qdp_symbol *symbol = &parser->symbols[parser->symbol_count - 1];
+    QDP_TRY(qdp_qasm_declare(parser, name, (qdp_qasm_symbol){.kind = QDP_SYMBOL_GATE}, !gate->is_extra));
+    qdp_qasm_symbol *symbol = &parser->symbols[parser->symbol_count - 1];
     int32_t *loaded = &parser->program->library[gate - library];
     if (!*loaded) {
         qdp_definition built = {.body.cost = &parser->program->cost};

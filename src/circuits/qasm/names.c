@@ -52,7 +52,7 @@ static qdp_status add_name(qdp_parser *parser, qdp_token name, int32_t *place) {
     return qdp_lookup_add(&parser->lookup, qdp_lookup_hash(name.text, name.length), *place, parser->err);
 }
 
-qdp_symbol *qdp_qasm_find(const qdp_parser *parser, qdp_token name, bool is_gate) {
+qdp_qasm_symbol *qdp_qasm_find(const qdp_parser *parser, qdp_token name, bool is_gate) {
     int32_t place = find_name(parser, name);
     if (place < 0) return NULL;
     int32_t symbol = is_gate ? parser->names[place].gate : parser->names[place].value;
@@ -72,9 +72,9 @@ static qdp_status choose_spelling(qdp_parser *parser, qdp_token name, int32_t *s
     return qdp_qasm_fail(parser, "the name '%s' is in use", QDP_TOKEN_TEXT(name));
 }
 
-qdp_status qdp_qasm_declare(qdp_parser *parser, qdp_token name, qdp_symbol symbol, bool is_standard) {
+qdp_status qdp_qasm_declare(qdp_parser *parser, qdp_token name, qdp_qasm_symbol symbol, bool is_standard) {
     bool is_gate = symbol.kind == QDP_SYMBOL_GATE;
-    const qdp_symbol *old = qdp_qasm_find(parser, name, is_gate);
+    const qdp_qasm_symbol *old = qdp_qasm_find(parser, name, is_gate);
     if (old && (old->is_local || !symbol.is_local))
         return qdp_qasm_fail(parser, "'%s' is already defined", QDP_TOKEN_TEXT(name));
     if (parser->symbol_count == QDP_QASM_MAX_NAMES)
@@ -96,11 +96,11 @@ qdp_status qdp_qasm_declare(qdp_parser *parser, qdp_token name, qdp_symbol symbo
     return QDP_OK;
 }
 
-qdp_status qdp_qasm_take_symbol(qdp_parser *parser, const qdp_symbol *symbol) {
+qdp_status qdp_qasm_take_symbol(qdp_parser *parser, const qdp_qasm_symbol *symbol) {
     return qdp_qasm_take_as(parser, parser->names[symbol->spelling].text);
 }
 
-qdp_status qdp_qasm_take_new(qdp_parser *parser, qdp_symbol symbol) {
+qdp_status qdp_qasm_take_new(qdp_parser *parser, qdp_qasm_symbol symbol) {
     if (parser->token.kind != QDP_TOKEN_NAME) return qdp_qasm_unexpected(parser, "a name");
     QDP_TRY(qdp_qasm_declare(parser, parser->token, symbol, false));
     return qdp_qasm_take_symbol(parser, &parser->symbols[parser->symbol_count - 1]);
@@ -108,7 +108,7 @@ qdp_status qdp_qasm_take_new(qdp_parser *parser, qdp_symbol symbol) {
 
 void qdp_qasm_forget(qdp_parser *parser, size_t first) {
     for (size_t i = first; i < parser->symbol_count; i++) {
-        const qdp_symbol *symbol = &parser->symbols[i];
+        const qdp_qasm_symbol *symbol = &parser->symbols[i];
         if (!symbol->is_local) continue;
         parser->names[symbol->name].value = symbol->hidden;
         parser->names[symbol->spelling].spelt--;

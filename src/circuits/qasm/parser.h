@@ -42,10 +42,10 @@ typedef enum {
     QDP_SYMBOL_CONSTANT,
     QDP_SYMBOL_VARIABLE,
     QDP_SYMBOL_BITS
-} qdp_symbol_kind;
+} qdp_qasm_symbol_kind;
 
 typedef struct {
-    qdp_symbol_kind kind;
+    qdp_qasm_symbol_kind kind;
     int32_t name, spelling; /* places among the names: as declared, and as it is written out */
     int32_t hidden;         /* the symbol that a local one hides, or -1 */
     bool is_local;
@@ -55,7 +55,7 @@ typedef struct {
     double constant;
     bool is_integer;
     int32_t definition;
-} qdp_symbol;
+} qdp_qasm_symbol;
 
 /* Gates and values have separate names here, though not in OpenQASM, so an input may be called x. */
 typedef struct {
@@ -104,7 +104,7 @@ typedef struct {
     qdp_name *names;
     size_t name_count, name_capacity;
     qdp_lookup lookup; /* of the names */
-    qdp_symbol *symbols;
+    qdp_qasm_symbol *symbols;
     size_t symbol_count, symbol_capacity;
 
     qdp_builder *builder;
@@ -144,12 +144,12 @@ void qdp_qasm_report(qdp_parser *parser, const char *expected);
 
 /* ---- names.c. A pointer to a symbol lasts until the next declaration. ---- */
 
-qdp_symbol *qdp_qasm_find(const qdp_parser *parser, qdp_token name, bool is_gate);
+qdp_qasm_symbol *qdp_qasm_find(const qdp_parser *parser, qdp_token name, bool is_gate);
 /* With `is_standard` it keeps its spelling, which stdgates.inc or the language has defined. */
-qdp_status qdp_qasm_declare(qdp_parser *parser, qdp_token name, qdp_symbol symbol, bool is_standard);
+qdp_status qdp_qasm_declare(qdp_parser *parser, qdp_token name, qdp_qasm_symbol symbol, bool is_standard);
 /* Declares the token, and takes it. */
-qdp_status qdp_qasm_take_new(qdp_parser *parser, qdp_symbol symbol);
-qdp_status qdp_qasm_take_symbol(qdp_parser *parser, const qdp_symbol *symbol);
+qdp_status qdp_qasm_take_new(qdp_parser *parser, qdp_qasm_symbol symbol);
+qdp_status qdp_qasm_take_symbol(qdp_parser *parser, const qdp_qasm_symbol *symbol);
 /* Ends the scope of the local symbols from number `first` on. */
 void qdp_qasm_forget(qdp_parser *parser, size_t first);
 bool qdp_qasm_is_keyword(qdp_token name);
@@ -161,7 +161,7 @@ qdp_status qdp_qasm_expression(qdp_parser *parser, int32_t *node);
 /* A whole constant from `low` to `high`. `role` names it in messages. */
 qdp_status qdp_qasm_integer(qdp_parser *parser, const char *role, int32_t low, int32_t high, int32_t *number);
 /* Reads an index for each dimension of the symbol, whose name is taken, and gives that element's number. */
-qdp_status qdp_qasm_element(qdp_parser *parser, const qdp_symbol *symbol, int32_t *element);
+qdp_status qdp_qasm_element(qdp_parser *parser, const qdp_qasm_symbol *symbol, int32_t *element);
 
 /* ---- gates.c ---- */
 

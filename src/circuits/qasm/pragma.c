@@ -43,7 +43,7 @@ static qdp_status refuse_weight(qdp_parser *parser, qdp_token name) {
     qdp_script inputs = {0};
     int count = 0;
     for (size_t i = 0; i < parser->symbol_count && count <= SHOWN; i++) {
-        const qdp_symbol *symbol = &parser->symbols[i];
+        const qdp_qasm_symbol *symbol = &parser->symbols[i];
         if (symbol->kind != QDP_SYMBOL_INPUT || symbol->is_local) continue;
         qdp_script_print(&inputs, "%s%s", count ? ", " : "",
                          count < SHOWN ? qdp_printable_string(parser->names[symbol->name].text).text : "...");
@@ -61,7 +61,7 @@ static qdp_status refuse_weight(qdp_parser *parser, qdp_token name) {
 /* `numbers` holds, for each input that is a weight, its number plus 1. */
 static qdp_status add_weight(qdp_parser *parser, qdp_token name, int32_t *numbers, qdp_script *out) {
     qdp_circuit *circuit = parser->program->circuit;
-    const qdp_symbol *symbol = qdp_qasm_find(parser, name, false);
+    const qdp_qasm_symbol *symbol = qdp_qasm_find(parser, name, false);
     if (!symbol || symbol->kind != QDP_SYMBOL_INPUT) return refuse_weight(parser, name);
     if (numbers[symbol->first])
         return qdp_fail(parser->err, QDP_ERR_ARGUMENT, "the weight '%s' is named twice",

@@ -63,7 +63,7 @@ static const struct {
 };
 
 static bool starts_assignment(const qdp_parser *parser) {
-    const qdp_symbol *symbol = qdp_qasm_find(parser, parser->token, false);
+    const qdp_qasm_symbol *symbol = qdp_qasm_find(parser, parser->token, false);
     if (!symbol) return false;
     qdp_parser ahead = *parser;
     if (qdp_qasm_skip(&ahead)) return false;

@@ -27,25 +27,26 @@ typedef struct {
 
 static trait *add(traits *list, const char *name, const char *format, ...) QDP_PRINTF(3, 4);
 static trait *add(traits *list, const char *name, const char *format, ...) {
-    trait *m = &list->items[list->count++];
-    *m = (trait){.name = name};
+    trait *added = &list->items[list->count++];
+    *added = (trait){.name = name};
     va_list args;
     va_start(args, format);
-    (void)vsnprintf(m->value, sizeof m->value, format, args);
+    (void)vsnprintf(added->value, sizeof added->value, format, args);
     va_end(args);
-    return m;
+    return added;
 }
 
 static void add_order(traits *list, const qdp_order *order) {
-    trait *m;
+    trait *added;
     if (order->kind == QDP_ORDER_SOURCE)
-        m = add(list, "order", "source");
+        added = add(list, "order", "source");
     else if (order->places.count == order->rows && order->tranche_count == 1 && order->stratum_count == 1)
-        m = add(list, "order", "full");
+        added = add(list, "order", "full");
     else
-        m = add(list, "order", "%" PRId64 "x%" PRId64, order->stratum_count, order->tranche_limit);
-    m->difference = "the rows were shuffled in another way, which depends on shuffle_bytes and on whether "
-                    "the data is an array in memory";
+        added = add(list, "order", "%" PRId64 "x%" PRId64, order->stratum_count, order->tranche_limit);
+    added->difference =
+        "the rows were shuffled in another way, which depends on shuffle_bytes and on whether "
+        "the data is an array in memory";
 }
 
 /* In the order in which differences are reported. */

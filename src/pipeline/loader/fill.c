@@ -49,5 +49,5 @@ bool qdp_fill_pockets(qdp_fill *fill, qdp_interval pockets, qdp_scratch *scratch
 }
 
 void qdp_fill_part(qdp_fill *fill, int64_t part, int64_t parts, qdp_scratch *scratch) {
-    (void)qdp_fill_pockets(fill, qdp_share(fill->tranche.places.count, parts, part), scratch);
+    (void)qdp_fill_pockets(fill, qdp_even_share(fill->tranche.places.count, parts, part), scratch);
 }

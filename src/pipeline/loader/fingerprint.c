@@ -9,7 +9,7 @@ enum { RUNS = 8 };
 
 /* The first run begins with the source, and the last ends with it. */
 static qdp_interval choose_run(int64_t rows, int64_t run_rows, int run) {
-    qdp_interval share = qdp_share(rows, RUNS, run);
+    qdp_interval share = qdp_even_share(rows, RUNS, run);
     int64_t count = qdp_min(share.count, run_rows);
     return (qdp_interval){share.first + (share.count - count) * run / (RUNS - 1), count};
 }

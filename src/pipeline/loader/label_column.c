@@ -217,7 +217,7 @@ typedef struct {
 static void hold_part(void *arg, int64_t part, int worker, qdp_scratch *scratch) {
     (void)worker;
     holding *h = arg;
-    qdp_interval rows = qdp_share(h->column->source->rows, h->parts, part);
+    qdp_interval rows = qdp_even_share(h->column->source->rows, h->parts, part);
     char *values = h->values + (size_t)rows.first * qdp_dtype_size(h->column->dtype);
     qdp_error err;
     int64_t good;

@@ -52,19 +52,19 @@ static double feature_bytes(const qdp_order *order, const qdp_cost *cost) {
     return cost->survey + (qdp_mixing_reads_alone(order, cost) ? bytes_alone : bytes_shared)(order, cost);
 }
 
-static double windowed_label_bytes(const qdp_order *order, const qdp_label_column *labels) {
+static double tranche_label_bytes(const qdp_order *order, const qdp_label_column *labels) {
     return labels->cost.pass + count_jumps(order, count_tranches(order)) * labels->cost.jump;
 }
 
 bool qdp_mixing_holds_labels(const qdp_order *order, const qdp_label_column *labels) {
-    double saved = windowed_label_bytes(order, labels) - (double)order->readers * labels->cost.pass;
+    double saved = tranche_label_bytes(order, labels) - (double)order->readers * labels->cost.pass;
     return labels->source && qdp_label_column_fits(labels) && qdp_label_column_is_costly(labels, saved);
 }
 
 static double label_bytes(const qdp_order *order, const qdp_label_column *labels) {
     if (labels->held) return 0;
     if (qdp_mixing_holds_labels(order, labels)) return (double)order->readers * labels->cost.pass;
-    return windowed_label_bytes(order, labels);
+    return tranche_label_bytes(order, labels);
 }
 
 typedef struct {

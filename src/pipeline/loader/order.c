@@ -67,7 +67,7 @@ void qdp_order_set_epoch(qdp_order *order, int64_t epoch) {
     qdp_permutation turns = qdp_permutation_make(order->stratum_count, order->deal_key);
     for (int64_t i = 0, first = 0; i < order->stratum_count; i++) {
         int64_t turn = qdp_permutation_at(&turns, i);
-        int64_t count = qdp_share(order->rows, order->stratum_count, turn).count;
+        int64_t count = qdp_even_share(order->rows, order->stratum_count, turn).count;
         uint64_t random =
             qdp_order_starts_at_random(order) ? qdp_hash_word(order->deal_key + 1, (uint64_t)i) : 0;
         order->strata[turn].rows = (qdp_interval){first, count};
@@ -77,8 +77,8 @@ void qdp_order_set_epoch(qdp_order *order, int64_t epoch) {
 }
 
 qdp_shuffle_tranche qdp_order_tranche(const qdp_order *order, int64_t index) {
-    qdp_shuffle_tranche tranche = {.index = index,
-                                   .places = qdp_share(order->places.count, order->tranche_count, index)};
+    qdp_shuffle_tranche tranche = {
+        .index = index, .places = qdp_even_share(order->places.count, order->tranche_count, index)};
     tranche.places.first += order->places.first;
     tranche.blocks = qdp_min(order->stratum_count, tranche.places.count);
     if (order->kind != QDP_ORDER_SOURCE)
@@ -89,19 +89,19 @@ qdp_shuffle_tranche qdp_order_tranche(const qdp_order *order, int64_t index) {
 
 qdp_shuffle_tranche qdp_order_tranche_at(const qdp_order *order, int64_t place) {
     return qdp_order_tranche(
-        order, qdp_share_of(order->places.count, order->tranche_count, place - order->places.first));
+        order, qdp_even_share_of(order->places.count, order->tranche_count, place - order->places.first));
 }
 
 int64_t qdp_order_pockets(const qdp_order *order) {
-    return qdp_share(order->places.count, order->tranche_count, 0).count;
+    return qdp_even_share(order->places.count, order->tranche_count, 0).count;
 }
 
 qdp_interval qdp_order_rows(const qdp_order *order, const qdp_shuffle_tranche *tranche, int64_t pocket) {
     int64_t strata = order->stratum_count;
     if (!qdp_order_starts_at_random(order))
         return (qdp_interval){tranche->places.first + pocket, tranche->places.count - pocket};
-    int64_t block = qdp_share_of(tranche->places.count, strata, pocket);
-    qdp_interval pockets = qdp_share(tranche->places.count, strata, block);
+    int64_t block = qdp_even_share_of(tranche->places.count, strata, pocket);
+    qdp_interval pockets = qdp_even_share(tranche->places.count, strata, block);
     int64_t turn = (tranche->places.first + block) % strata;
     int64_t dealt = (tranche->places.first + block) / strata + pocket - pockets.first;
     qdp_interval rows = order->strata[turn].rows;

@@ -30,9 +30,9 @@ qdp_status qdp_schedule_init(qdp_schedule *schedule, int64_t rows, const qdp_loa
                         " rows with a batch_size of 1; use larger batches or drop_last",
                         opt->world_size, rows);
     *schedule = (qdp_schedule){.batch_size = opt->batch_size,
-                               .shard = qdp_share(rows, opt->world_size, opt->rank),
+                               .shard = qdp_even_share(rows, opt->world_size, opt->rank),
                                .shard_steps = steps,
-                               .steps = qdp_share(steps, opt->worker_count, opt->worker)};
+                               .steps = qdp_even_share(steps, opt->worker_count, opt->worker)};
     schedule->places = qdp_schedule_batches(schedule, 0, schedule->steps.count);
     /* The rows to drop take part in the last reader's shuffle, so that they are others in each epoch. */
     if (qdp_interval_end(schedule->steps) == steps)

@@ -47,9 +47,8 @@ typedef struct {
 
 static qdp_status read_block(void *arg, int64_t pocket, qdp_interval rows, qdp_scratch *scratch,
                              int64_t *good, qdp_error *err) {
-    const tray *st = arg;
-    qdp_status rc =
-        qdp_blocks_read(st->blocks, rows, scratch, st->values + pocket * st->self->row_bytes, err);
+    const tray *t = arg;
+    qdp_status rc = qdp_blocks_read(t->blocks, rows, scratch, t->values + pocket * t->self->row_bytes, err);
     if (rc) *good = qdp_clamp(err->row - rows.first, 0, rows.count - 1);
     return rc;
 }
@@ -61,15 +60,15 @@ static int64_t count_parts(const scan *s, const qdp_shuffle_tranche *tranche) {
 static void assign_tray(scan *s, int64_t tranche) {
     const shuffled *self = s->self;
     int64_t turn = tranche % self->order.trays;
-    tray *st = &s->trays[turn];
+    tray *t = &s->trays[turn];
     if (tranche >= self->order.tranche_count) return;
-    qdp_fill_init(&st->fill, &self->order, tranche, s->from, read_block, st, &s->lock);
-    st->self = self;
-    st->blocks = &s->blocks;
+    qdp_fill_init(&t->fill, &self->order, tranche, s->from, read_block, t, &s->lock);
+    t->self = self;
+    t->blocks = &s->blocks;
     if (self->buffer->values)
-        st->values = self->buffer->values + turn * qdp_order_pockets(&self->order) * self->row_bytes;
-    st->blocks_left = s->needs_filling ? count_parts(s, &st->fill.tranche) : 0;
-    st->rows_left = qdp_interval_end(st->fill.tranche.places) - st->fill.from;
+        t->values = self->buffer->values + turn * qdp_order_pockets(&self->order) * self->row_bytes;
+    t->blocks_left = s->needs_filling ? count_parts(s, &t->fill.tranche) : 0;
+    t->rows_left = qdp_interval_end(t->fill.tranche.places) - t->fill.from;
 }
 
 static qdp_status allocate_buffer(const shuffled *self, qdp_error *err) {
@@ -110,7 +109,7 @@ static bool next_block(scan *s, const qdp_shuffle_tranche *current, qdp_piece *p
         return false;
     qdp_shuffle_tranche tranche = qdp_order_tranche(order, s->tranche);
     int64_t parts = count_parts(s, &tranche);
-    int64_t due = current->places.first + qdp_share(current->places.count / 2, parts, s->block).first;
+    int64_t due = current->places.first + qdp_even_share(current->places.count / 2, parts, s->block).first;
     if (s->tranche > current->index && (s->place < due || tranche.places.first >= s->end)) return false;
     piece->words[TRANCHE] = s->tranche;
     piece->words[BLOCK] = s->block;
@@ -158,11 +157,11 @@ static void gather(const qdp_memory *memory, const qdp_shuffle_tranche *tranche,
     }
 }
 
-static qdp_status write_rows(const tray *st, qdp_interval places, qdp_sink *sink, qdp_error *err) {
-    const shuffled *self = st->self;
-    const qdp_shuffle_tranche *tranche = &st->fill.tranche;
+static qdp_status write_rows(const tray *t, qdp_interval places, qdp_sink *sink, qdp_error *err) {
+    const shuffled *self = t->self;
+    const qdp_shuffle_tranche *tranche = &t->fill.tranche;
     int64_t width = self->base.width, position = (places.first - self->first_place) * width;
-    qdp_memory held = {st->values, qdp_view_packed(self->base.dtype, tranche->places.count, width), -1};
+    qdp_memory held = {t->values, qdp_view_packed(self->base.dtype, tranche->places.count, width), -1};
     const qdp_memory *memory = self->order.kind == QDP_ORDER_IN_PLACE ? self->source->memory : &held;
     for (int64_t done = 0, count; done < places.count * width; done += count) {
         void *block;
@@ -187,35 +186,35 @@ static qdp_status report_flaw(shuffled *self, const qdp_fill *fill, qdp_error *e
 }
 
 static tray *await_tray(scan *s, int64_t tranche, bool filled) {
-    tray *st = &s->trays[tranche % s->self->order.trays];
+    tray *t = &s->trays[tranche % s->self->order.trays];
     pthread_mutex_lock(&s->lock);
-    while (st->fill.tranche.index != tranche || (filled && st->blocks_left) ||
+    while (t->fill.tranche.index != tranche || (filled && t->blocks_left) ||
            (!filled && s->is_swept && s->swept != tranche))
         pthread_cond_wait(&s->changed, &s->lock);
     pthread_mutex_unlock(&s->lock);
-    return st;
+    return t;
 }
 
 static void fill_piece(scan *s, const qdp_piece *piece, qdp_scratch *scratch) {
-    tray *st = await_tray(s, piece->words[TRANCHE], false);
-    qdp_blocks_fill(&s->blocks, &st->fill, piece->words[BLOCK], scratch);
+    tray *t = await_tray(s, piece->words[TRANCHE], false);
+    qdp_blocks_fill(&s->blocks, &t->fill, piece->words[BLOCK], scratch);
     pthread_mutex_lock(&s->lock);
-    if (--st->blocks_left == 0) {
+    if (--t->blocks_left == 0) {
         s->swept++;
-        s->self->buffer->is_full = s->self->order.kind == QDP_ORDER_KEPT && !st->fill.has_gaps;
+        s->self->buffer->is_full = s->self->order.kind == QDP_ORDER_KEPT && !t->fill.has_gaps;
         pthread_cond_broadcast(&s->changed);
     }
     pthread_mutex_unlock(&s->lock);
 }
 
 static qdp_status gather_piece(scan *s, const qdp_piece *piece, qdp_sink *sink, qdp_error *err) {
-    tray *st = await_tray(s, piece->words[TRANCHE], true);
+    tray *t = await_tray(s, piece->words[TRANCHE], true);
     int64_t place = piece->words[PLACE], rows = piece->words[ROWS];
-    int64_t good = qdp_clamp(st->fill.flaw - place, 0, rows);
-    qdp_status rc = write_rows(st, (qdp_interval){place, good}, sink, err);
+    int64_t good = qdp_clamp(t->fill.flaw - place, 0, rows);
+    qdp_status rc = write_rows(t, (qdp_interval){place, good}, sink, err);
     pthread_mutex_lock(&s->lock);
-    if (!rc && good < rows) rc = report_flaw(s->self, &st->fill, err);
-    if ((st->rows_left -= rows) == 0) {
+    if (!rc && good < rows) rc = report_flaw(s->self, &t->fill, err);
+    if ((t->rows_left -= rows) == 0) {
         assign_tray(s, piece->words[TRANCHE] + s->self->order.trays);
         pthread_cond_broadcast(&s->changed);
     }
