@@ -1,3 +1,4 @@
+/* Checks a job's circuits and weights, and finds or compiles their program. */
 #include "api/gates.h"
 
 #include "backends/backends.h"

@@ -1,3 +1,4 @@
+/* The types of a read-out's values, and the stages that make them from the raw ones. */
 #include "api/readouts.h"
 
 #include "api/gates.h"

@@ -1,3 +1,4 @@
+/* Checks that the caller's array lies on the runtime's device, and wraps it. */
 #include "pipeline/lend.h"
 
 #include <stdio.h>

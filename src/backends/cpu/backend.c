@@ -1,3 +1,4 @@
+/* The CPU back end: lanes are threads, fences are points on them, and the device's memory is the host's. */
 #include "backends/backends.h"
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/lane.h"

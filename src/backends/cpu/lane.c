@@ -1,3 +1,4 @@
+/* A list of tasks under a lock, and the thread that works it off. */
 #include "backends/cpu/lane.h"
 
 #include <sched.h>

@@ -1,3 +1,4 @@
+/* Fetches a row's grains, measures each, and adds their records up to the norm. */
 #include "backends/cpu/norm.h"
 
 #include <limits.h>

@@ -1,3 +1,4 @@
+/* Finds and opens GPUs, loads their modules at first use, and launches kernels by name. */
 #include "backends/cuda/device.h"
 
 #include <pthread.h>

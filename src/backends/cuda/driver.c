@@ -1,3 +1,4 @@
+/* Opens and starts the NVIDIA driver once, and words why it cannot be used. */
 #include "backends/cuda/driver.h"
 
 #include <unistd.h>

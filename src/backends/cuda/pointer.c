@@ -1,3 +1,4 @@
+/* Asks the driver where a pointer's memory lies, and where its allocation ends. */
 #include "backends/cuda/pointer.h"
 
 #include "backends/cuda/driver.h"

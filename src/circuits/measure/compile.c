@@ -1,3 +1,4 @@
+/* Lays a read-out's terms and strings out as sparse matrices, each with its transpose. */
 #include "circuits/measure/compile.h"
 
 #include "base/alloc.h"

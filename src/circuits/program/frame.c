@@ -1,3 +1,4 @@
+/* Chains each qubit's rotations, decides when they become a rotor or a phase, and keeps the frame. */
 #include "circuits/program/frame.h"
 
 #include "circuits/program/entries.h"

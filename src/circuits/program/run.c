@@ -1,3 +1,4 @@
+/* Lays out a run's scratch, and chooses what each pass reads and writes, forwards and backwards. */
 #include "circuits/program/run.h"
 
 #include "base/size.h"

@@ -1,3 +1,4 @@
+/* Arranges a tile among the banks, seats each round's threads, and restates its actions for those seats. */
 #include "circuits/program/tiles.h"
 
 /* Arrangements of a tile that are tried, for one in which no round's threads meet in a bank. */

@@ -1,3 +1,4 @@
+/* Chooses the order, starts each epoch's feed, and takes batches out of its lots. */
 #include "pipeline/loader/batches.h"
 
 #include "pipeline/lend.h"

@@ -1,3 +1,4 @@
+/* Serves a block from the whole source in memory, from a sweep, or by a read of its own. */
 #include "pipeline/loader/blocks.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Lists a loader's traits, writes them, and holds a checkpoint's against them. */
 #include "pipeline/loader/checkpoint.h"
 
 #include <stdarg.h>

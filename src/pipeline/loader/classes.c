@@ -1,3 +1,4 @@
+/* A list of texts, with a hash table of their numbers. */
 #include "pipeline/loader/classes.h"
 
 #include "base/alloc.h"

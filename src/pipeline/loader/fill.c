@@ -1,3 +1,4 @@
+/* Reads pockets a run of rows at a time, and notes the gaps that bad rows leave. */
 #include "pipeline/loader/fill.h"
 
 void qdp_fill_init(qdp_fill *fill, const qdp_order *order, int64_t tranche, int64_t from, qdp_fill_fn *read,

@@ -1,3 +1,4 @@
+/* Chooses the runs of rows, and hashes their features and labels. */
 #include "pipeline/loader/fingerprint.h"
 
 #include "base/bulk.h"

@@ -1,3 +1,4 @@
+/* Turns each label into a number or its class's, for some rows or for all. */
 #include "pipeline/loader/label_column.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Reads a label column until its type is known, or to its end for the classes of texts. */
 #include "pipeline/loader/label_survey.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Gathers a batch's labels, from all of them in memory or from its tranche's pockets. */
 #include "pipeline/loader/labels.h"
 
 #include "base/alloc.h"

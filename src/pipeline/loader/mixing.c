@@ -1,3 +1,4 @@
+/* Estimates the bytes that an order reads in an epoch, and finds the finest within the bound. */
 #include "pipeline/loader/mixing.h"
 
 #include <math.h>

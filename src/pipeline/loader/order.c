@@ -1,3 +1,4 @@
+/* Sizes the strata and tranches, and maps places to rows. Checkpoints depend on every formula here. */
 #include "pipeline/loader/order.h"
 
 #include "base/hash.h"

@@ -1,3 +1,4 @@
+/* Splits an epoch among ranks and workers, so that every rank takes the same number of steps. */
 #include "pipeline/loader/schedule.h"
 
 #include "base/error.h"

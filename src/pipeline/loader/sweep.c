@@ -1,3 +1,4 @@
+/* A crew of readers whose sink waits until the caller asks for the rows, or passes them. */
 #include "pipeline/loader/sweep.h"
 
 #include <string.h>

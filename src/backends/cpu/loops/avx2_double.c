@@ -1,3 +1,4 @@
+/* The loops for AVX2, in float64. */
 #ifdef __x86_64__
 #define LOOPS qdp_cpu_avx2_double
 #define VECTOR_BYTES 32

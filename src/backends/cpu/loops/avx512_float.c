@@ -1,3 +1,4 @@
+/* The loops for AVX-512, in float32. */
 #ifdef __x86_64__
 #define LOOPS qdp_cpu_avx512_float
 #define VECTOR_BYTES 64
