@@ -26,7 +26,7 @@ static const qdp_engine_options defaults = {.struct_size = sizeof defaults,
                                             .commit_commands = 16,
                                             .commit_bytes = 8 * QDP_MIB,
                                             .pinned_bytes = 128 * QDP_MIB,
-                                            .staging_bytes = 256 * QDP_MIB,
+                                            .staging_bytes = 512 * QDP_MIB,
                                             .cache_bytes = SIZE_MAX};
 
 const char *qdp_version(void) { return QDP_VERSION; }

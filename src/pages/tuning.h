@@ -22,7 +22,10 @@ enum { QDP_MOST_REFUSALS = 2 };
 /* ---- Dividing staging_bytes ---- */
 
 #define QDP_LEAST_UNPACKING_BYTES (16 * QDP_MIB)
-#define QDP_LARGEST_WINDOW (32 * QDP_MIB)  /* it should fit the L2 cache */
+#define QDP_USUAL_WINDOWS_BYTES (64 * QDP_MIB) /* of the ordinary ones together, unless rows need more */
+#define QDP_LARGE_WINDOW_BYTES (16 * QDP_MIB)  /* at most, so that it stays in the L2 cache */
+/* A bay is no larger than this without cause: the next load's upload should overlap with its kernels. */
+#define QDP_USUAL_BAY_BYTES (32 * QDP_MIB)
 #define QDP_MOST_BAY_BYTES (768 * QDP_MIB) /* of all bays together */
 
 enum {

@@ -19,13 +19,19 @@ void qdp_dispatcher_init(qdp_dispatcher *dispatcher, const qdp_route *route, int
     qdp_cond_init(&dispatcher->for_consumer);
 }
 
-bool qdp_dispatcher_make_room_for_loads(qdp_dispatcher *dispatcher) {
+static qdp_windows plan_whole_rows(const qdp_dispatcher *dispatcher, int64_t bytes) {
     const qdp_route *route = dispatcher->route;
-    int64_t bytes = route->pipeline->staging_bytes;
-    qdp_windows windows = qdp_windows_plan(route->pipeline->runtime, route->source, bytes / QDP_WINDOWS_SHARE,
-                                           dispatcher->windows.readers, false);
+    return qdp_windows_plan(route->pipeline->runtime, route->source, bytes, dispatcher->windows.readers,
+                            false);
+}
+
+bool qdp_dispatcher_make_room_for_loads(qdp_dispatcher *dispatcher) {
+    int64_t bytes = dispatcher->route->pipeline->staging_bytes, share = bytes / QDP_WINDOWS_SHARE;
+    qdp_windows windows = plan_whole_rows(dispatcher, qdp_min(share, QDP_USUAL_WINDOWS_BYTES));
+    if (windows.is_ring) windows = plan_whole_rows(dispatcher, share);
     if (windows.is_ring) return false;
-    int64_t large_values = qdp_min(bytes / QDP_LARGE_WINDOW_SHARE, QDP_LARGEST_WINDOW) / windows.value_bytes;
+    int64_t large_values =
+        qdp_min(bytes / QDP_LARGE_WINDOW_SHARE, QDP_LARGE_WINDOW_BYTES) / windows.value_bytes;
     windows.large_count = qdp_min(large_values / windows.values, qdp_ceil_div(windows.total, windows.values));
     dispatcher->windows = windows;
     return true;

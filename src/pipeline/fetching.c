@@ -10,6 +10,7 @@
 /* The link idles for about 15 µs between two copies, so they are large. But the last one's kernels overlap
  * with nothing, so a batch has several. */
 #define SMALL_UPLOAD (8 * QDP_MIB)
+#define LARGE_UPLOAD (48 * QDP_MIB)
 enum { LEAST_UPLOADS = 4 };
 
 static int64_t value_bytes(const qdp_route *route) { return (int64_t)qdp_dtype_size(route->source->dtype); }
@@ -25,9 +26,9 @@ static int64_t most_window_values(const qdp_route *route) { return room_in_value
 static void size_windows(qdp_fetching *fetching, const qdp_feed_batch *batch) {
     const qdp_route *route = batch->route;
     int64_t width = route->source->width, total = batch->result.rows * width;
-    int64_t values = fetching->pinned ? qdp_max(total / LEAST_UPLOADS, SMALL_UPLOAD / value_bytes(route))
-                                      : GATHERED_WINDOW / value_bytes(route);
-    values = qdp_min(values, most_window_values(route));
+    int64_t upload_bytes = qdp_clamp(total / LEAST_UPLOADS * value_bytes(route), SMALL_UPLOAD, LARGE_UPLOAD);
+    int64_t values = qdp_min((fetching->pinned ? upload_bytes : GATHERED_WINDOW) / value_bytes(route),
+                             most_window_values(route));
     if (fetching->splits_rows)
         fetching->window_values = values - values % QDP_PART_GRAIN;
     else

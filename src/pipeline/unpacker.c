@@ -8,6 +8,8 @@
 #include "sources/parquet/stored.h"
 #include "sources/stretch.h"
 
+#define BAY_GRAIN (2 * QDP_MIB)
+
 struct qdp_unpacker {
     qdp_source base;
     qdp_source *source;
@@ -58,21 +60,30 @@ static void destroy_load(qdp_load *load) {
 
 /* ---- Planning ---- */
 
-/* Shares the memory among as many bays as hold `least` bytes each, or gives it all to one. Their size is one
- * that the pool does not round up. */
-static void size_bays(qdp_unpacker *self, int64_t least) {
-    const int64_t grain = 2 * QDP_MIB;
-    self->bays.count = (int)qdp_clamp(self->bay_bytes / qdp_round_up(least, grain), 1, QDP_MOST_BAYS);
-    self->bays.bytes = self->bay_bytes / self->bays.count / grain * grain;
+/* What a bay needs for loads like this one, with a margin. The pool does not round that up. */
+static int64_t bay_for(const qdp_manifest *manifest, int64_t rounds) {
+    int64_t bytes = qdp_manifest_bytes(manifest, rounds);
+    return qdp_round_up(bytes + bytes / 8, BAY_GRAIN);
+}
+
+/* Shares the memory among as many bays as hold pages like these first ones, or gives it all to one. Chains
+ * gain nothing from room for more than one round. But zstd's blocks are each bound by latency, so it gains
+ * from room for all of the source at once. */
+static void size_bays(qdp_unpacker *self, const qdp_manifest *first) {
+    int64_t likes = qdp_ceil_div(self->source->rows - self->listed_row, first->sizes.rows);
+    int64_t count =
+        qdp_clamp(self->bay_bytes / bay_for(first, QDP_SIZING_ROUNDS), 1, qdp_min(likes, QDP_MOST_BAYS));
+    int64_t useful = bay_for(first, 1);
+    if (first->sizes.blocks) useful *= qdp_min(qdp_ceil_div(likes, count), QDP_MOST_BAY_BYTES / BAY_GRAIN);
+    self->bays.count = (int)count;
+    self->bays.bytes =
+        qdp_min(self->bay_bytes / count / BAY_GRAIN * BAY_GRAIN, qdp_max(useful, QDP_USUAL_BAY_BYTES));
 }
 
 /* Whether a load may keep the rows that were just added. The first that are taken decide the bays' size. */
 static bool fits(qdp_unpacker *self, const qdp_manifest *manifest, bool are_its_first) {
     if (manifest->sizes.rows * self->source->width >= QDP_LOAD_LIMIT) return false;
-    if (are_its_first && !self->bays.all[0].memory) {
-        int64_t bytes = qdp_manifest_bytes(manifest, QDP_SIZING_ROUNDS);
-        size_bays(self, bytes + bytes / 8);
-    }
+    if (are_its_first && !self->bays.all[0].memory) size_bays(self, manifest);
     return qdp_manifest_bytes(manifest, are_its_first ? INT64_MAX : QDP_USUAL_ROUNDS) <= self->bays.bytes;
 }
 
