@@ -11,8 +11,6 @@
 #include "encodings/options.h"
 #include "pipeline/stages.h"
 
-static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
-
 static int64_t weights_of(const qdp_circuit *circuit) { return circuit ? circuit->weights : 0; }
 
 int64_t qdp_job_weight_count(const qdp_job *job) {
@@ -31,7 +29,7 @@ static qdp_status check_weights(const qdp_job *job, qdp_error *err) {
     if (given != expected)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "the %s %" PRId64 " weight%s, but %" PRId64 " %s given",
                         job->options.circuit && job->options.then ? "two circuits expect" : "circuit expects",
-                        expected, plural(expected), given, given == 1 ? "is" : "are");
+                        expected, qdp_plural(expected), given, given == 1 ? "is" : "are");
     if (weights && qdp_dtype_is_complex(weights->dtype))
         return qdp_fail(err, QDP_ERR_ARGUMENT, "weights are real numbers, not %s",
                         qdp_dtype_name(weights->dtype));
@@ -43,7 +41,7 @@ qdp_status qdp_job_check_circuits(qdp_job *job, unsigned flags, qdp_error *err) 
     const qdp_circuit *first = opt->circuit ? opt->circuit : opt->then;
     if (opt->circuit && opt->then && opt->then->qubits != first->qubits)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "the circuit has %d qubit%s, but that in `then` has %d",
-                        first->qubits, plural(first->qubits), opt->then->qubits);
+                        first->qubits, qdp_plural(first->qubits), opt->then->qubits);
     if (first && opt->qubits && opt->qubits != first->qubits)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "qubits is %d, but the circuit has %d", opt->qubits,
                         first->qubits);
@@ -64,7 +62,7 @@ static qdp_status check_features(const qdp_circuit *circuit, const char *role, q
                         "; pass it as `then`, after an encoding",
                         role, row.width);
     return qdp_fail(err, QDP_ERR_DATA, "%s expects %" PRId32 " feature%s, but rows have %" PRId64 "%s", role,
-                    circuit->features, plural(circuit->features), row.width,
+                    circuit->features, qdp_plural(circuit->features), row.width,
                     circuit->features > row.width && !circuit->weights
                         ? "; name its weights when it is made, if it has any"
                         : "");

@@ -58,7 +58,7 @@ static qdp_status read_string(const pauli_map *map, const char **next, pauli_str
                         qdp_printable_string(map->paulis).text);
     if (length > (size_t)map->qubits)
         return qdp_fail(err, QDP_ERR_ARGUMENT, "paulis has %s, which is longer than the %d qubit%s",
-                        qdp_printable(letters, length).text, map->qubits, map->qubits == 1 ? "" : "s");
+                        qdp_printable(letters, length).text, map->qubits, qdp_plural(map->qubits));
     *string = (pauli_string){.length = (int)length};
     for (size_t i = 0; i < length; i++) string->letters[i] = (char)(letters[i] & ~' '); /* in capitals */
     *next = *end ? end + 1 : NULL;

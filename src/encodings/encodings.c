@@ -137,8 +137,6 @@ static int fewest_qubits(width_rule rule, int64_t width) {
     return (int)enough;
 }
 
-static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
-
 static qdp_status check_width(const char *name, width_rule rule, int qubits, int64_t width, qdp_error *err) {
     int64_t most = most_features(rule, qubits);
     bool may_be_fewer = rule == UP_TO_AMPLITUDES || rule == UP_TO_QUBITS;
@@ -151,12 +149,13 @@ static qdp_status check_width(const char *name, width_rule rule, int qubits, int
     char hint[64] = "";
     int fitting = fewest_qubits(rule, width);
     if (fitting < INT_MAX && (may_be_fewer || most_features(rule, fitting) == width))
-        (void)snprintf(hint, sizeof hint, "; that width needs %d qubit%s", fitting, plural(fitting));
+        (void)snprintf(hint, sizeof hint, "; that width needs %d qubit%s", fitting, qdp_plural(fitting));
     else if (rule == ONE_PER_QUBIT_AND_PAIR)
         (void)snprintf(hint, sizeof hint, "; n qubits take n + n(n-1)/2");
     return qdp_fail(err, QDP_ERR_DATA,
                     "%s on %d qubit%s expects %s%" PRId64 " feature%s, but rows have %" PRId64 "%s", name,
-                    qubits, plural(qubits), may_be_fewer ? "at most " : "", most, plural(most), width, hint);
+                    qubits, qdp_plural(qubits), may_be_fewer ? "at most " : "", most, qdp_plural(most), width,
+                    hint);
 }
 
 qdp_status qdp_encoding_check(const qdp_encode_options *opt, bool *takes_indices, qdp_error *err) {
@@ -198,7 +197,8 @@ qdp_status qdp_encoder_fail_row(const qdp_bad_row *bad, qdp_error *err) {
     case QDP_BAD_NEGATIVE: return qdp_fail_row(err, row, "the basis index is negative");
     case QDP_BAD_TOO_LARGE:
         return qdp_fail_row(err, row, "the basis index is too large for %d qubit%s, whose last is %" PRIu64,
-                            qubits, plural(qubits), qubits < 64 ? (UINT64_C(1) << qubits) - 1 : UINT64_MAX);
+                            qubits, qdp_plural(qubits),
+                            qubits < 64 ? (UINT64_C(1) << qubits) - 1 : UINT64_MAX);
     case QDP_BAD_NOT_A_BIT:
         return qdp_fail_row(err, row, "a value is not a bit; bits=true takes only 0 and 1");
     default:

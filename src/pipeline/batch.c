@@ -26,7 +26,7 @@ static qdp_status allocate_rows(const qdp_route *route, int64_t rows, int64_t ro
 static qdp_status allocate_result(const qdp_route *route, qdp_result *result, qdp_error *err) {
     qdp_status rc = allocate_rows(route, result->rows, qdp_result_row_bytes(result), &result->values, err);
     if (rc != QDP_ERR_MEMORY || !err) return rc;
-    const char *plural = result->rows == 1 ? "" : "s";
+    const char *plural = qdp_plural(result->rows);
     const char *batches =
         result->rows == 1 ? "" : "smaller batches (qdp.Loader and `qdp encode` stream them), or ";
     if (!qdp_dtype_is_complex(result->dtype))
@@ -45,7 +45,7 @@ static qdp_status size_groups(qdp_route *route, int64_t batch_rows, qdp_error *e
     qdp_status rc = QDP_OK;
     if (bytes) rc = qdp_buffer_create(runtime, QDP_MEM_DEVICE, bytes, &route->row_temporaries, err);
     if (rc == QDP_ERR_MEMORY)
-        qdp_error_prefix(err, "working on %" PRId64 " state%s of %d qubits: ", rows, rows == 1 ? "" : "s",
+        qdp_error_prefix(err, "working on %" PRId64 " state%s of %d qubits: ", rows, qdp_plural(rows),
                          route->plan->encoder.qubits);
     if (!rc) route->group_rows = rows;
     return rc;

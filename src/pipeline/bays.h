@@ -50,8 +50,7 @@ void qdp_bays_init(qdp_bays *bays, qdp_dispatcher *dispatcher);
 /* Once no thread uses them. */
 void qdp_bays_clear(qdp_bays *bays);
 
-/* Seals the load, and cuts its upload into fills. Loads are numbered from 0. Calls never
- * overlap. */
+/* Seals the load, and cuts its upload into fills. Loads are numbered from 0. Calls never overlap. */
 qdp_status qdp_bays_admit(qdp_bays *bays, qdp_load *load, int64_t number, qdp_error *err);
 
 /* Waits until the load's bay is free, and sends one fill to it. */

@@ -13,8 +13,7 @@ static qdp_status find_window(const qdp_delivery *delivery, int64_t position, qd
     QDP_TRY(qdp_dispatcher_find_window(delivery->dispatcher, position, window, err));
     if (*window) return QDP_OK;
     /* Only a piece that failed, or that skipped values, leaves more windows open than were planned. */
-    if (delivery->reading->closed && position >= delivery->reading->wanted)
-        return qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted");
+    if (delivery->reading->closed && position >= delivery->reading->wanted) return qdp_fail_interrupted(err);
     return qdp_fail(err, QDP_ERR_DATA, "the input is damaged: its values are not where it declares");
 }
 

@@ -176,8 +176,7 @@ static void hand_over(qdp_feed *feed, qdp_result *result) {
     if (rows && !feed->options.skips_meter) {
         meter->calls++;
         meter->rows += rows;
-        meter->input_bytes +=
-            rows * feed->route.source->width * (int64_t)qdp_dtype_size(feed->route.source->dtype);
+        meter->input_bytes += rows * qdp_source_row_bytes(feed->route.source);
         meter->output_bytes += rows * qdp_result_row_bytes(result);
     }
     feed->has_ended = rows == 0 || result->first_row + rows == feed->route.source->rows;

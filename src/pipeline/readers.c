@@ -29,7 +29,7 @@ static qdp_status find_room(reader *self, void **memory, qdp_error *err) {
     /* Before taking a slot, so that a reader that waits for its consumer holds none. */
     if (!qdp_dispatcher_await_horizon(dispatcher, block->position, block->position + block->count,
                                       &readers->reading.wanted))
-        return qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted");
+        return qdp_fail_interrupted(err);
     if (!readers->courier) QDP_TRY(qdp_queue_await_room(dispatcher->route->queue, NULL, err));
     if (self->slots) {
         QDP_TRY(qdp_slots_acquire(self->slots, &self->parcel.slot, err));

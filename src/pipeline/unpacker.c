@@ -37,10 +37,6 @@ struct qdp_unpacker {
 enum { TASK, NUMBER, ROW, ROWS };
 enum { SURVEY, FILL, WRITE, STRETCH };
 
-static int64_t row_bytes(const qdp_source *source) {
-    return source->width * (int64_t)qdp_dtype_size(source->dtype);
-}
-
 bool qdp_unpacker_is_wanted(const qdp_route *route, int readers) {
     const qdp_pipeline *pipeline = route->pipeline;
     qdp_source *source = route->source;
@@ -48,7 +44,7 @@ bool qdp_unpacker_is_wanted(const qdp_route *route, int readers) {
     if (!pipeline->slots || pipeline->unpacking == QDP_UNPACK_NEVER || source->rows <= 0 ||
         pipeline->staging_bytes < QDP_LEAST_UNPACKING_BYTES)
         return false;
-    if (if_faster && source->rows * row_bytes(source) < readers * QDP_WORTHWHILE_BYTES_PER_READER)
+    if (if_faster && source->rows * qdp_source_row_bytes(source) < readers * QDP_WORTHWHILE_BYTES_PER_READER)
         return false;
     return qdp_pq_offers_pages(source, if_faster);
 }
@@ -91,7 +87,8 @@ static bool fits(qdp_unpacker *self, const qdp_manifest *manifest, bool are_its_
 static void close_load(qdp_unpacker *self, bool is_cut_short) {
     qdp_load *load = self->growing;
     self->growing = NULL;
-    bool is_small = load->manifest.sizes.rows * row_bytes(self->source) < QDP_WORTHWHILE_LOAD_BYTES;
+    bool is_small =
+        load->manifest.sizes.rows * qdp_source_row_bytes(self->source) < QDP_WORTHWHILE_LOAD_BYTES;
     if ((is_cut_short && is_small && self->if_faster) ||
         qdp_bays_admit(&self->bays, load, self->admitted, NULL)) {
         destroy_load(load);
@@ -179,7 +176,8 @@ static qdp_status plan(qdp_unpacker *self, qdp_error *err) {
             grow_load(self);
         return QDP_OK;
     }
-    bool is_long = (self->listed_row - self->planned_row) * row_bytes(self->source) >= QDP_LONGEST_STRETCH;
+    bool is_long =
+        (self->listed_row - self->planned_row) * qdp_source_row_bytes(self->source) >= QDP_LONGEST_STRETCH;
     if (is_at_end || is_long || (start_load(self) && !self->growing)) return start_stretch(self, err);
     return QDP_OK;
 }

@@ -20,8 +20,6 @@ typedef struct {
     int operand_count;
 } application;
 
-static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
-
 static qdp_status read_control(qdp_parser *parser, application *gate) {
     bool is_negative = qdp_qasm_at(parser, "negctrl");
     int32_t count = 1;
@@ -98,7 +96,7 @@ static qdp_status read_arguments(qdp_parser *parser, const application *gate) {
     int32_t expected = parser->program->definitions[gate->definition].parameters;
     if (count == (size_t)expected) return QDP_OK;
     return qdp_qasm_fail(parser, "the gate '%s' takes %d angle%s, not %zu", QDP_TOKEN_TEXT(gate->name),
-                         expected, plural(expected), count);
+                         expected, qdp_plural(expected), count);
 }
 
 static qdp_status read_physical_qubit(qdp_parser *parser, operand *out) {
@@ -142,7 +140,7 @@ static qdp_status read_operands(qdp_parser *parser, application *gate) {
     int expected = gate->controls + parser->program->definitions[gate->definition].qubits;
     if (gate->operand_count == expected) return QDP_OK;
     return qdp_qasm_fail(parser, "the gate '%s' takes %d qubit%s, not %d", QDP_TOKEN_TEXT(gate->name),
-                         expected, plural(expected), gate->operand_count);
+                         expected, qdp_plural(expected), gate->operand_count);
 }
 
 static qdp_status flip(qdp_parser *parser, uint64_t qubits) {

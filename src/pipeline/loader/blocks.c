@@ -18,12 +18,8 @@ void qdp_shuffle_buffer_clear(qdp_shuffle_buffer *buffer) {
     buffer->is_full = false;
 }
 
-static int64_t row_bytes_of(const qdp_source *source) {
-    return source->width * (int64_t)qdp_dtype_size(source->dtype);
-}
-
 bool qdp_blocks_reads_whole(const qdp_source *source) {
-    return source->ops->estimate && source->rows * row_bytes_of(source) <= SMALL_SOURCE_BYTES;
+    return source->ops->estimate && source->rows * qdp_source_row_bytes(source) <= SMALL_SOURCE_BYTES;
 }
 
 /* Each reader's rows are one block, which is read once. */
@@ -52,7 +48,7 @@ static int is_stopping(void *buffer, int64_t rows_done, int64_t rows_total) {
 static bool copy_from_whole(qdp_blocks *blocks, qdp_interval rows, qdp_progress *progress, void *values) {
     qdp_source *source = blocks->source;
     qdp_shuffle_buffer *buffer = blocks->buffer;
-    int64_t row_bytes = row_bytes_of(source);
+    int64_t row_bytes = qdp_source_row_bytes(source);
     if (!buffer->whole && !blocks->has_tried_whole) {
         qdp_error ignored;
         char *whole = qdp_bulk_alloc((size_t)(source->rows * row_bytes));
@@ -85,13 +81,13 @@ static bool take_from_sweep(qdp_blocks *blocks, qdp_interval rows, qdp_progress 
 qdp_status qdp_blocks_read(qdp_blocks *blocks, qdp_interval rows, qdp_scratch *scratch, void *values,
                            qdp_error *err) {
     qdp_progress progress = {.fn = is_stopping, .arg = blocks->buffer};
-    if (blocks->buffer->stopping) return qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted");
+    if (blocks->buffer->stopping) return qdp_fail_interrupted(err);
     if (qdp_blocks_are_swept(blocks)) {
         bool is_read = qdp_blocks_reads_whole(blocks->source)
                            ? copy_from_whole(blocks, rows, &progress, values)
                            : take_from_sweep(blocks, rows, &progress, values);
         if (is_read) return QDP_OK;
-        if (blocks->buffer->stopping) return qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted");
+        if (blocks->buffer->stopping) return qdp_fail_interrupted(err);
     } else if (!is_one_block(blocks->order)) { /* the other readers are busy with the other blocks */
         return qdp_read_rows_here(blocks->source, rows.first, rows.count, scratch, values, err);
     }

@@ -73,7 +73,7 @@ static qdp_status hash_features(qdp_source *source, int64_t run_rows, int64_t ro
 qdp_status qdp_fingerprint_take(qdp_labels *labels, const qdp_sampler *sampler, qdp_fingerprint *print,
                                 qdp_error *err) {
     qdp_source *source = labels->source;
-    int64_t row_bytes = source->width * (int64_t)qdp_dtype_size(source->dtype);
+    int64_t row_bytes = qdp_source_row_bytes(source);
     int64_t label_bytes = labels->width * (int64_t)qdp_dtype_size(labels->dtype);
     int64_t run_rows = qdp_max(1, RUN_BYTES / row_bytes);
     *print = (qdp_fingerprint){0};

@@ -16,7 +16,7 @@ bool qdp_gathering_suits(const qdp_gathering *gathering, const qdp_blocks *block
     if (blocks->buffer->values) return false;
     if (gathering->rows.buffer) return true;
     int64_t rows = qdp_min(order->tranche_count, order->trays) * qdp_order_pockets(order);
-    return rows * source->width * (int64_t)qdp_dtype_size(source->dtype) <=
+    return rows * qdp_source_row_bytes(source) <=
            qdp_runtime_spare_bytes(gathering->pipeline->runtime) / SHARE_OF_SPARE_MEMORY;
 }
 

@@ -201,7 +201,7 @@ qdp_status qdp_label_column_read(qdp_label_column *column, qdp_interval rows, qd
 int64_t qdp_label_column_part_rows(const qdp_label_column *column) {
     enum { JUMPS_TO_A_PART = 16 };
     const qdp_source *source = column->source;
-    int64_t row_bytes = qdp_max(1, source->width * (int64_t)qdp_dtype_size(source->dtype));
+    int64_t row_bytes = qdp_max(1, qdp_source_row_bytes(source));
     return qdp_max(qdp_clamp(4 * QDP_MIB / row_bytes, QDP_KIB, 64 * QDP_KIB),
                    JUMPS_TO_A_PART * qdp_cost_jump_rows(&column->cost, source->rows));
 }

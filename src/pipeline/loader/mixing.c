@@ -112,6 +112,6 @@ void qdp_mixing_warn(const qdp_order *order, const qdp_cost *features, char text
         "about %" PRId64 " rows that are read whole, so it draws on only %" PRId64
         " place%s in the input at a time. Save it with smaller row groups, batches or chunks%s; rows "
         "that were saved in a random order need neither",
-        qdp_cost_jump_rows(features, order->rows), order->stratum_count, order->stratum_count == 1 ? "" : "s",
+        qdp_cost_jump_rows(features, order->rows), order->stratum_count, qdp_plural(order->stratum_count),
         order->kind == QDP_ORDER_BLOCKS ? ", or raise `shuffle_bytes`" : ", or use fewer ranks and workers");
 }

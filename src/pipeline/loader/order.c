@@ -21,7 +21,7 @@ static int64_t count_strata(int64_t rows, int64_t tranche_bytes) {
 void qdp_order_init(qdp_order *order, const qdp_source *source, const qdp_schedule *schedule,
                     const qdp_loader_options *opt) {
     int64_t rows = source->rows;
-    int64_t row_bytes = qdp_max(source->width * (int64_t)qdp_dtype_size(source->dtype), LEAST_ROW_BYTES);
+    int64_t row_bytes = qdp_max(qdp_source_row_bytes(source), LEAST_ROW_BYTES);
     int64_t budget = opt->shuffle_bytes > INT64_MAX ? INT64_MAX : (int64_t)opt->shuffle_bytes;
     /* The deal must be the same on every rank, so it depends on the largest shard and not on this one. */
     int64_t shard_rows = qdp_ceil_div(rows, opt->world_size);

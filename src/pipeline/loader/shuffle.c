@@ -262,7 +262,7 @@ qdp_status qdp_open_shuffled(const qdp_blocks *blocks, qdp_interval places, qdp_
     self->source = qdp_source_retain(source);
     self->order = *blocks->order;
     self->first_place = places.first;
-    self->row_bytes = source->width * (int64_t)qdp_dtype_size(source->dtype);
+    self->row_bytes = qdp_source_row_bytes(source);
     self->buffer = blocks->buffer;
     self->blocks = *blocks;
     self->blocks.order = &self->order;

@@ -59,7 +59,7 @@ static qdp_status commit(qdp_sink *base, const void *values, int64_t count, qdp_
         if (!s->missing) pthread_cond_broadcast(&s->changed);
     }
     pthread_mutex_unlock(&s->lock);
-    return at == end ? QDP_OK : qdp_fail(err, QDP_ERR_INTERRUPTED, "interrupted");
+    return at == end ? QDP_OK : qdp_fail_interrupted(err);
 }
 
 static void work(void *arg, int worker, qdp_scratch *scratch) {
