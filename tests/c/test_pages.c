@@ -108,6 +108,31 @@ static void test_layouts(void **state) {
     }
 }
 
+static void test_bays_take_only_the_room_that_helps(void **state) {
+    static const struct {
+        int64_t rows, page_entries, bays;
+    } cases[] = {{2000, 200000, 1}, {50000, 30000, 3}};
+    for (size_t i = 0; i < QDP_COUNTOF(cases); i++) {
+        qdp_engine_options opt = small_engine_options();
+        opt.staging_bytes = QDP_GIB;
+        opt.unpack = QDP_UNPACK_ALWAYS;
+        qdp_engine *engine = open_engine(state, &opt);
+        parquet_layout layout = {.rows = cases[i].rows,
+                                 .columns = 1,
+                                 .width = 100,
+                                 .page_entries = cases[i].page_entries,
+                                 .compression = SNAPPY_WINDOWS};
+        assert_int_equal(encode(engine, save_parquet("roomy.parquet", layout).text).err.status, QDP_OK);
+        qdp_stats stats = stats_of(engine);
+        assert_true(stats.unpacked_pages > 0);
+        /* The windows and the large one each hold the input at most. */
+        assert_in_range(stats.device.peak_bytes, QDP_USUAL_BAY_BYTES,
+                        cases[i].bays * QDP_USUAL_BAY_BYTES + 3 * stats.input_bytes +
+                            stats.output_bytes * 9 / 8 + 4 * QDP_MIB);
+        qdp_engine_destroy(engine);
+    }
+}
+
 static void test_damaged_pages(void **state) {
     qdp_engine *unpacking = engine_with(state, QDP_UNPACK_ALWAYS),
                *decoding = engine_with(state, QDP_UNPACK_NEVER);
@@ -168,6 +193,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_SLOTS(test_every_kind_of_page),
         WITH_SLOTS(test_layouts),
+        WITH_SLOTS(test_bays_take_only_the_room_that_helps),
         WITH_SLOTS(test_damaged_pages),
         WITH_SLOTS(test_each_failure),
         cmocka_unit_test(test_checksums_of_parts),
