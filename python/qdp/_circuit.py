@@ -21,7 +21,8 @@ def _weight_names(weights: Any) -> tuple[bytes, ...]:
 class Circuit:
     """Gates whose angles are expressions of a row's features and of weights that all rows share.
 
-    Make one with `from_qasm`, `from_qiskit` or `from_pennylane`. It never changes, and it can be pickled.
+    Make one with `from_qasm`, `from_qiskit` or `from_pennylane`. It never changes, so threads may share it,
+    and it can be hashed and pickled.
     """
 
     __module__ = "qdp"
@@ -42,6 +43,12 @@ class Circuit:
             text: The program itself.
             weights: The names of the inputs that are weights, in order. The other inputs are the features, in
                 the order of their declaration.
+
+        Returns:
+            The circuit.
+
+        Raises:
+            ValueError: If the text is malformed or holds more than gates, or a weight is not an input.
         """
         if isinstance(text, os.PathLike) or (
             isinstance(text, str) and text.endswith(".qasm") and ";" not in text
@@ -68,6 +75,12 @@ class Circuit:
             circuit: It may hold whatever Qiskit can decompose into gates.
             weights: The parameters that are weights, in order: parameters, vectors of them, or their names.
                 The others are the features, in the order of `circuit.parameters`.
+
+        Returns:
+            The circuit, which later changes to Qiskit's do not reach.
+
+        Raises:
+            ValueError: For a measurement, a reset or classical control, or a weight that is no parameter.
         """
         from ._importers import qiskit
 
@@ -91,6 +104,12 @@ class Circuit:
             wires: Their count, or their labels. Qubit k is the k-th.
             features: The shape of `x`, which is one row.
             weights: The shape of `w`.
+
+        Returns:
+            The circuit.
+
+        Raises:
+            ValueError: For an operation that is no gate, or that needs the value of a feature or weight.
         """
         from ._importers import pennylane
 
@@ -115,7 +134,11 @@ class Circuit:
         return int(self._info["weights"])
 
     def qasm(self) -> str:
-        """OpenQASM 3 from which `from_qasm` makes the same circuit, with its weights and its bit order."""
+        """Writes the circuit as text.
+
+        Returns:
+            OpenQASM 3 from which `from_qasm` makes the same circuit, with its weights and its bit order.
+        """
         return self._qasm
 
     def __repr__(self) -> str:

@@ -29,9 +29,10 @@ class _Opened(NamedTuple):
 
 
 class Dataset:
-    """Data with its reading options and labels. It goes wherever `data` does.
+    """Data with its reading options and labels. It goes wherever `data` does, and can be pickled.
 
-    It opens its source at first use and keeps it open, so make a new one after the data has changed.
+    It opens its source at first use and keeps it open, so make a new one after the data has changed. That use
+    raises the errors of a file that is missing or damaged. An array is not copied.
 
     Args:
         source: Anything that `qdp.encode` takes. Another Dataset gains the options that it lacks.
@@ -39,12 +40,15 @@ class Dataset:
         exclude: Columns that are no features, such as an id.
         labels: A column's name, which is then no feature; the key of a second array in the file; or an array
             with an entry per row. None is the format's own, such as the subfolders of images, if it has any.
-        classes: The text of each class, in the order of its number. Any other label is an error. None is
-            the texts that the labels hold, sorted.
+        classes: The text of each class, in the order of its number. Any other label is an error. None is the
+            texts that the labels hold, sorted.
         header: Whether a text file has a line of column names. None guesses, as for the next two.
         delimiter: One character, where " " is any run of blanks.
         skip: The lines above the header, or above the first row if there is none.
         image_size: `(height, width)` or one number for both, to which Pillow resizes each image.
+
+    Raises:
+        ValueError: If an option contradicts one of another Dataset, or an array of labels has a null.
     """
 
     __module__ = "qdp"
@@ -213,9 +217,17 @@ class Dataset:
         return np.asarray(read(self), dtype)
 
     def __getitem__(self, rows: Any) -> "Dataset":
-        """Some rows with their labels and classes: a slice, row numbers or a mask. It reads no features.
+        """Takes some rows. It reads no features.
 
-        Rows that are not in rising order are held in memory from their first use.
+        Args:
+            rows: A slice, row numbers or a mask. Rows that are not in rising order are held in memory from
+                their first use.
+
+        Returns:
+            A Dataset of those rows, with their labels and the same classes.
+
+        Raises:
+            IndexError: For a number out of range, or a mask of another length.
         """
         wanted = _rows.check_slice(rows) if isinstance(rows, slice) else _rows.as_array(rows)
         labels, part = self._label_array, Dataset(self)
@@ -234,12 +246,18 @@ class Dataset:
         return part
 
     def split(self, share: float, *, seed: int = 0, stratify: bool = False) -> tuple["Dataset", "Dataset"]:
-        """Two parts chosen at random, each with its rows in their order here.
+        """Splits the rows at random.
 
         Args:
-            share: Of the rows that the second gets, rounded up.
+            share: Of the rows that the second part gets, rounded up.
             seed: The same seed and count of rows give the same parts, on every machine.
             stratify: Whether each class is split in that proportion, with at least one row in either part.
+
+        Returns:
+            The two parts, each with its rows in their order here.
+
+        Raises:
+            ValueError: If a part would be empty, or the labels to stratify by are absent or too few.
         """
         rows, seed = len(self), whole_number("seed", seed, 0, 2**64 - 1)
         count = _rows.second_count(share, rows)
@@ -254,13 +272,20 @@ class Dataset:
         return self[~second], self[second]
 
     def transform(self, fitted: Any) -> "Dataset":
-        """The same rows with transformed features, which the device computes in float64 on their way.
+        """Transforms the features, which the device then computes in float64 on their way.
 
         Args:
             fitted: scikit-learn's StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, PCA,
-                IncrementalPCA or TruncatedSVD, or a Pipeline of those. Or a pair: `(scale, offset)` gives
-                `x * scale + offset`, and `(matrix, offset)` gives `x @ matrix + offset`. Its numbers are
-                copied. It follows any transform that the Dataset has.
+                IncrementalPCA or TruncatedSVD, or a Pipeline of those. Or a pair: `(scale, offset)` gives `x
+                * scale + offset`, and `(matrix, offset)` gives `x @ matrix + offset`. Its numbers are copied.
+                It follows any transform that the Dataset has.
+
+        Returns:
+            A new Dataset of the same rows and labels. Features that do not fit are an error at its first use.
+
+        Raises:
+            TypeError: For any other transformer.
+            ValueError: If it is not fitted.
         """
         return self._then(steps_of(fitted))
 

@@ -70,7 +70,7 @@ def engine_at(index: int) -> _native.Engine:
 
 
 def trim() -> None:
-    """Gives the unused memory of the shared engines back to the system."""
+    """Gives the unused memory of the shared engines back to the system. Results stay valid."""
     for engine in list(_shared.values()):
         engine.trim()
     _native.xla_trim()

@@ -48,33 +48,37 @@ def encode(
     progress: bool = False,
     **options: Any,
 ) -> States:
-    """Encodes each row of `data` as a quantum state vector.
+    """Encodes each row of `data` as a quantum state vector. Threads may call it at once.
 
     Args:
-        data: A path, directory, glob, list of paths or URL; an array, tensor, table, list of tables or
-            Arrow stream; a nested list; or a Dataset of any of those. One dimension is one sample (for
-            "basis", one index per sample), and dimensions after the first are flattened.
-        encoding: Such as "amplitude", "angle", "basis", "iqp" or "zz-feature-map"; or a Circuit.
-        then: A Circuit to run after the encoding. If it has features, they are the same row's.
+        data: A path, directory, glob, list of paths or URL; an array, tensor, table, list of tables or Arrow
+            stream; a nested list; or a `Dataset` of any of those. One dimension is one sample (for "basis",
+            one index per sample), and dimensions after the first are flattened.
+        encoding: Such as "amplitude", "angle", "basis", "iqp" or "zz-feature-map"; or a `Circuit`.
+        then: A `Circuit` to run after the encoding. If it has features, they are the same row's.
         weights: The values of the circuits' weights: an array of any shape, read row-major.
         qubits: None is the fewest that fit, or a circuit's.
         dtype: complex64 or complex128.
-        device: "cpu", "cuda", "cuda:N" or an Engine. None is where `out` lies, else the input's GPU, else
+        device: "cpu", "cuda", "cuda:N" or an `Engine`. None is where `out` lies, else the input's GPU, else
             the first GPU, else the CPU.
         columns: A table's features, in order. None is its one list column, or else every numeric one.
         key: Which array to take from a file that holds several.
         nulls: "reject", or "zero" to read a missing value as 0.
-        out: A writable array, tensor or States to hold the result, row-major without gaps. After a failure
+        out: A writable array, tensor or `States` to hold the result, row-major without gaps. After a failure
             it holds no defined values.
         stream: The CUDA stream for the kernels: a handle, or a PyTorch or CuPy stream. Either way they run
             after the work that produced the input.
         wait: If false, returns once the work is queued. The input must then stay unchanged until it is done,
-            and a bad row becomes NaN and raises at `wait()` or at a read on the host.
+            and a bad row becomes NaN and raises at `States.wait` or at a read on the host.
         progress: Whether to draw a bar of the rows, by tqdm.
         **options: The encoding's own, such as `reps` or `pad_with`.
 
+    Returns:
+        The states, `(rows, 2**qubits)`. With `out` they share its memory, and a `States` is itself returned.
+
     Raises:
-        Error: For bad data, with the first bad row in its `row`.
+        Error: For a bad argument or bad data, with the first bad row in its `row`; for a file that cannot be
+            read; or if the states do not fit the device.
 
     Warns:
         DataWarning: Once, if the reader had to guess what the data means.
@@ -125,6 +129,7 @@ def measure(
     """Measures the state of each row of `data`, without keeping the states.
 
     Args:
+        data, encoding, then, weights, qubits, device, columns, key, nulls: As for `encode`.
         observables: Sums of Paulis, each of which gives its expectation value: text such as "0.5 Z0 Z1 - X1",
             or Qiskit's or PennyLane's observables.
         probabilities: In their place, the qubits whose outcomes' probabilities are wanted, or True for all.
@@ -132,8 +137,16 @@ def measure(
         shots: Estimates the values from this many samples. None gives exact values.
         seed: Of the samples, which depend on it and on the row's number alone. None draws a new one.
         dtype: That of the states. complex64 gives float32 values, and complex128 gives float64.
+        out, stream, wait, progress, **options: As for `encode`.
 
-    The other arguments, the errors and the warnings are those of `encode`.
+    Returns:
+        The values, `(rows, outputs)`, with a column for each observable or outcome.
+
+    Raises:
+        Error: As `encode` does, and unless just one of `observables` and `probabilities` is given.
+
+    Warns:
+        DataWarning: As `encode` does.
     """
     stages = _stages.describe(encoding, then, observables, probabilities, shots, seed)
     _stages.require_readout("measure", stages)
@@ -220,10 +233,20 @@ def read(
     nulls: str = "reject",
     progress: bool = False,
 ) -> NDArray[Any]:
-    """The features that `encode` would take from `data`, as a new 2-D NumPy array.
+    """Reads the features that `encode` would take from `data`.
 
-    It has the input's element type if NumPy has that type and all columns share it, and float64 otherwise.
-    A Dataset's transform gives float64.
+    Args:
+        data, columns, key, nulls, progress: As for `encode`.
+
+    Returns:
+        A new 2-D NumPy array. It has the input's element type if NumPy has that type and all columns share
+            it, and float64 otherwise. A Dataset's transform gives float64.
+
+    Raises:
+        Error: If the data is empty, damaged or unreadable, or has a null that `nulls` does not allow.
+
+    Warns:
+        DataWarning: As `encode` does.
     """
     with Bar(progress) as bar:
         values, found = read_quietly(data, columns=columns, key=key, nulls=nulls)

@@ -14,19 +14,24 @@ from ._states import States, Values
 class Engine(_devices.EngineOwner):
     """Threads, memory pools and limits on one device. It may be shared between threads.
 
-    The module's functions use a shared engine per device, unless they get one of these as `device`.
+    The module's functions use a shared engine per device, unless they get one of these as `device`. A `with`
+    block closes it at its end.
 
     Args:
         device: "cpu", "cuda" or "cuda:N". None is the first GPU, else the CPU.
         threads: How many read and compute. The default is the cores that the process may use.
-        commit_commands: Queued work is committed at this many commands,
-        commit_bytes: or at this many bytes read and written.
+        commit_commands, commit_bytes: Queued work goes to the device once it is this many commands, or reads
+            and writes this many bytes.
         pinned_bytes: The most host memory to pin.
         staging_bytes: The most device memory that one call uses for input on its way to a kernel.
         memory_limit: The most memory to hold on the device, states included.
         cache_bytes: The most unused device memory to keep for reuse.
         unpack: Whether a GPU decompresses and decodes Parquet pages itself. None leaves it those for which
             that is faster. Results and errors are the same.
+
+    Raises:
+        ValueError: For a limit that is out of range.
+        RuntimeError: If the GPU is absent or unusable.
     """
 
     __module__ = "qdp"
@@ -89,7 +94,15 @@ class Engine(_devices.EngineOwner):
         progress: bool = False,
         **options: Any,
     ) -> States:
-        """`qdp.encode` on this engine."""
+        """`qdp.encode` on this engine, with its errors and warnings.
+
+        Args:
+            data, encoding, then, weights, qubits, dtype, columns, key, nulls: As for `qdp.encode`.
+            out, stream, wait, progress, **options: Likewise.
+
+        Returns:
+            The states, on this engine's device.
+        """
         if options:
             self._refuse_device("encode", options)
         # Not through qdp.encode: passing its keywords on is a tenth of a small call's time.
@@ -114,7 +127,14 @@ class Engine(_devices.EngineOwner):
         )
 
     def measure(self, data: Any, encoding: str | Circuit = "amplitude", **keywords: Any) -> Values:
-        """`qdp.measure` on this engine."""
+        """`qdp.measure` on this engine, with its errors and warnings.
+
+        Args:
+            data, encoding, **keywords: As for `qdp.measure`, but for `device`.
+
+        Returns:
+            The values, on this engine's device.
+        """
         self._refuse_device("measure", keywords)
         return measure(data, encoding, device=self, **keywords)
 
@@ -123,7 +143,12 @@ class Engine(_devices.EngineOwner):
             raise ArgumentError(f"an engine's {method} takes no device; this one is on {self.device}")
 
     def stats(self) -> dict[str, Any]:
-        """Totals since the engine was made: time per stage, waits, commits, and the use of each pool."""
+        """Reads the totals since the engine was made.
+
+        Returns:
+            The time per stage, the waits, the commits and the use of each pool. The keys are the fields of
+                `qdp_stats` in the C interface.
+        """
         return self._handle.stats()
 
     def trim(self) -> None:

@@ -9,10 +9,13 @@ from typing import Any
 
 
 class Error(Exception):
-    """The base of every error that qdp raises.
+    """The base of every error that qdp raises. It can be pickled.
 
     Each is also the built-in exception that fits its cause, such as ValueError, OSError or MemoryError.
-    `row` is the first bad row, counted from 0 over the whole input, or None.
+
+    Args:
+        message: The cause.
+        row: The first bad row, counted from 0 over the whole input, or None. It is kept as `row`.
     """
 
     __module__ = "qdp"

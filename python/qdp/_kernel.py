@@ -145,14 +145,27 @@ def kernel(
     progress: bool = False,
     **options: Any,
 ) -> Any:
-    """The matrix of |<x_i|y_j>|^2 over the encoded rows of `x` and `y`, or of `x` with itself.
+    """Computes the fidelities `|<x_i|y_j>|^2` between the encoded rows of two inputs.
 
     An encoding that makes product states builds none, so it may have any number of qubits. The others are
-    encoded in tiles, of which two and their product stay within `memory_budget` bytes (by default 1 GiB).
+    encoded in tiles.
 
-    The result is a new float64 NumPy array, or else `out`: an array or tensor of float32 or float64,
-    row-major without gaps, on the host or on the GPU. The other keywords are those of `encode`, but for
-    `wait`, and apply to both inputs.
+    Args:
+        x: Anything that `encode` takes.
+        y: The same, with as many features. None is `x`, and the matrix is then exactly symmetric.
+        encoding, then, weights, qubits, dtype, device, columns, key, nulls: As for `encode`, for both inputs.
+        stream, progress, **options: Likewise.
+        out: An array or tensor of float32 or float64, row-major without gaps, on the host or on the GPU.
+        memory_budget: The most bytes for two tiles and their product. The default is 1 GiB.
+
+    Returns:
+        The finished matrix, with a row for each of `x`: `out`, or else a new float64 NumPy array.
+
+    Raises:
+        Error: As `encode` does, with "x" or "y" before the message; and if their features do not match.
+
+    Warns:
+        DataWarning: As `encode` does.
     """
     _options.refuse_encoding_as_y(y)
     _options.refuse_keywords("qdp.kernel", options)

@@ -70,24 +70,29 @@ def _check_one_shot(schedule: Mapping[str, Any]) -> None:
 class Loader:
     """Batches of states, read and encoded ahead of the consumer in bounded memory.
 
-    It yields `States`, or with labels `(states, labels)`, the labels as a NumPy array. Each loop over it is a
-    new epoch, whether or not the last one was finished. It serves one thread at a time.
+    Each loop over it is a new epoch, whether or not the last one was finished. It serves one thread at a
+    time.
 
     Args:
-        data, encoding: As for `qdp.encode`, whose other keywords (all but `out`) apply too. A `Dataset`
-            brings its labels and classes.
-        weights: Their values are copied when the loader is made.
-        observables, probabilities, shots: As for `qdp.measure`. The loader then yields `Values` in place of
-            `States`, and `seed` is also that of the samples.
+        data, encoding: As for `qdp.encode`. A `qdp.Dataset` brings its labels and classes.
         batch_size: The rows in a batch. The last batch of an epoch, or a shard's last two, may have fewer.
         labels: A column's name, or an array with an entry per row. Text becomes indices into `classes`.
-        shuffle: Whether each epoch has a new order, which `seed` and the epoch decide.
+        shuffle: Whether each epoch has a new order.
+        seed: With the epoch, it decides that order. It is also that of the samples.
         drop_last: Whether to leave out the rows that do not fill a batch on every rank.
-        rank, world_size: This process's shard. They default to `torch.distributed`'s if that is running,
-            and the device then defaults to PyTorch's current GPU.
+        rank, world_size: This process's shard. They default to `torch.distributed`'s if that is running, and
+            the device then defaults to PyTorch's current GPU.
         prefetch: Batches to encode ahead. The default is up to about 96 MiB of states, and at least one.
         shuffle_bytes: A shard's features up to this size (512 MiB by default) are kept in memory and fully
             permuted. Larger ones are shuffled by blocks, through a buffer of this size.
+        weights: Their values are copied when the loader is made.
+        observables, probabilities, shots: As for `qdp.measure`. The loader then yields `qdp.Values` in place
+            of `qdp.States`.
+        then, qubits, dtype, device, columns, key, nulls, stream, wait, **options: As for `qdp.encode`.
+
+    Raises:
+        Error: If the data cannot be opened or does not fit the encoding, or a stream that can be read only
+            once is to be shuffled or shared.
     """
 
     __module__ = "qdp"
@@ -242,6 +247,14 @@ class Loader:
         return self._classes
 
     def __iter__(self) -> Iterator[Any]:
+        """Runs an epoch. Leaving the loop stops the reading ahead.
+
+        Yields:
+            Each batch, or with labels `(batch, labels)`. Both stay valid for as long as they are kept.
+
+        Raises:
+            Error: At the batch that holds a bad row, after the batches before it.
+        """
         handle = self._open()
         self._rewind(handle)
         self._epoch, self._checkpoint = self._epoch + 1, None
@@ -269,18 +282,36 @@ class Loader:
         return self._kind(result) if labels is None else (self._kind(result), labels)
 
     def set_epoch(self, epoch: int) -> None:
-        """Makes the next loop this epoch. A checkpoint of that same epoch, just loaded, stays in force."""
+        """Chooses the epoch of the next loop.
+
+        Args:
+            epoch: From 0. A checkpoint of that same epoch, just loaded, stays in force.
+        """
         epoch = whole_number("epoch", epoch, 0, _LAST_EPOCH)
         if self._checkpoint is None or epoch != self._epoch:
             self._open().set_epoch(epoch)
             self._epoch, self._checkpoint, self._loop = epoch, None, None
 
     def state_dict(self) -> dict[str, str]:
-        """The position after the last batch that was handed out. One rank's serves every rank."""
+        """Saves the position after the last batch that was handed out.
+
+        Returns:
+            A checkpoint of plain text, for `load_state_dict`. One rank's serves every rank.
+
+        Raises:
+            ValueError: For a stream that can be read only once.
+        """
         return {_CHECKPOINT: self._open().save()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Makes the next loop go on from a `state_dict()` of a loader with the same data and settings."""
+        """Makes the next loop go on from a checkpoint.
+
+        Args:
+            state: The `state_dict` of a loader with the same data and settings.
+
+        Raises:
+            ValueError: If it is damaged, or is from other data or settings. The message names what differs.
+        """
         text = state.get(_CHECKPOINT) if isinstance(state, Mapping) else None
         if not isinstance(text, str) or not text.isprintable():
             raise ArgumentError("this is not a checkpoint from a loader's state_dict()")

@@ -45,18 +45,30 @@ class Result(Generic[_Element]):
         return name_of(self._handle.device)
 
     def __len__(self) -> int:
+        """The rows."""
         return self.shape[0]
 
     def __repr__(self) -> str:
         return f"qdp.{type(self).__name__}(shape={self.shape}, dtype={self.dtype}, device={self.device!r})"
 
     def wait(self) -> Self:
-        """Waits until the result is written, and raises if a row was bad."""
+        """Waits until the result is written.
+
+        Returns:
+            This object.
+
+        Raises:
+            Error: If a row was bad, with the first such in its `row`.
+        """
         self._handle.wait()
         return self
 
     def numpy(self) -> NDArray[_Element]:
-        """Waits, and gives the result as a NumPy array: a view on the CPU, and a copy from a GPU."""
+        """Waits as `wait` does, and hands the result to NumPy.
+
+        Returns:
+            A view on the CPU, and a copy from a GPU.
+        """
         if self._handle.device != HOST:
             return self._download(0, len(self))
         self._handle.wait()
@@ -77,7 +89,14 @@ class Result(Generic[_Element]):
         return values
 
     def __getitem__(self, index: Any) -> Any:
-        """As `numpy()[index]`, but a GPU copies only the rows that are asked for."""
+        """Waits as `wait` does, and takes a part. A GPU copies only the rows that are asked for.
+
+        Args:
+            index: Any of NumPy's.
+
+        Returns:
+            What `numpy()[index]` would give.
+        """
         first, *rest = index if isinstance(index, tuple) and index else (index,)
         is_by_row = isinstance(first, slice) or np.asarray(first).dtype.kind in "iu" or np.ndim(first) == 1
         if self._handle.device == HOST or not is_by_row:
@@ -91,7 +110,11 @@ class Result(Generic[_Element]):
         return self._gather(rows.ravel())[np.arange(rows.size).reshape(rows.shape), *rest]
 
     def __iter__(self) -> Iterator[NDArray[_Element]]:
-        """The rows, as NumPy arrays."""
+        """Goes through the result on the host.
+
+        Yields:
+            Each row, as a NumPy array.
+        """
         step = max(1, _STEP_BYTES // (self.shape[1] * self.dtype.itemsize))
         for start in range(0, len(self), step):
             yield from self[start : start + step]
@@ -115,7 +138,14 @@ class Result(Generic[_Element]):
         return type(self)(self._handle.copy(False))
 
     def torch(self) -> "torch.Tensor":
-        """The result as a tensor, without a copy. On a GPU it is ready for PyTorch's current stream."""
+        """Hands the result to PyTorch, without a copy.
+
+        Returns:
+            A tensor that shares its memory. On a GPU it is ready for PyTorch's current stream.
+
+        Raises:
+            Error: If a row was bad; on a GPU, only if that is already known.
+        """
         tensor: torch.Tensor = require("torch", "torch", f"{type(self).__name__}.torch()").from_dlpack(self)
         return tensor
 
@@ -138,6 +168,18 @@ class Result(Generic[_Element]):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
+        """Exports the result, for the `from_dlpack` of any library.
+
+        Args:
+            stream, max_version, dl_device, copy: As in the array API standard. The only other device that it
+                can be copied to is the CPU.
+
+        Returns:
+            A capsule, which keeps the memory alive.
+
+        Raises:
+            BufferError: If the export cannot be made as asked.
+        """
         handle = self._handle
         moves = dl_device is not None and tuple(dl_device) != self.__dlpack_device__()
         if moves and (copy is False or tuple(dl_device or ()) != (CPU, 0)):
@@ -157,9 +199,10 @@ class Result(Generic[_Element]):
 
 
 class States(Result[np.complexfloating[Any, Any]]):
-    """A batch of state vectors, `(rows, 2**qubits)`, on the CPU or a GPU.
+    """A batch of state vectors, `(rows, 2**qubits)`, on the CPU or a GPU. `encode` and `Loader` make them.
 
-    It can be exported any number of times. Exports share its memory and keep that alive.
+    It can be exported any number of times. Exports share its memory and keep that alive. A pickle of it opens
+    on the CPU.
     """
 
     __module__ = "qdp"
@@ -172,7 +215,7 @@ class States(Result[np.complexfloating[Any, Any]]):
 
 
 class Values(Result[np.floating[Any]]):
-    """The real values that were measured, `(rows, outputs)`. It is exported as `States` is."""
+    """The real values that `measure` gives, `(rows, outputs)`. It is exported and pickled as `States` is."""
 
     __module__ = "qdp"
     __slots__ = ()

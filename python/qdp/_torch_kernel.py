@@ -111,7 +111,19 @@ def kernel(
     """`qdp.kernel` from tensors to a tensor, with gradients by `x`, by `y` and by the weights.
 
     A product encoding builds no states, so it may have any number of qubits. Any other holds those of all the
-    rows. The keywords are those of `encode`, and the precision is chosen as in `measure`.
+    rows.
+
+    Args:
+        x, y: The two sets of rows, with as many features. None is `x` again.
+        encoding, then, weights, qubits, device, wait, **options: As for `encode`.
+        dtype: As for `measure`.
+
+    Returns:
+        The fidelities, with a row for each of `x`: float32 for complex64, and float64 for complex128.
+
+    Raises:
+        qdp.Error: As `encode` does, and if the two differ in their features, or in their device without
+            `device`.
     """
     _options.refuse_encoding_as_y(y)
     other = x if y is None else y

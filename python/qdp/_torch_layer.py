@@ -32,15 +32,16 @@ def _initial_weights(given: Any, count: int) -> torch.nn.Parameter | None:
 
 
 class Layer(torch.nn.Module):
-    """Maps `(..., features)` to `(..., outputs)` as `measure` does, and owns the circuits' `weights`.
-
-    Without observables or probabilities the outputs are the states' amplitudes.
+    """A module that maps `(..., features)` to `(..., outputs)` as `measure` does, and owns the weights.
 
     Args:
-        weights: Their first values, of any shape, which the parameter keeps. They are copied, but for a
-            `Parameter`, which is shared. By default they are drawn evenly from 0 to 2 pi.
+        encoding, then, shots, seed, qubits, dtype, wait, **options: As for `measure`.
+        observables, probabilities: Likewise. Without either, the outputs are the states' amplitudes.
+        weights: The first values of the parameter `weights`, of any shape, which it keeps. They are copied,
+            but for a `Parameter`, which is shared. By default they are drawn evenly from 0 to 2 pi.
 
-    The other arguments are those of `measure`.
+    Raises:
+        ValueError: If the weights are complex, or not as many as the circuits take.
     """
 
     __module__ = "qdp.torch"
@@ -78,6 +79,17 @@ class Layer(torch.nn.Module):
         self.register_parameter("weights", _initial_weights(weights, count))
 
     def forward(self, data: torch.Tensor) -> torch.Tensor:
+        """Runs the circuits, on the input's device.
+
+        Args:
+            data: The features, in its last dimension.
+
+        Returns:
+            The outputs, with gradients by the input and by the weights.
+
+        Raises:
+            qdp.Error: As `measure` does.
+        """
         if not isinstance(data, torch.Tensor):
             raise InputTypeError(f"qdp.torch.Layer takes a tensor, not {type(data).__name__}")
         if data.dim() == 0:
@@ -99,6 +111,11 @@ class Layer(torch.nn.Module):
         return rows.reshape(*data.shape[:-1], rows.shape[1])
 
     def extra_repr(self) -> str:
+        """Describes the layer, for PyTorch's `repr`.
+
+        Returns:
+            The settings that were given.
+        """
         names = ("then", "observables", "probabilities", "shots", "qubits")
         given = {name: getattr(self, name) for name in names} | self._options
         shown = [f"{name}={value!r:.200}" for name, value in given.items() if value is not None]

@@ -55,7 +55,11 @@ class Loader(_loader.Loader, torch.utils.data.IterableDataset[Any]):
     """`qdp.Loader` as an IterableDataset of tensors, with the labels on the states' device.
 
     Loop over it directly, or give it to a DataLoader with `batch_size=None`. On the CPU, that DataLoader's
-    workers split the shard between them. Host data goes to PyTorch's current GPU by default.
+    workers split the shard between them. On a GPU, workers are an error.
+
+    Args:
+        data, encoding, **keywords: As for `qdp.Loader`.
+        device: By default, host data goes to PyTorch's current GPU.
     """
 
     __module__ = "qdp.torch"
@@ -117,6 +121,15 @@ class Loader(_loader.Loader, torch.utils.data.IterableDataset[Any]):
         self._shared.write(self._epoch)
 
     def state_dict(self) -> dict[str, str]:
+        """Saves the position after the last batch that was handed out.
+
+        Returns:
+            A checkpoint, as `qdp.Loader.state_dict` gives.
+
+        Raises:
+            ValueError: Also if a DataLoader's workers drew the last batches, and `set_epoch` has not
+                followed.
+        """
         if torch.utils.data.get_worker_info() is None and self._shared.read()[1]:
             raise ArgumentError(
                 "DataLoader workers drew the last batches, so their position is not known here; use "

@@ -32,14 +32,21 @@ def encode(
     dtype: Any = None,
     **options: Any,
 ) -> jax.Array:
-    """`qdp.encode` from a JAX array to a JAX array, with gradients by the input and by the weights.
-
-    A bad row is an error in a plain call, and becomes NaN under a transformation such as `jit`.
+    """`qdp.encode` from a JAX array to a JAX array, where JAX puts the input.
 
     Args:
-        data, encoding, then, qubits, options: As for `qdp.encode`. Only the data may be traced.
+        data: The rows, which may be traced.
+        encoding, then, qubits, **options: As for `qdp.encode`. They are static.
         weights: An array of any shape, or a list of arrays. They may be traced.
         dtype: By default complex128 for input of float64 or complex128, and complex64 for any other.
+
+    Returns:
+        The states, with gradients by the weights and, but for "basis", by the input. There is no second
+            derivative, and no forward mode.
+
+    Raises:
+        qdp.Error: For a bad argument, and in a plain call for a bad row. Under a transformation such as
+            `jit`, that row becomes NaN.
     """
     x = _as_array("the input", data)
     settings = _settings("encode", [x], encoding, options, qubits, dtype, _stages.describe(encoding, then))
@@ -60,9 +67,18 @@ def measure(
     dtype: Any = None,
     **options: Any,
 ) -> jax.Array:
-    """`qdp.measure` in the way of `encode`.
+    """`qdp.measure` from a JAX array to a JAX array.
 
-    Shots have no gradient, and need a `seed`: an integer or a key of `jax.random`, which may be traced.
+    Args:
+        data, encoding, then, weights, qubits, dtype, **options: As for `encode`.
+        observables, probabilities, shots: As for `qdp.measure`. Shots have no gradient.
+        seed: Shots need one: an integer or a key of `jax.random`, which may be traced.
+
+    Returns:
+        The values, with the gradients of `encode`: float32 for complex64, and float64 for complex128.
+
+    Raises:
+        qdp.Error: As `encode` and `qdp.measure` do.
     """
     x = _as_array("the input", data)
     stages = _stages.describe(encoding, then, observables, probabilities, shots)
@@ -82,9 +98,19 @@ def kernel(
     dtype: Any = None,
     **options: Any,
 ) -> jax.Array:
-    """`qdp.kernel` in the way of `encode`: float32 for complex64, and float64 for complex128.
+    """`qdp.kernel` from JAX arrays to a JAX array, with gradients by `x`, by `y` and by the weights.
 
     An encoding that makes product states builds none. For the others, all the states are held at once.
+
+    Args:
+        x, y: The two sets of rows, with as many features. None is `x` again.
+        encoding, then, weights, qubits, dtype, **options: As for `encode`.
+
+    Returns:
+        The fidelities, with a row for each of `x`: float32 for complex64, and float64 for complex128.
+
+    Raises:
+        qdp.Error: As `encode` does, and if the two differ in their features.
     """
     _options.refuse_encoding_as_y(y)
     sides = {"x": _as_array("x", x)}

@@ -64,7 +64,11 @@ def _one_of(name: str, value: str, choices: Collection[str]) -> str:
 
 
 def is_cuda_available() -> bool:
-    """Whether there is a GPU that qdp can use."""
+    """Looks for a GPU, starting CUDA if need be.
+
+    Returns:
+        Whether there is one that qdp can use.
+    """
     return _native.count_devices()[0] > 0
 
 
@@ -76,18 +80,36 @@ def _device(backend: str, device_id: int) -> str:
 
 @dataclass
 class QuantumTensor:
-    """States of shape ``(samples, 2**num_qubits)``, for ``torch.from_dlpack`` and the like."""
+    """States of shape `(samples, 2**num_qubits)`, for `torch.from_dlpack` and the like.
+
+    Args:
+        value: The `qdp.States`.
+        backend: "cuda" or "cpu".
+    """
 
     value: qdp.States
     backend: str
 
     def __dlpack__(self, stream: int | None = None, **options: Any) -> Any:
+        """Exports the states, any number of times.
+
+        Args:
+            stream, **options: As for `qdp.States.__dlpack__`.
+
+        Returns:
+            A capsule.
+        """
         return self.value.__dlpack__(stream=stream, **options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self.value.__dlpack_device__()
 
     def to_torch(self) -> torch.Tensor:
+        """Hands the states to PyTorch.
+
+        Returns:
+            A tensor that shares their memory.
+        """
         return self.value.torch()
 
 
@@ -111,7 +133,17 @@ def _as_batch(data: Any) -> Any:
 
 
 class QdpEngine:
-    """Encodes on one GPU, or with ``backend="cpu"`` on the CPU."""
+    """Encodes on one device.
+
+    Args:
+        device_id: The GPU's index.
+        precision: "float32" for states of complex64, or "float64" for complex128.
+        backend: "cuda" or "cpu".
+
+    Raises:
+        RuntimeError: For another precision, or a GPU that is absent or unusable.
+        ValueError: For another back end.
+    """
 
     def __init__(self, device_id: int = 0, precision: str = "float32", backend: str = "cuda") -> None:
         self.device_id = device_id
@@ -124,7 +156,19 @@ class QdpEngine:
             self._engine = qdp.Engine(_device(self.backend, device_id))
 
     def encode(self, data: Any, num_qubits: int, encoding_method: str = "amplitude") -> QuantumTensor:
-        """The states of a list, an array, a tensor or a file. Bad data raises ``RuntimeError``."""
+        """Encodes a sample or a batch. Nulls become zero.
+
+        Args:
+            data: A list, an array, a tensor or a file. One dimension is one sample.
+            num_qubits: Of each state.
+            encoding_method: Any of qdp's named encodings.
+
+        Returns:
+            The states.
+
+        Raises:
+            RuntimeError: For bad data.
+        """
         with _as_runtime_error():
             states = self._engine.encode(
                 _as_batch(data), encoding_method, qubits=num_qubits, dtype=self._dtype, nulls="zero"
@@ -134,7 +178,15 @@ class QdpEngine:
     def encode_from_tensorflow(
         self, path: str | os.PathLike[str], num_qubits: int, encoding_method: str = "amplitude"
     ) -> QuantumTensor:
-        """The states of a file that holds a TensorFlow ``TensorProto``."""
+        """Encodes a file that holds a TensorFlow `TensorProto`.
+
+        Args:
+            path: The file.
+            num_qubits, encoding_method: As for `encode`, whose errors it has.
+
+        Returns:
+            The states.
+        """
         return self.encode(os.fspath(path), num_qubits, encoding_method)
 
 
@@ -161,25 +213,65 @@ class _Builder:
         self._input_dtype: str | None = None
 
     def qubits(self, n: int) -> Self:
+        """Sets the qubits of each state.
+
+        Args:
+            n: At least 1.
+
+        Returns:
+            This object.
+        """
         self._qubits = _whole("num_qubits", n)
         return self
 
     def encoding(self, method: str) -> Self:
+        """Sets the encoding.
+
+        Args:
+            method: "amplitude", "angle", "basis", "iqp", "iqp-z" or "phase".
+
+        Returns:
+            This object.
+        """
         self._encoding = _one_of("encoding_method", method, _ENCODINGS)
         return self
 
     def batches(self, total: int, size: int = 64) -> Self:
+        """Sets how much is encoded.
+
+        Args:
+            total: The batches of made-up samples. With the back end "pytorch", also the most of a file.
+            size: The samples in each.
+
+        Returns:
+            This object.
+        """
         self._total_batches = _whole("total_batches", total)
         self._batch_size = _whole("batch_size", size)
         return self
 
     def backend(self, name: str) -> Self:
-        """``rust`` and ``cuda`` need a GPU; ``auto`` and ``pytorch`` use one if there is one."""
+        """Sets where the work is done.
+
+        Args:
+            name: "rust" and "cuda" need a GPU, "cpu" uses none, and "auto" and "pytorch" use one if there is
+                one. "pytorch" makes complex128.
+
+        Returns:
+            This object.
+        """
         self._backend = _one_of("backend", name, _BACKENDS)
         return self
 
     def dtype(self, name: str) -> Self:
-        """The precision of the benchmark's input, not of the states. Files are read exactly."""
+        """Sets the precision of the benchmark's input, not of the states. Files are read exactly.
+
+        Args:
+            name: "float32", "f32", "float64" or "f64".
+
+        Returns:
+            This object.
+        """
         spelling = name.strip() if isinstance(name, str) else name
         self._input_dtype = _INPUT_DTYPES[_one_of("dtype", spelling, _INPUT_DTYPES)]
         return self
@@ -197,7 +289,13 @@ class _Builder:
 
 
 class QuantumDataLoader(_Builder):
-    """Batches of states from a file, or from made-up samples. Each setter returns the loader."""
+    """Batches of states from a file, or from made-up samples. A bad setting raises `ValueError`.
+
+    Args:
+        device_id: The GPU's index.
+        num_qubits, batch_size, total_batches, encoding_method, seed: The first values of what `qubits`,
+            `batches`, `encoding` and `seed` set.
+    """
 
     def __init__(
         self,
@@ -215,19 +313,51 @@ class QuantumDataLoader(_Builder):
         self.qubits(num_qubits).batches(total_batches, batch_size).encoding(encoding_method).seed(seed)
 
     def seed(self, s: int | None = None) -> Self:
+        """Sets where the made-up samples begin.
+
+        Args:
+            s: The number of the first. None is 0.
+
+        Returns:
+            This object.
+        """
         self._seed = 0 if s is None else _whole("seed", s, least=0)
         return self
 
     def null_handling(self, policy: str) -> Self:
+        """Sets what becomes of a file's nulls.
+
+        Args:
+            policy: "fill_zero", which is the default, or "reject".
+
+        Returns:
+            This object.
+        """
         self._nulls = _NULLS[_one_of("null_handling", policy, _NULLS)]
         return self
 
     def source_synthetic(self, total_batches: int | None = None) -> Self:
+        """Chooses made-up samples, which is the default.
+
+        Args:
+            total_batches: None leaves their count as it is.
+
+        Returns:
+            This object.
+        """
         self._is_synthetic = True
         return self if total_batches is None else self.batches(total_batches, self._batch_size)
 
     def source_file(self, path: str | os.PathLike[str], streaming: bool = False) -> Self:
-        """Files are read in bounded memory, whatever ``streaming`` says."""
+        """Chooses a file, which each loop opens.
+
+        Args:
+            path: A `.parquet`, `.arrow`, `.feather`, `.ipc`, `.npy`, `.pt`, `.pth` or `.pb` file.
+            streaming: True is for Parquet alone. Files are read in bounded memory either way.
+
+        Returns:
+            This object.
+        """
         if not path or not isinstance(path, str | os.PathLike):
             raise ValueError(f"path is {path!r}; need the name of a file")
         self._path = os.fspath(path)
@@ -236,7 +366,11 @@ class QuantumDataLoader(_Builder):
         return self
 
     def as_torch_dataset(self) -> torch.utils.data.IterableDataset[torch.Tensor]:
-        """The batches as tensors, for a ``DataLoader`` with ``batch_size=None`` and no workers."""
+        """Wraps the loader for a `DataLoader` with `batch_size=None` and no workers.
+
+        Returns:
+            An IterableDataset of the batches as tensors.
+        """
         import torch
 
         loader = self
@@ -248,6 +382,15 @@ class QuantumDataLoader(_Builder):
         return Batches()
 
     def __iter__(self) -> Iterator[Any]:
+        """Goes through the source from its start.
+
+        Yields:
+            Each batch as a `QuantumTensor`, or with the back end "pytorch" as a tensor.
+
+        Raises:
+            FileNotFoundError: If there is no such file.
+            RuntimeError: For bad data.
+        """
         return map(qdp.States.torch if self._backend == "pytorch" else _wrap, self._states())
 
     def _states(self) -> Iterator[qdp.States]:
@@ -284,36 +427,81 @@ def _translating(batches: Iterator[qdp.States]) -> Iterator[qdp.States]:
 
 @dataclass
 class ThroughputResult:
+    """What `QdpBenchmark.run_throughput` measured.
+
+    Args:
+        duration_sec: Of all the timed batches.
+        vectors_per_sec: The samples encoded in a second.
+    """
+
     duration_sec: float
     vectors_per_sec: float
 
 
 @dataclass
 class LatencyResult:
+    """What `QdpBenchmark.run_latency` measured.
+
+    Args:
+        duration_sec: Of all the timed batches.
+        latency_ms_per_vector: That time for each sample.
+    """
+
     duration_sec: float
     latency_ms_per_vector: float
 
 
 class QdpBenchmark(_Builder):
-    """Times the encoding of made-up batches from host memory, one call each."""
+    """Times the encoding of made-up batches from host memory, one call each.
+
+    A bad setting raises `ValueError`, as does a run before `qubits` and `batches`.
+
+    Args:
+        device_id: The GPU's index.
+    """
 
     def __init__(self, device_id: int = 0) -> None:
         super().__init__(device_id)
         self._warmup = 0
 
     def warmup(self, n: int) -> Self:
+        """Sets how many batches are encoded before the timing starts.
+
+        Args:
+            n: The default is 0.
+
+        Returns:
+            This object.
+        """
         self._warmup = _whole("warmup", n, least=0)
         return self
 
     def prefetch(self, n: int) -> Self:
-        """Has no effect, as in Mahout."""
+        """Has no effect, as in Mahout.
+
+        Args:
+            n: It is not used.
+
+        Returns:
+            This object.
+        """
         return self
 
     def run_throughput(self) -> ThroughputResult:
+        """Runs the benchmark.
+
+        Returns:
+            Its time, and the samples per second.
+        """
         seconds = self._run()
         return ThroughputResult(seconds, self._total_batches * self._batch_size / seconds)
 
     def run_latency(self) -> LatencyResult:
+        """Runs the benchmark.
+
+        Returns:
+            Its time, and that per sample.
+        """
         seconds = self._run()
         return LatencyResult(seconds, 1000 * seconds / (self._total_batches * self._batch_size))
 

@@ -51,6 +51,9 @@ class FidelityKernel(BaseKernel):  # type: ignore[misc]
         feature_map: A `QuantumCircuit` whose parameters are the features.
         enforce_psd: It changes nothing, since an exact kernel is positive semidefinite but for rounding.
         dtype, device, memory_budget: As for `qdp.kernel`.
+
+    Raises:
+        QiskitMachineLearningError: If the circuit holds more than gates. It is a `qdp.Error` too.
     """
 
     def __init__(
@@ -79,7 +82,18 @@ class FidelityKernel(BaseKernel):  # type: ignore[misc]
         return None
 
     def evaluate(self, x_vec: Any, y_vec: Any = None) -> _Matrix:
-        """The matrix of the samples in `x_vec` with those in `y_vec`, or with themselves."""
+        """Computes the kernel's matrix.
+
+        Args:
+            x_vec: One sample, or a matrix of them.
+            y_vec: The same. None is `x_vec` again.
+
+        Returns:
+            The fidelities in float64, with a row for each sample of `x_vec`.
+
+        Raises:
+            ValueError: If the samples do not fit the feature map, or hold a value that is not finite.
+        """
         x, y = self._validate_input(x_vec, y_vec)
         if self.feature_map.num_qubits != self._circuit.qubits:  # that check fits a blueprint to the samples
             self._convert(self._weight_parameters)
@@ -94,6 +108,11 @@ class TrainableFidelityKernel(TrainableKernel, FidelityKernel):  # type: ignore[
     """A `FidelityKernel` whose feature map has training parameters beside the features.
 
     It takes the place of `TrainableFidelityStatevectorKernel`.
+
+    Args:
+        feature_map, enforce_psd, dtype, device, memory_budget: As for `FidelityKernel`.
+        training_parameters: Those of the feature map that are no features. They need values, by
+            `assign_training_parameters`, before `evaluate` is called.
     """
 
     def __init__(
@@ -133,8 +152,17 @@ def _observable(given: Any, qubits: int) -> Any:
 class QNN(EstimatorQNN):  # type: ignore[misc]
     """An `EstimatorQNN` whose values and gradients are exact, and come a batch at a time.
 
-    It takes that class's arguments. `gradient` and `default_precision` change nothing, and an `estimator`
-    must be one that simulates without noise. `dtype` and `device` are as for `qdp.measure`.
+    It has that class's `forward` and `backward`.
+
+    Args:
+        circuit, observables, input_params, weight_params, input_gradients, pass_manager: As for that class.
+        estimator: None, or a `StatevectorEstimator`. qdp simulates the circuit in either case.
+        gradient, default_precision: They change nothing.
+        dtype, device: As for `qdp.measure`.
+
+    Raises:
+        QiskitMachineLearningError: For another estimator, or a circuit that holds more than gates. It is a
+            `qdp.Error` too.
     """
 
     def __init__(

@@ -142,17 +142,23 @@ def encode(
     device: str | None = None,
     **keywords: Any,
 ) -> "ray.data.Dataset":
-    """A lazy Dataset with each row's state. The first batch is read at once, to settle the features.
+    """Encodes each row of a Ray Dataset. The first batch is read at once, to settle the features.
 
     Args:
         dataset: Ray's, whose columns are chosen as a file's are; or a `qdp.Dataset` of it, whose column of
             labels is kept.
-        encoding, keywords: As for `qdp.encode`. "basis" needs `qubits`.
+        encoding, **keywords: As for `qdp.encode`. "basis" needs `qubits`.
         keep: Columns to carry along, such as an id or a label. They are features only if `columns` says so.
         output: The column for the states. Arrow has no complex type, so each is `(2**qubits, 2)` reals.
         batch_size: The rows that an actor encodes at once.
         concurrency: The most actors. The default is one per GPU, or on the CPU one per core but one.
         device: "cpu" or "cuda". The default is "cuda" if the cluster has a GPU.
+
+    Returns:
+        A lazy Ray Dataset of the kept columns and the states. A bad row is an error when it is run.
+
+    Raises:
+        qdp.Error: If the dataset is empty, or its first batch has no usable features.
     """
     reading, keywords = _split(keywords)
     data = Dataset(dataset, **reading)
@@ -259,9 +265,15 @@ def kernel(
     Args:
         x, y: Ray Datasets, whose order the matrix keeps, or a `qdp.Dataset` of one; or anything that
             `qdp.read` takes.
-        encoding, keywords: As for `qdp.kernel`.
+        encoding, **keywords: As for `qdp.kernel`.
         block_rows: The side of the square that an actor computes at once.
         concurrency, device: As for `encode`.
+
+    Returns:
+        The whole matrix, as a float64 NumPy array in this process.
+
+    Raises:
+        qdp.Error: As `qdp.kernel` does.
     """
     block_rows = whole_number("block_rows", block_rows, 1)
     device, count, resources = _plan(device, concurrency)

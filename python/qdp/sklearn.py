@@ -77,13 +77,26 @@ class _Encoding(_Options, BaseEstimator):  # type: ignore[misc]
 class FidelityKernel(_Encoding):
     """`qdp.kernel` with its settings, for `SVC(kernel=FidelityKernel("zz-feature-map", reps=2))`.
 
-    The settings are parameters, so a search can tune `kernel__reps`. None is an option's default.
-    Two single samples of one dimension, as `KernelPCA` and `KernelRidge` pass them, give a number.
+    The settings are parameters, so a search can tune `kernel__reps`. They are checked at each call.
+
+    Args:
+        encoding, then, weights, qubits, dtype, device, memory_budget: As for `qdp.kernel`.
+        scale, pad_with, zero_rows, bits, bit_order, rotation, reps, alpha, entanglement, pattern, paulis: The
+            encodings' own options. None is an option's default.
     """
 
     memory_budget: int | None = None
 
     def __call__(self, x: Any, y: Any = None) -> NDArray[np.float64] | float:
+        """Computes the fidelities.
+
+        Args:
+            x, y: As for `qdp.kernel`, whose errors it has.
+
+        Returns:
+            The matrix. Two single samples of one dimension, as `KernelPCA` and `KernelRidge` pass them, give
+                a number.
+        """
         given = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
         matrix: NDArray[np.float64] = kernel(x, y, **given | self._options())
         return matrix.item() if matrix.size == 1 and _is_vector(x) and _is_vector(y) else matrix
@@ -147,16 +160,31 @@ class _Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Encoding)
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class StateEncoder(_Transformer):
-    """Transforms each sample into its state vector. It takes `qdp.encode`'s settings and options.
+    """Transforms each sample into its state vector.
 
-    Since other estimators refuse complex numbers, `output` chooses the form: "real" (each amplitude's real
-    and imaginary part, side by side), "probabilities" or "complex". Fitting fixes `qubits_`. As everywhere in
-    scikit-learn, an array must be real. The input may also be a `qdp.Dataset`.
+    Args:
+        encoding, then, weights, qubits, dtype, device: As for `qdp.encode`.
+        output: "real" (each amplitude's real and imaginary part, side by side), "probabilities" or "complex",
+            which most other estimators refuse.
+        scale, pad_with, zero_rows, bits, bit_order, rotation, reps, alpha, entanglement, pattern, paulis: As
+            for `FidelityKernel`.
     """
 
     output: str = "real"
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Checks the settings, and fixes `qubits_`.
+
+        Args:
+            X: An array, which must be real as everywhere in scikit-learn; or a `qdp.Dataset`.
+            y: It is not used.
+
+        Returns:
+            This transformer.
+
+        Raises:
+            ValueError: If the samples do not fit the encoding.
+        """
         if self.output not in _COLUMNS_PER_AMPLITUDE:
             raise ArgumentError(f"output is {self.output!r}; expected 'real', 'probabilities' or 'complex'")
         self.qubits_ = self._layout(self._samples(X, reset=True))["qubits"]
@@ -164,6 +192,17 @@ class StateEncoder(_Transformer):
         return self
 
     def transform(self, X: Any) -> NDArray[Any]:
+        """Encodes the samples.
+
+        Args:
+            X: As for `fit`, with the same features.
+
+        Returns:
+            A NumPy array with a row for each, in the form of `output`.
+
+        Raises:
+            ValueError: For other features or a bad row, or before `fit`.
+        """
         states = self._run(encode, X)
         if self.output == "real":
             return states.view(states.real.dtype)
@@ -172,10 +211,14 @@ class StateEncoder(_Transformer):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Measurements(_Transformer):
-    """Transforms each sample into what is measured of its state, with `qdp.measure`'s settings and options.
+    """Transforms each sample into what is measured of its state.
 
-    By default that is X, Y and Z of qubit 0, then of qubit 1, and so on. An RBF kernel over those is the
-    projected quantum kernel. Fitting fixes `qubits_`. The input may also be a `qdp.Dataset`.
+    Args:
+        encoding, then, weights, qubits, dtype, device, shots, seed: As for `qdp.measure`.
+        observables, probabilities: Likewise. The default is X, Y and Z of qubit 0, then of qubit 1, and so
+            on. An RBF kernel over those is the projected quantum kernel.
+        scale, pad_with, zero_rows, bits, bit_order, rotation, reps, alpha, entanglement, pattern, paulis: As
+            for `FidelityKernel`.
     """
 
     observables: Any = None
@@ -191,11 +234,27 @@ class Measurements(_Transformer):
         return readout
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Checks the settings, and fixes `qubits_`.
+
+        Args:
+            X, y: As for `StateEncoder.fit`, whose errors it has.
+
+        Returns:
+            This transformer.
+        """
         samples = self._samples(X, reset=True)
         self.qubits_ = self._layout(samples)["qubits"]
         self._n_features_out = self._layout(samples, *self._readout().values())["outputs"]
         return self
 
     def transform(self, X: Any) -> NDArray[Any]:
+        """Measures the samples.
+
+        Args:
+            X: As for `StateEncoder.transform`, whose errors it has.
+
+        Returns:
+            A NumPy array with a row for each, and a column for each observable or outcome.
+        """
         check_is_fitted(self)
         return self._run(measure, X, **self._readout())

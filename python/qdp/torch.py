@@ -32,15 +32,20 @@ def encode(
 ) -> torch.Tensor:
     """`qdp.encode` from a tensor to a tensor, on PyTorch's current stream.
 
-    It has gradients by the input and by the weights.
-
     Args:
-        data, encoding, then, qubits, dtype, options: As for `qdp.encode`. "basis" has no gradient by its
-            input.
-        weights: A tensor of any shape, which is moved to the data's device if it lies elsewhere; or fixed
-            values.
+        data: The rows, as a tensor.
+        encoding, then, qubits, dtype, **options: As for `qdp.encode`.
+        weights: A tensor of any shape, which is moved to the data's device if it lies elsewhere; a list of
+            tensors; or fixed values.
         device: Where to move the data first. By default the states lie where it does.
         wait: If false, a GPU is not waited for, and a bad row becomes NaN in place of an error.
+
+    Returns:
+        The states, with gradients by the weights and, but for "basis", by the input. There is no second
+            derivative, and no forward mode.
+
+    Raises:
+        qdp.Error: As `qdp.encode` does. If memory runs out, it is PyTorch's `OutOfMemoryError` too.
     """
     return run("encode", data, weights, device, wait, encoding, then, options, qubits, dtype, ())
 
@@ -61,10 +66,18 @@ def measure(
     wait: bool = True,
     **options: Any,
 ) -> torch.Tensor:
-    """`qdp.measure` from a tensor to a tensor, in the way of `encode`. Shots have no gradient.
+    """`qdp.measure` from a tensor to a tensor, on PyTorch's current stream.
 
-    By default, input of float64 or complex128 is worked in complex128 and gives float64, and any other gives
-    float32.
+    Args:
+        data, encoding, then, weights, qubits, device, wait, **options: As for `encode`.
+        observables, probabilities, shots, seed: As for `qdp.measure`. Shots have no gradient.
+        dtype: By default complex128 for input of float64 or complex128, and complex64 for any other.
+
+    Returns:
+        The values, with the gradients of `encode`: float32 for complex64, and float64 for complex128.
+
+    Raises:
+        qdp.Error: As `encode` and `qdp.measure` do.
     """
     dtype = precision(dtype, data)
     readout = observables, probabilities, shots, seed
