@@ -98,11 +98,6 @@ class Loader:
     __module__ = "qdp"
 
     _follows_torch = False  # to its current GPU, whoever gives the rank
-    # An instance that was pickled without one of these has this value.
-    _order_version = 1
-    _kind: type[States | Values] = States
-    _warned: frozenset[str] = frozenset()
-    _classes: list[str] | None = None
 
     def __init__(
         self,
@@ -143,7 +138,7 @@ class Loader:
         self._encoding, self._options, self._device = encoding, reusable(options), device
         self._labels = self._data._label_array
         stages = _stages.describe(encoding, then, observables, probabilities, shots, seed)
-        self._kind = Values if stages.readout else States
+        self._kind: type[States | Values] = Values if stages.readout else States
         self._encode: dict[str, Any] = {
             "qubits": qubits,
             "dtype": dtype,
@@ -173,6 +168,8 @@ class Loader:
         self._source: _native.Source | None = None
         self._process = 0
         self._is_one_shot = False
+        self._classes: list[str] | None = None
+        self._warned: frozenset[str] = frozenset()
         if _sources.is_reader(data):
             _check_one_shot(self._schedule)
         self._open()
@@ -225,6 +222,14 @@ class Loader:
             "_loop": None,
             "_device": self._device_name,
         }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_order_version" not in state:  # from 0.1, which kept the reading options apart from the data
+            reading = {name: self._encode.pop(name) for name in ("columns", "key", "nulls", "labels")}
+            self._data = Dataset(self._data, **reading)
+            self._order_version, self._kind, self._warned = 1, States, frozenset()
+            self._source = self._classes = None
 
     def __len__(self) -> int:
         """The batches in an epoch, which are the same on every rank."""

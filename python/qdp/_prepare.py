@@ -45,24 +45,22 @@ def prepare(
     wait: bool = True,
     stages: Stages | None = None,
     weights: Any = None,
-    *,
-    labels: str | None = None,
 ) -> tuple[_native.Engine, _native.Source, _native.Options]:
-    """`options` are the encoding's own, and `labels` is the column that a loader yields beside the states.
+    """`options` are the encoding's own.
 
     For input or weights on a GPU, the stream in the result's options is one that is ordered after their
     producer.
     """
-    plain = columns is None and key is None and labels is None and nulls == "reject"
+    plain = columns is None and key is None and nulls == "reject"
     dataset, borrow = None, _borrow
     if plain and _sources.is_dense_array(data):
         selection, opener, borrow = DEFAULT, None, _arrays.borrow
     elif isinstance(data, Dataset) or tensor_dataset.unpack(data) is not None:
         data = data if isinstance(data, Dataset) else Dataset(data)
-        dataset = data if plain else Dataset(data, columns=columns, key=key, nulls=nulls, labels=labels)
+        dataset = data if plain else Dataset(data, columns=columns, key=key, nulls=nulls)
         data, selection, opener = dataset._unwrap()
     else:
-        selection = DEFAULT if plain else select(columns, key, nulls, labels)
+        selection = DEFAULT if plain else select(columns, key, nulls)
         opener = _sources.opener_for(data)
     engine = None if device is None else engine_for(device)
     handle = None if stream is None else stream_handle(stream)

@@ -7,6 +7,7 @@ import pickle
 import pytest
 
 import qdp
+from numbered import order_of
 from released_checkpoints import CASES, STORED, make, two_epochs, write_inputs
 
 pytest.importorskip("pyarrow")
@@ -50,3 +51,12 @@ def test_a_pickled_loader_goes_on():
     loader = pickle.loads(base64.b64decode(RELEASED["a pickle"]["pickle"]))
     assert loader.classes == ["a", "b", "c"]
     assert two_epochs(loader) == RELEASED["a pickle"]["then"]
+
+
+def test_a_pickled_loader_that_does_not_shuffle_goes_on():
+    stored = base64.b64decode(RELEASED["a pickle"]["pickle"])
+    shuffle = b"shuffle" + pickle.MEMOIZE
+    loader = pickle.loads(stored.replace(shuffle + pickle.NEWTRUE, shuffle + pickle.NEWFALSE))
+    batches = list(loader)
+    assert order_of(batches) == list(range(12))
+    assert [label for _, labels in batches for label in labels] == [0, 1, 2] * 4
