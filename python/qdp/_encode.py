@@ -216,7 +216,9 @@ def copy_weights(weights: Any) -> NDArray[Any] | None:
     if weights is None:
         return None
     engine = engine_at(HOST)
-    return _host.read_source(engine, _native.source_from_array(_stages.borrow_weights(weights, engine, None)))
+    source = _native.source_from_array(_stages.borrow_weights(weights, engine, None))
+    has_values = engine.count(source) and source.describe()["width"]
+    return _host.read_source(engine, source) if has_values else None
 
 
 def read_quietly(data: Any, **reading: Any) -> tuple[NDArray[Any], list[str]]:

@@ -190,8 +190,8 @@ def kernel(
         raise DataError(f"x has {left.width} features, but y has {right.width}")
     if right is not left and columns is None and not (_names_its_columns(x) and _names_its_columns(y)):
         check_column_order(_feature_names(x, left), _feature_names(y, right))
-    # Or else each tile would fit qubits of its own.
-    if then is None and _options.takes_indices(encoding, options):
+    # Or else each tile would fit qubits of its own. Weights are left for the library to refuse.
+    if then is None and keywords["weights"] is None and _options.takes_indices(encoding, options):
         settings = _options.create(
             encoding, options, max(left.qubits, right.qubits), dtype, settings.stream, True
         )

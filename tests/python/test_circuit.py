@@ -211,3 +211,16 @@ def test_scikit_learn():
     assert_close(kernel(STATES), (STATES @ STATES.T) ** 2)
     pauli = qdp.sklearn.FidelityKernel("pauli-feature-map", paulis=["Y", "XZ"])
     assert_close(pauli(ROWS), qdp.kernel(ROWS, encoding="pauli-feature-map", paulis="Y,XZ"))
+
+
+def test_every_call_takes_empty_weights_for_none():
+    want = qdp.encode(ROWS).numpy()
+    assert_close(qdp.encode(ROWS, weights=[]), want)
+    assert_close(next(iter(qdp.Loader(ROWS, weights=[], batch_size=7))), want)
+    assert_close(qdp.kernel(ROWS, weights=np.empty((0, 3))), abs(want @ want.conj().T) ** 2)
+    refusal(ValueError, "expects 2 weights, but 0", qdp.Loader, ROWS, CIRCUIT, weights=[], batch_size=7)
+
+
+@pytest.mark.parametrize("encoding", ["amplitude", "angle", "basis"])
+def test_a_kernel_refuses_weights_without_a_circuit(encoding):
+    refusal(ValueError, "weights", qdp.kernel, [[1], [2]], encoding=encoding, weights=[0.5])
