@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 import qdp
+from checks import refusal
 from qdp._sources import image_columns, image_workers, images
 
 os.environ["HF_HUB_OFFLINE"] = "1"
@@ -254,3 +255,17 @@ def test_a_folder_with_a_subfolder_for_each_class(tmp_path):
 def test_a_folder_whose_classes_are_unclear(folders, words, tmp_path):
     with pytest.raises(qdp.Error, match=words):
         qdp.read(write_folder(tmp_path, folders))
+
+
+@pytest.mark.parametrize("columns", [None, ["image"]])
+def test_a_column_without_images(tmp_path, columns):
+    empty = table_of([])
+    pq.ParquetWriter(tmp_path / "0.parquet", empty.schema).close()
+    pq.write_table(empty, tmp_path / "1.parquet")
+    for data in (empty, tmp_path / "0.parquet", tmp_path / "1.parquet"):
+        refusal(ValueError, "it has no rows", qdp.read, data, columns=columns)
+    pq.write_table(table_of(), tmp_path / "2.parquet")
+    for parts in (tmp_path, [empty, table_of()]):
+        data = qdp.Dataset(parts, columns=columns, labels="label")
+        np.testing.assert_array_equal(qdp.read(data), ROWS, strict=True)
+        np.testing.assert_array_equal(data.labels, LABELS)

@@ -128,7 +128,7 @@ def _open_parquet(file: File, selection: Selection, refusal: UnsupportedError) -
     column = _choose(parquet.schema_arrow, selection, refusal)
     groups = [parquet.metadata.row_group(index) for index in range(parquet.num_row_groups)]
     counts = [group.num_rows for group in groups]
-    most_held = max(2, _HELD_BYTES // max(1, *(group.total_byte_size for group in groups)))
+    most_held = max(2, _HELD_BYTES // max([1, *(group.total_byte_size for group in groups)]))
     lock = threading.Lock()  # so that a group is read once, and the stream has one reader
 
     @functools.lru_cache(most_held)

@@ -155,7 +155,9 @@ def open_images(
     selection: Selection,
     chunk_rows: int = 0,
 ) -> _native.Source:
-    """There is at least one. `describe` names a row's image in a message."""
+    """`describe` names a row's image in a message."""
+    if count == 0:  # as an empty part of a data set is, whose width no image tells
+        return matrices.from_array(np.empty((0, 0), np.uint8))
     images = _Images(count, fetch, describe, selection)
     shape, dtype = images.model.shape, images.model.dtype
     return matrices.from_windows(name, (count, *shape), dtype.name, images.fill, chunk_rows)
