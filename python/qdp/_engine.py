@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import Any, Self
 
+import numpy as np
+
 from . import _devices, _native, _stages
 from ._circuit import Circuit
 from ._encode import measure, run
-from ._errors import ArgumentError
+from ._errors import ArgumentError, InputTypeError
 from ._options import INT_MAX, SIZE_MAX, whole_number
 from ._states import States, Values
 
@@ -65,6 +67,8 @@ class Engine(_devices.EngineOwner):
             if value is not None
         }
         if unpack is not None:
+            if not isinstance(unpack, bool | np.bool_):
+                raise InputTypeError(f"unpack is {unpack!r}; expected True, False or None")
             limits["unpack"] = bool(unpack)
         self._handle = _native.engine_create(_devices.parse(device), **limits)
 

@@ -14,7 +14,7 @@ from ._errors import ArgumentError, InputTypeError
 INT_MAX = 2**31 - 1
 SIZE_MAX = 2**63 - 1
 _DTYPES = ("complex64", "complex128")
-_ENCODE_KEYWORDS = ("columns", "key", "nulls", "out", "stream", "wait")
+_ENCODE_KEYWORDS = ("columns", "key", "nulls", "out", "stream", "wait", "progress")
 _MEASURE_KEYWORDS = ("observables", "probabilities", "shots")
 _DATASET_KEYWORDS = ("exclude", "labels", "classes", "header", "delimiter", "skip", "image_size")
 

@@ -22,7 +22,7 @@ from ._encode import copy_weights, read_quietly
 from ._errors import ArgumentError, DataError, InputTypeError, require
 from ._guesses import warn
 from ._kernel import check_column_order
-from ._options import reusable, takes_indices, whole_number
+from ._options import refuse_encoding_as_y, reusable, takes_indices, whole_number
 from ._prepare import prepare
 from ._sources.selection import DEFAULT, Selection, select
 
@@ -275,6 +275,7 @@ def kernel(
     Raises:
         qdp.Error: As `qdp.kernel` does.
     """
+    refuse_encoding_as_y(y)
     block_rows = whole_number("block_rows", block_rows, 1)
     device, count, resources = _plan(device, concurrency)
     reading, keywords = _split(keywords)

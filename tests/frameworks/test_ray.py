@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import qdp
+from checks import refusal
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs ray")
 
@@ -242,3 +243,8 @@ def test_an_actor_that_may_skip_bad_blocks_goes_on_and_is_freed_for_the_next_job
 def test_bad_settings_fail_before_any_work(ray, keywords, words):
     with pytest.raises(qdp.Error, match=words):
         qdp.ray.encode(dataset_of(ray, X), **keywords)
+
+
+def test_an_encoding_in_the_place_of_y_is_named():
+    pytest.importorskip("ray")
+    refusal(ValueError, "encoding='angle'", qdp.ray.kernel, np.ones((2, 2)), "angle")

@@ -55,7 +55,12 @@ def test_a_closed_engine_refuses_calls_but_its_states_live(device):
 
 @pytest.mark.parametrize(
     ("limits", "kind"),
-    [({"threads": -1}, ValueError), ({"memory_limit": 1e9}, TypeError), ({"cache_bytes": 2**64}, ValueError)],
+    [
+        ({"threads": -1}, ValueError),
+        ({"memory_limit": 1e9}, TypeError),
+        ({"cache_bytes": 2**64}, ValueError),
+        ({"unpack": "never"}, TypeError),
+    ],
 )
 def test_bad_limits(limits, kind):
     refusal(kind, next(iter(limits)), qdp.Engine, "cpu", **limits)

@@ -46,6 +46,7 @@ def test_none_is_the_default_however_the_name_is_spelt():
 def test_a_keyword_of_encode_alone_is_not_called_an_option():
     refusal(ValueError, "qdp.kernel takes no wait=", qdp.kernel, X, wait=False)
     refusal(ValueError, "a loader takes no out=", qdp.Loader, X, batch_size=1, out=X)
+    refusal(ValueError, "a loader takes no progress=", qdp.Loader, X, batch_size=1, progress=True)
 
 
 def test_qiskits_dictionary_of_entanglement():
