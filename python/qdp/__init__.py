@@ -31,7 +31,7 @@ __all__ = [
 ]
 
 _LAZY_NAMES = {"Loader": "_loader", "kernel": "_kernel"}
-_LAZY_MODULES = ("jax", "mahout", "ray", "sklearn", "torch")
+_LAZY_MODULES = ("jax", "mahout", "qiskit", "ray", "sklearn", "torch")
 
 if TYPE_CHECKING:
     from ._kernel import kernel

@@ -5,6 +5,7 @@ import signal
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -204,3 +205,10 @@ def test_exit_with_everything_still_in_use(device, tmp_path):
         print("done")
     """
     assert run_python(code, tmp_path / "values.npz", device) == "done"
+
+
+def test_each_public_module_is_an_attribute(monkeypatch):
+    monkeypatch.setattr(qdp, "import_module", lambda name, package: package + name)
+    names = [path.stem for path in Path(qdp.__file__).parent.glob("[a-z]*.py")]
+    assert "qiskit" in names
+    assert [qdp.__getattr__(name) for name in names] == [f"qdp.{name}" for name in names]
