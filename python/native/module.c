@@ -15,6 +15,12 @@ static int add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type) {
     return *type ? PyModule_AddType(module, *type) : -1;
 }
 
+static long default_shuffle_bytes(void) {
+    qdp_loader_options opt;
+    qdp_loader_options_init(&opt, sizeof opt);
+    return (long)opt.shuffle_bytes;
+}
+
 static bool fill(PyObject *module) {
     PyMethodDef *tables[] = {qdp_py_array_functions,     qdp_py_dlpack_functions,   qdp_py_options_functions,
                              qdp_py_files_functions,     qdp_py_source_functions,   qdp_py_engine_functions,
@@ -29,8 +35,10 @@ static bool fill(PyObject *module) {
              add_type(module, &qdp_py_engine_spec, &qdp_py_types.engine) ||
              add_type(module, &qdp_py_states_spec, &qdp_py_types.states) ||
              add_type(module, &qdp_py_loader_spec, &qdp_py_types.loader) ||
-             PyModule_AddStringConstant(module, "VERSION", qdp_version()) || qdp_py_frame_init(module) ||
-             PyModule_AddFunctions(module, qdp_py_guess_functions) || qdp_py_gil_init());
+             PyModule_AddStringConstant(module, "VERSION", qdp_version()) ||
+             PyModule_AddIntConstant(module, "SHUFFLE_BYTES", default_shuffle_bytes()) ||
+             qdp_py_frame_init(module) || PyModule_AddFunctions(module, qdp_py_guess_functions) ||
+             qdp_py_gil_init());
 }
 
 PyMODINIT_FUNC PyInit__native(void);

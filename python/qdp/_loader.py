@@ -20,7 +20,6 @@ from ._prepare import prepare
 from ._states import States, Values
 
 _CHECKPOINT = "checkpoint"
-_SHUFFLE_BYTES = 512 << 20  # the library's default
 _LAST_EPOCH = INT_MAX - 1
 
 
@@ -184,7 +183,7 @@ class Loader:
             self._data, self._encoding, self._options, device=self._device, **self._encode
         )
         if not self._schedule["shuffle"]:  # a shuffle keeps the rows itself
-            self._data._keep_images(self._schedule.get("shuffle_bytes", _SHUFFLE_BYTES))
+            self._data._keep_images(self._schedule.get("shuffle_bytes", _native.SHUFFLE_BYTES))
         labels = None if self._labels is None else _host.borrow(self._labels.values)
         handle = _native.loader_create(
             engine, source, options, labels=labels, order_version=self._order_version, **self._schedule

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, Protocol, TypeAlias, TypedDict, final, type_check_only
 
 VERSION: str
+SHUFFLE_BYTES: int  # a loader's default
 SAMPLE_ROWS: int  # from which a text column is judged
 HOLDS_NULL: str  # follows the name of a column
 

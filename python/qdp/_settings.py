@@ -14,8 +14,6 @@ from ._devices import HOST, engine_at
 from ._errors import ArgumentError
 from ._stages import Stages
 
-MOST_OUTPUTS = 1 << 40  # the library's limit
-
 
 def stand_in(shape: Sequence[Any], is_complex: bool) -> _native.Source:
     """Zeros in the place of one row of a batch, or of a whole vector."""

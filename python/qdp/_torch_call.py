@@ -9,7 +9,8 @@ import torch
 from . import _arrays, _dlpack, _native
 from ._devices import HOST, engine_at
 from ._errors import OutOfMemoryError
-from ._settings import MOST_OUTPUTS, Settings
+from ._limits import MOST_OUTPUTS
+from ._settings import Settings
 
 _STATE_DTYPES = {"complex64": torch.complex64, "complex128": torch.complex128}
 _VALUE_DTYPES = {"complex64": torch.float32, "complex128": torch.float64}

@@ -8,7 +8,8 @@ from . import _arrays, _host, _native, _options, _stages
 from ._circuit import Circuit
 from ._devices import HOST, engine_at
 from ._errors import ArgumentError, DataError, InputTypeError, naming, require
-from ._settings import MOST_OUTPUTS, Settings, stand_in
+from ._limits import MOST_OUTPUTS
+from ._settings import Settings, stand_in
 
 if TYPE_CHECKING:
     import jax

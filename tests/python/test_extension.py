@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 import qdp
-from qdp import _native
+from checks import assert_compiles
+from qdp import _limits, _native
 
 TREE = Path(__file__).parents[2]
 LAYOUTS = {
@@ -76,3 +77,16 @@ def test_the_dlpack_declarations_match_the_real_header(tmp_path):
         return run(tmp_path / "facts").splitlines()
 
     assert facts_by(ours) == facts_by(Path(torch.origin).parent / "include/ATen/dlpack.h")
+
+
+def test_the_limits_are_the_librarys():
+    limits = {
+        "1LL << QDP_MAX_QUBITS": _limits.MOST_OUTPUTS,
+        "QDP_CIRCUIT_MAX_GATES": _limits.MOST_GATES,
+        "QDP_CIRCUIT_MAX_INPUTS": _limits.MOST_INPUTS,
+        "QDP_MAX_REPS": _limits.MOST_REPS,
+    }
+    headers = ("circuits/circuit.h", "encodings/encoder.h", "encodings/options.h")
+    source = "".join(f'#include "{header}"\n' for header in headers)
+    source += "".join(f'_Static_assert(({name}) == {value}, "{name}");\n' for name, value in limits.items())
+    assert_compiles(source)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import ArgumentError, Error, InputTypeError, UnsupportedError, require
+from .._limits import MOST_INPUTS
 from .._observables import MOST_MATRIX_QUBITS, pauli_sentence
 from .._options import whole_number
 from . import program
@@ -22,7 +23,6 @@ qml: Any = require("pennylane", "pennylane", "Circuit.from_pennylane")
 for _kind in (Symbol, Imaginary):
     require("autoray", "pennylane", "Circuit.from_pennylane").register_backend(_kind, "numpy")
 
-_MOST_INPUTS = 2**22  # the library's limit
 _NAMES = {
     qml.X: "x",
     qml.Y: "y",
@@ -213,7 +213,7 @@ def write_operations(
 def _shape(name: str, value: Any) -> tuple[int, ...]:
     sizes = tuple(value) if isinstance(value, Iterable) else (value,)
     shape = tuple(whole_number(f"a size in {name}", size, 0) for size in sizes) or (0,)
-    whole_number(f"the count of {name}", math.prod(shape), 0, _MOST_INPUTS)
+    whole_number(f"the count of {name}", math.prod(shape), 0, MOST_INPUTS)
     return shape
 
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from .._errors import DataError, UnsupportedError
+from .._limits import MOST_GATES
 from .symbols import Imaginary, Symbol
 
-MOST_GATES = 2**20  # the library's limit
 _LONGEST_EXPRESSION = 120  # a longer one gets a name, which bounds both nesting and repetition
 _PAULI_PREFIX = "rotate_"
 _INTO_Z = {"X": "h", "Y": "rx(pi/2)"}

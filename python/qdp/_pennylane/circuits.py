@@ -10,12 +10,12 @@ import pennylane as qml
 from .._circuit import Circuit
 from .._importers.pennylane import write_operations
 from .._importers.symbols import input_array
+from .._limits import MOST_REPS
 from .parts import Form, Part, is_differentiated, is_tensor, shape_of, split, unsupported
 
 # Where a parameter goes. Weights that are not tensors lie together, so that one copy takes them to a GPU.
 _FEATURES, _TENSORS, _NUMBERS = range(3)
 _Place = tuple[int, int]  # one of those, and the first index in it
-_MOST_REPS = 1000  # of the encoding "iqp-embedding"
 _MOST_WIRES_AS_GATES = 8  # of a constant state; preparing it takes some 2^n gates
 
 
@@ -91,11 +91,7 @@ def _named_encoding(operation: Any, qubits: int) -> dict[str, Any] | None:
         return {"encoding": "basis", "bits": True, "bit_order": "big"}
     if kind is qml.AngleEmbedding:
         return {"encoding": "angle-embedding", "rotation": options["rotation"].__name__.removeprefix("R")}
-    if (
-        kind is qml.IQPEmbedding
-        and len(operation.wires) == qubits
-        and 1 <= options["n_repeats"] <= _MOST_REPS
-    ):
+    if kind is qml.IQPEmbedding and len(operation.wires) == qubits and 1 <= options["n_repeats"] <= MOST_REPS:
         pairs = [operation.wires.indices(pair) for pair in options["pattern"]]
         return {"encoding": "iqp-embedding", "reps": options["n_repeats"], "pattern": pairs}
     return None
