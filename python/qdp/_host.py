@@ -83,7 +83,7 @@ def refuse_gradient(tensor: Any, role: str) -> None:
         )
 
 
-def _is_null(value: Any) -> bool:
+def is_null(value: Any) -> bool:
     return value is None or value is np.ma.masked or type(value).__name__ == "NAType"
 
 
@@ -150,25 +150,25 @@ def _from_objects(items: Sequence[Any], nulls: str) -> NDArray[Any]:
     """The slow, careful way, for lists that NumPy would refuse, round or strip of their nulls."""
     is_matrix = any(map(_is_nested, items))
     rows = items if is_matrix else [items]
-    model = next(index for index, row in enumerate(rows) if not _is_null(row))
+    model = next(index for index, row in enumerate(rows) if not is_null(row))
     shape = _flatten(rows[model], model, [])
     width = math.prod(shape)
     leaves: list[Any] = []
     for index, row in enumerate(rows):
-        if _is_null(row):
+        if is_null(row):
             leaves += [None] * width
         elif (found := _flatten(row, index, leaves)) != shape:
             raise DataError(f"row {index} has {_size(found)}, but row {model} has {_size(shape)}", index)
     try:
         values = _exact_array(
-            [0 if _is_null(leaf) else _number(leaf, place) for place, leaf in enumerate(leaves)]
+            [0 if is_null(leaf) else _number(leaf, place) for place, leaf in enumerate(leaves)]
         )
     except VectorError as error:
         if not is_matrix:
             raise
         raise blame_row(error, error.place // width) from None
     outer = (len(rows), width) if is_matrix else (width,)
-    missing = np.array([_is_null(leaf) for leaf in leaves], bool)
+    missing = np.array([is_null(leaf) for leaf in leaves], bool)
     return fill_nulls(values.reshape(outer), missing.reshape(outer), nulls)
 
 

@@ -35,7 +35,7 @@ def _to_numpy(labels: Any) -> NDArray[Any]:
 
 
 def _is_null(label: Any) -> bool:
-    return label is None or type(label).__name__ == "NAType" or (isinstance(label, float) and label != label)
+    return _host.is_null(label) or (isinstance(label, float) and label != label)
 
 
 def _refuse_nulls(values: NDArray[Any]) -> None:

@@ -16,9 +16,8 @@ from ._options import whole_number
 
 # The text of each observable; or the qubits whose probabilities are wanted, and True for all.
 Readout = tuple[str, ...] | tuple[int, ...] | bool
-_Terms = Iterable[
-    tuple[Iterable[tuple[str, int]], Any]
-]  # each term's letters and qubits, and its coefficient
+# Each term's letters and qubits, and its coefficient.
+_Terms = Iterable[tuple[Iterable[tuple[str, int]], Any]]
 
 MOST_MATRIX_QUBITS = 10
 _TOLERANCE = 1e-7  # of imaginary parts against the largest coefficient; a matrix may have been float32

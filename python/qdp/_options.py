@@ -43,6 +43,10 @@ def dtype_name(dtype: Any) -> str:
     return name
 
 
+def _is_by_size(value: Any) -> bool:
+    return isinstance(value, Mapping) and any(hasattr(key, "__index__") for key in value)
+
+
 def _blocks_text(name: str, blocks: Mapping[int, Any]) -> str:
     """Qiskit's entanglement by the size of a block: the pairs, after the count of the single qubits."""
     if 2 not in blocks:
@@ -71,7 +75,7 @@ def _text(name: str, value: Any, separator: str = ",") -> str:
         return str(value).lower()
     if isinstance(value, str) or not isinstance(value, Iterable):
         return str(value)
-    if isinstance(value, Mapping) and any(hasattr(key, "__index__") for key in value):
+    if _is_by_size(value):
         return _blocks_text(name, value)
     return separator.join(_text(name, item, "-" if separator == "," else ";") for item in value)
 
@@ -117,7 +121,7 @@ def as_pairs(encoding: Any, options: Mapping[str, Any]) -> tuple[tuple[str, str]
 
 
 def _lasting(name: str, value: Any) -> Any:
-    if isinstance(value, Mapping) and any(hasattr(key, "__index__") for key in value):
+    if _is_by_size(value):
         return {size: _text(name, groups) for size, groups in value.items()}
     return _text(name, value) if isinstance(value, Iterable) else value
 
@@ -139,7 +143,7 @@ def refuse_keywords(caller: str, options: Mapping[str, Any]) -> None:
 
 def refuse_encoding_as_y(y: Any) -> None:
     """A kernel's second argument is data, where that of encode is the encoding."""
-    if isinstance(y, str) and y.lower().replace("_", "-") in _native.encodings():
+    if isinstance(y, str) and _fold(y) in map(_fold, _native.encodings()):
         raise ArgumentError(f"y is {y!r}; to choose that encoding, pass encoding={y!r}")
     if isinstance(y, Circuit):
         raise ArgumentError("y is a circuit; to make it the encoding, pass it as encoding=")

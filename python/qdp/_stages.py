@@ -53,6 +53,10 @@ def require_readout(caller: str, stages: Stages) -> None:
         raise ArgumentError(f'{caller} needs observables, such as ["Z0", "X0 X1"], or probabilities')
 
 
+def count_weights(encoding: str | Circuit, then: Circuit | None) -> int:
+    return sum(part.weights for part in (encoding, then) if isinstance(part, Circuit))
+
+
 def borrow_weights(weights: Any, engine: _native.Engine | None, stream: int | None) -> _native.Array:
     if isinstance(weights, (str, bytes, dict)):
         raise InputTypeError(f"weights is {weights!r:.60}; a call takes their values, as an array")

@@ -3,22 +3,18 @@
 import math
 from typing import Any
 
-import numpy as np
 import torch
 
 from . import _options, _stages
 from ._circuit import Circuit
 from ._errors import ArgumentError, InputTypeError
-from ._torch_run import precision, run, settings_of
+from ._torch_run import copied_weights, precision, run, settings_of
 
 
 def _initial_weights(given: Any, count: int) -> torch.nn.Parameter | None:
     if given is None:
         return torch.nn.Parameter(torch.empty(count).uniform_(0, 2 * math.pi)) if count else None
-    try:
-        values = given if isinstance(given, torch.Tensor) else torch.as_tensor(np.array(given))
-    except (TypeError, ValueError, RuntimeError) as cause:
-        raise InputTypeError(f"weights is not a tensor or an array of numbers: {cause}") from None
+    values = given if isinstance(given, torch.Tensor) else copied_weights(given)
     if values.is_complex():
         raise ArgumentError(f"weights are {values.dtype}; they must be real")
     if values.numel() != count:
@@ -75,7 +71,7 @@ class Layer(torch.nn.Module):
         self.observables = None if observables is None else readout
         self.probabilities = (readout or None) if observables is None else None
         settings_of(encoding, then, self._options, qubits, "complex64", ())  # for its errors
-        count = sum(part.weights for part in (encoding, then) if isinstance(part, Circuit))
+        count = _stages.count_weights(encoding, then)
         self.register_parameter("weights", _initial_weights(weights, count))
 
     def forward(self, data: torch.Tensor) -> torch.Tensor:

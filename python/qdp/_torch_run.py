@@ -76,6 +76,13 @@ def _packed_settings(*arguments: Any) -> str:
     return settings_of(*arguments).pack()
 
 
+def copied_weights(values: Any) -> torch.Tensor:
+    try:
+        return torch.as_tensor(np.array(values))
+    except (TypeError, ValueError, RuntimeError) as cause:
+        raise InputTypeError(f"weights is not a tensor or an array of numbers: {cause}") from None
+
+
 def _weights_beside(data: torch.Tensor, weights: Any) -> torch.Tensor:
     if not isinstance(weights, torch.Tensor):
         is_of_tensors = isinstance(weights, (list, tuple)) and any(
@@ -84,10 +91,7 @@ def _weights_beside(data: torch.Tensor, weights: Any) -> torch.Tensor:
         if is_of_tensors or isinstance(weights, torch.nn.ParameterList):
             weights = torch.cat([torch.as_tensor(item).reshape(-1) for item in weights])
         else:
-            try:
-                weights = torch.as_tensor(np.array(weights))
-            except (TypeError, ValueError, RuntimeError) as cause:
-                raise InputTypeError(f"weights is not a tensor or an array of numbers: {cause}") from None
+            weights = copied_weights(weights)
     return _dense(weights if weights.device == data.device else weights.to(data.device))
 
 

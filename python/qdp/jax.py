@@ -227,10 +227,8 @@ def _settings(
 
 
 def _layout(settings: Settings, x: jax.Array) -> "_native.Layout":
-    if x.size == 0:
-        engine_at(HOST).layout(
-            _source(np.empty(x.shape)), settings.options(None, True, None)
-        )  # for its error
+    if x.size == 0:  # for its error
+        engine_at(HOST).layout(_source(np.empty(x.shape)), settings.options(None, True, None))
     return settings.layout(x.shape, jnp.iscomplexobj(x))
 
 
@@ -243,10 +241,8 @@ def _encode_on_host(settings: Settings, source: _native.Source, weights: Any) ->
 def _run(settings: Settings, x: jax.Array, weights: jax.Array, seed: Any = None) -> jax.Array:
     """A wrong call is refused while it is traced, since a program can only fail with XLA's errors."""
     layout = _layout(settings, x)
-    circuits = [part for part in (settings.encoding, settings.stages.then) if isinstance(part, Circuit)]
-    weights_fit = weights.size == sum(circuit.weights for circuit in circuits) and not jnp.iscomplexobj(
-        weights
-    )
+    count = _stages.count_weights(settings.encoding, settings.stages.then)
+    weights_fit = weights.size == count and not jnp.iscomplexobj(weights)
     if not weights_fit or not 0 <= layout["outputs"] <= MOST_OUTPUTS:
         _encode_on_host(
             settings, stand_in(x.shape, jnp.iscomplexobj(x)), np.zeros(weights.shape, weights.dtype)

@@ -47,13 +47,8 @@ _NAMES = {
 }
 _ROTATION_LETTERS = {qml.IsingXX: "X", qml.IsingYY: "Y", qml.IsingZZ: "Z", qml.MultiRZ: "Z"}
 _NAMED_ENCODINGS = {qml.StatePrep: '"amplitude"', qml.BasisState: '"basis" with bits=True'}
-_SIGNS_OF_SYMBOLS = (
-    "Symbol",
-    "Imaginary",
-    "ufunc",
-    "dtype('O')",
-    "numpy.object",
-)  # in another library's error
+# In another library's error.
+_SIGNS_OF_SYMBOLS = ("Symbol", "Imaginary", "ufunc", "dtype('O')", "numpy.object")
 _IDLE = (qml.Identity, qml.Barrier, qml.WireCut, qml.Snapshot)
 
 

@@ -44,7 +44,7 @@ def _with_numbers(measurement: Any) -> Any:
 
 
 class Runner:
-    """The calls for one tape. `library` is the module `on_host` or `on_tensors`."""
+    """The calls for one tape. `library` is the module `on_host`, `on_tensors` or `on_jax`."""
 
     def __init__(self, call: Call, library: Any, dtype: str | None) -> None:
         self._call, self._library = call, library

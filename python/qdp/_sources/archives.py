@@ -93,8 +93,6 @@ def open_members(system: Any, names: dict[str, str], archive: File | None) -> li
     `stream_of`."""
     if archive and hasattr(system, "tar"):
         files = _of_tar(system, names, archive)
-    else:
-        files = _unpack(
-            names, names, system.open
-        )  # zipfile cannot skip either, and checks the CRC at the end
+    else:  # zipfile cannot skip either, and checks the CRC at the end
+        files = _unpack(names, names, system.open)
     return [files[key] for key in names]
