@@ -13,9 +13,7 @@ qdp_py_array *qdp_py_array_create(int ndim) {
 static bool lend_states(qdp_states *states, qdp_array *lent) {
     qdp_error err;
     *lent = (qdp_array){.struct_size = sizeof *lent};
-    if (qdp_states_lend(states, lent, &err) == QDP_OK) return true;
-    qdp_py_raise(&err);
-    return false;
+    return qdp_py_check(qdp_states_lend(states, lent, &err), &err);
 }
 
 bool qdp_py_array_lend(PyObject *array, qdp_array *lent) {

@@ -81,8 +81,7 @@ static PyObject *readout_from_probabilities(PyObject *Py_UNUSED(module), PyObjec
     qdp_error err;
     qdp_status status =
         qdp_readout_from_probabilities(qubits, (size_t)bytes / sizeof *qubits, &readout, &err);
-    if (status) qdp_py_raise(&err);
-    return adopt_readout(readout, !status);
+    return adopt_readout(readout, qdp_py_check(status, &err));
 }
 
 PyMethodDef qdp_py_circuit_functions[] = {

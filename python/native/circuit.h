@@ -4,8 +4,6 @@
 
 #include "native.h"
 
-extern PyMethodDef qdp_py_circuit_functions[];
-
 /* Converters for PyArg_ParseTuple's "O&". None is NULL, and a handle is valid while its capsule lives. */
 int qdp_py_to_circuit(PyObject *capsule, void *circuit);
 int qdp_py_to_readout(PyObject *capsule, void *readout);

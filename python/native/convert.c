@@ -34,6 +34,12 @@ const char **qdp_py_strings(PyObject *tuple, size_t *count) {
     return strings;
 }
 
+bool qdp_py_append(PyObject *list, PyObject *item) {
+    bool appended = item && PyList_Append(list, item) == 0;
+    Py_XDECREF(item);
+    return appended;
+}
+
 PyObject *qdp_py_none_if(bool succeeded) { return succeeded ? Py_NewRef(Py_None) : NULL; }
 
 PyObject *qdp_py_from_stream(void *stream) {

@@ -181,9 +181,9 @@ static PyObject *engine_layout(qdp_py_engine *self, PyObject *args) {
     qdp_error err;
     qdp_status status = qdp_encode_layout(self->handle, source->handle, &options->value, &layout, &err);
     if (!qdp_py_engine_finish(self, paused, status, &err)) return NULL;
-    return Py_BuildValue("{ss sL sL si sN sL}", "encoding", layout.encoding, "rows", (long long)layout.rows,
-                         "width", (long long)layout.width, "qubits", layout.qubits, "is_product",
-                         PyBool_FromLong(layout.is_product), "outputs", (long long)layout.outputs);
+    return Py_BuildValue("{sL sL si sN sL}", "rows", (long long)layout.rows, "width", (long long)layout.width,
+                         "qubits", layout.qubits, "is_product", PyBool_FromLong(layout.is_product), "outputs",
+                         (long long)layout.outputs);
 }
 
 static PyObject *engine_gradients(qdp_py_engine *self, PyObject *args) {

@@ -22,6 +22,11 @@ void qdp_py_raise(const qdp_error *err) {
     Py_DECREF(convert);
 }
 
+bool qdp_py_check(qdp_status status, const qdp_error *err) {
+    if (status) qdp_py_raise(err);
+    return !status;
+}
+
 void *qdp_py_fail(const char *kind, const char *format, ...) {
     PyObject *type = errors_attribute(kind);
     if (!type) return NULL;

@@ -4,9 +4,7 @@
 static qdp_status append_file(void *list, const char *file, qdp_error *err) {
     PyGILState_STATE state;
     if (!qdp_py_enter(&state)) return qdp_py_shutting_down(err);
-    PyObject *name = PyBytes_FromString(file);
-    qdp_status status = name && PyList_Append(list, name) == 0 ? QDP_OK : qdp_py_catch(err);
-    Py_XDECREF(name);
+    qdp_status status = qdp_py_append(list, PyBytes_FromString(file)) ? QDP_OK : qdp_py_catch(err);
     qdp_py_leave(state);
     return status;
 }

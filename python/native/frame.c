@@ -3,11 +3,6 @@
 
 #include "bindings/frame.h"
 
-static bool succeeded(qdp_status status, const qdp_error *err) {
-    if (status) qdp_py_raise(err);
-    return status == QDP_OK;
-}
-
 static bool add_cells(qdp_source *frame, PyObject *cells) {
     for (Py_ssize_t i = 0; i < PyTuple_Size(cells); i++) {
         char *text;
@@ -37,7 +32,7 @@ static bool add_column(qdp_source *frame, PyObject *tuple) {
         column.arrow = PyCapsule_GetPointer(arrow, "arrow_schema");
         if (!column.arrow) return false;
     }
-    return succeeded(qdp_frame_add_column(frame, &column, &err), &err) && add_cells(frame, cells);
+    return qdp_py_check(qdp_frame_add_column(frame, &column, &err), &err) && add_cells(frame, cells);
 }
 
 static bool choose(qdp_source *frame, PyObject *columns, PyObject *selection) {
@@ -48,16 +43,13 @@ static bool choose(qdp_source *frame, PyObject *columns, PyObject *selection) {
     if (!qdp_py_selection_read(selection, &opt)) return false;
     qdp_status status = qdp_frame_choose(frame, &opt, &err);
     qdp_py_selection_free(&opt);
-    return succeeded(status, &err);
+    return qdp_py_check(status, &err);
 }
 
 static PyObject *list_features(const qdp_source *frame) {
     PyObject *places = PyList_New(0);
-    for (size_t i = 0; places && qdp_frame_find_feature(frame, i) >= 0; i++) {
-        PyObject *place = PyLong_FromLongLong(qdp_frame_find_feature(frame, i));
-        if (!place || PyList_Append(places, place) < 0) Py_CLEAR(places);
-        Py_XDECREF(place);
-    }
+    for (size_t i = 0; places && qdp_frame_find_feature(frame, i) >= 0; i++)
+        if (!qdp_py_append(places, PyLong_FromLongLong(qdp_frame_find_feature(frame, i)))) Py_CLEAR(places);
     return places;
 }
 
@@ -67,7 +59,7 @@ static PyObject *open_values(qdp_source *frame, PyObject *opener) {
     PyObject *result =
         PyObject_CallFunction(opener, "NL", list_features(frame), (long long)qdp_frame_find_labels(frame));
     if (result && PyArg_Parse(result, "O!", qdp_py_types.source, &values) &&
-        succeeded(qdp_frame_attach(frame, values->handle, &err), &err))
+        qdp_py_check(qdp_frame_attach(frame, values->handle, &err), &err))
         return result;
     Py_XDECREF(result);
     return NULL;
@@ -79,7 +71,7 @@ static PyObject *source_from_frame(PyObject *Py_UNUSED(module), PyObject *args) 
     qdp_source *frame;
     qdp_error err;
     if (!PyArg_ParseTuple(args, "O!LOO", &PyTuple_Type, &columns, &rows, &selection, &opener) ||
-        !succeeded(qdp_frame_create(rows, &frame, &err), &err))
+        !qdp_py_check(qdp_frame_create(rows, &frame, &err), &err))
         return NULL;
     PyObject *result = choose(frame, columns, selection) ? open_values(frame, opener) : NULL;
     qdp_source_destroy(frame);

@@ -4,8 +4,6 @@
 
 #include "native.h"
 
-extern PyMethodDef qdp_py_gil_functions[];
-
 /* Whether this thread is one of Python's, within a call to the library. */
 bool qdp_py_is_calling(void);
 bool qdp_py_is_shutting_down(void);

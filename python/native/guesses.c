@@ -8,9 +8,7 @@ static PyObject *add_warning(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *text;
     qdp_error err;
     if (!PyArg_ParseTuple(args, "O!y", qdp_py_types.source, &source, &text)) return NULL;
-    qdp_status status = qdp_guess_add(source->handle, text, &err);
-    if (status) qdp_py_raise(&err);
-    return qdp_py_none_if(status == QDP_OK);
+    return qdp_py_none_if(qdp_py_check(qdp_guess_add(source->handle, text, &err), &err));
 }
 
 static PyObject *spells_null(PyObject *Py_UNUSED(module), PyObject *label) {

@@ -40,8 +40,7 @@ static PyObject *set_classes(PyObject *Py_UNUSED(module), PyObject *args) {
     qdp_error err;
     qdp_status status = qdp_labelled_set_classes(source->handle, classes, count, &err);
     PyMem_Free((void *)classes);
-    if (status) qdp_py_raise(&err);
-    return qdp_py_none_if(status == QDP_OK);
+    return qdp_py_none_if(qdp_py_check(status, &err));
 }
 
 PyMethodDef qdp_py_labelled_functions[] = {

@@ -78,11 +78,10 @@ static void loader_dealloc(loader_object *self) {
 static PyObject *loader_describe(loader_object *self, PyObject *Py_UNUSED(args)) {
     if (!is_free(self)) return NULL;
     qdp_loader_info info = describe(self);
-    return Py_BuildValue("{sL sL sL sz sL sn si sz}", "steps", (long long)info.steps, "epoch",
+    return Py_BuildValue("{sL sL sL sz sn si sz}", "steps", (long long)info.steps, "epoch",
                          (long long)info.epoch, "step", (long long)info.step, "label_dtype",
-                         qdp_dtype_name(info.label_dtype), "label_width", (long long)info.label_width,
-                         "class_count", (Py_ssize_t)info.class_count, "order_version", info.order_version,
-                         "warning", info.warning);
+                         qdp_dtype_name(info.label_dtype), "class_count", (Py_ssize_t)info.class_count,
+                         "order_version", info.order_version, "warning", info.warning);
 }
 
 /* The classes from number `first` on, of the loader or else of the labels. */
@@ -93,8 +92,7 @@ static PyObject *list_classes(const qdp_loader *loader, const qdp_source *labels
                                   : qdp_source_borrow_class(labels, i, &length);
         if (!text) break;
         PyObject *name = PyUnicode_DecodeUTF8(text, (Py_ssize_t)length, "surrogateescape");
-        if (!name || PyList_Append(classes, name)) Py_CLEAR(classes);
-        Py_XDECREF(name);
+        if (!qdp_py_append(classes, name)) Py_CLEAR(classes);
     }
     return classes;
 }

@@ -1,6 +1,5 @@
 /* The module qdp._native. */
-#include "circuit.h"
-#include "gil.h"
+#include "native.h"
 
 qdp_py_type_table qdp_py_types;
 
@@ -25,8 +24,8 @@ static bool fill(PyObject *module) {
     PyMethodDef *tables[] = {qdp_py_array_functions,     qdp_py_dlpack_functions,   qdp_py_options_functions,
                              qdp_py_files_functions,     qdp_py_source_functions,   qdp_py_engine_functions,
                              qdp_py_loader_functions,    qdp_py_fidelity_functions, qdp_py_states_functions,
-                             qdp_py_gil_functions,       qdp_py_circuit_functions,  qdp_py_xla_functions,
-                             qdp_py_transform_functions, qdp_py_labelled_functions};
+                             qdp_py_progress_functions,  qdp_py_circuit_functions,  qdp_py_xla_functions,
+                             qdp_py_transform_functions, qdp_py_labelled_functions, qdp_py_guess_functions};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         if (PyModule_AddFunctions(module, tables[i])) return false;
     return !(add_type(module, &qdp_py_array_spec, &qdp_py_types.array) ||
@@ -37,8 +36,7 @@ static bool fill(PyObject *module) {
              add_type(module, &qdp_py_loader_spec, &qdp_py_types.loader) ||
              PyModule_AddStringConstant(module, "VERSION", qdp_version()) ||
              PyModule_AddIntConstant(module, "SHUFFLE_BYTES", default_shuffle_bytes()) ||
-             qdp_py_frame_init(module) || PyModule_AddFunctions(module, qdp_py_guess_functions) ||
-             qdp_py_gil_init());
+             qdp_py_frame_init(module) || qdp_py_gil_init());
 }
 
 PyMODINIT_FUNC PyInit__native(void);

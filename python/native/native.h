@@ -34,6 +34,8 @@ void qdp_py_return_loan(void *loan);
 bool qdp_py_enter(PyGILState_STATE *state);
 void qdp_py_leave(PyGILState_STATE state);
 
+/* ---- progress.c ---- */
+
 /* Runs signal handlers and the thread's watcher, and stops the call if one raises. */
 int qdp_py_progress(void *arg, int64_t rows_done, int64_t rows_total);
 extern const qdp_read_options qdp_py_interruptible;
@@ -41,6 +43,8 @@ extern const qdp_read_options qdp_py_interruptible;
 /* ---- errors.c ---- */
 
 void qdp_py_raise(const qdp_error *err);
+/* Whether a call that kept the GIL succeeded. Otherwise it raises the error. */
+bool qdp_py_check(qdp_status status, const qdp_error *err);
 /* Raises the class of that name in qdp._errors, and returns NULL. The format is PyErr_Format's. */
 void *qdp_py_fail(const char *kind, const char *format, ...);
 /* Turns the exception that a read callback raised into *err. One that should end the program stays set. */
@@ -55,6 +59,8 @@ int qdp_py_to_dtype(PyObject *name, void *dtype);
 int qdp_py_to_stream(PyObject *handle, void *stream); /* None is NULL */
 /* The contents of a tuple of bytes, valid while it lives. Free the array with PyMem_Free. */
 const char **qdp_py_strings(PyObject *tuple, size_t *count);
+/* Takes the item over. It may be NULL, with an exception set. */
+bool qdp_py_append(PyObject *list, PyObject *item);
 /* A function's result: None, or NULL for an exception that is set. Not Py_RETURN_NONE, which in some later
  * Pythons' headers takes no reference, although 3.11 needs one. */
 PyObject *qdp_py_none_if(bool succeeded);
@@ -63,10 +69,6 @@ PyObject *qdp_py_from_stream(void *stream); /* NULL is None */
 /* ---- frame.c ---- */
 
 int qdp_py_frame_init(PyObject *module);
-
-/* ---- guesses.c ---- */
-
-extern PyMethodDef qdp_py_guess_functions[];
 
 /* ---- selection.c ---- */
 
@@ -88,9 +90,9 @@ extern PyType_Spec qdp_py_array_spec, qdp_py_options_spec, qdp_py_source_spec, q
     qdp_py_states_spec, qdp_py_loader_spec;
 extern PyMethodDef qdp_py_array_functions[], qdp_py_dlpack_functions[], qdp_py_options_functions[],
     qdp_py_files_functions[], qdp_py_source_functions[], qdp_py_engine_functions[], qdp_py_loader_functions[],
-    qdp_py_fidelity_functions[], qdp_py_states_functions[], qdp_py_xla_functions[];
-
-extern PyMethodDef qdp_py_transform_functions[], qdp_py_labelled_functions[];
+    qdp_py_fidelity_functions[], qdp_py_states_functions[], qdp_py_xla_functions[],
+    qdp_py_transform_functions[], qdp_py_labelled_functions[], qdp_py_guess_functions[],
+    qdp_py_circuit_functions[], qdp_py_progress_functions[];
 
 /* The last step of every deallocator. */
 void qdp_py_free(PyObject *self);

@@ -228,20 +228,14 @@ static PyObject *decode(const char *text, const char *errors) {
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), errors);
 }
 
-/* Takes the item over. It may be NULL, with an exception set. */
-static bool append(PyObject *list, PyObject *item) {
-    bool appended = item && PyList_Append(list, item) == 0;
-    Py_XDECREF(item);
-    return appended;
-}
-
 static PyObject *source_columns(qdp_py_source *self, PyObject *Py_UNUSED(args)) {
     size_t count = describe(self).column_count;
     qdp_column_info column = {.struct_size = sizeof column};
     PyObject *columns = PyList_New(0); /* each as (place, name), until they are sorted */
     for (size_t i = 0; columns && i < count; i++) {
         if (qdp_source_describe_column(self->handle, i, &column, NULL) || column.feature < 0) continue;
-        if (!append(columns, Py_BuildValue("iN", column.feature, decode(column.name, "surrogateescape"))))
+        if (!qdp_py_append(columns,
+                           Py_BuildValue("iN", column.feature, decode(column.name, "surrogateescape"))))
             Py_CLEAR(columns);
     }
     if (columns && PyList_Sort(columns) < 0) Py_CLEAR(columns);
@@ -255,7 +249,7 @@ static PyObject *list_texts(const qdp_source *source, const char *(*borrow)(cons
     for (size_t i = 0; texts; i++) {
         const char *text = borrow(source, i);
         if (!text) break;
-        if (!append(texts, decode(text, "backslashreplace"))) Py_CLEAR(texts);
+        if (!qdp_py_append(texts, decode(text, "backslashreplace"))) Py_CLEAR(texts);
     }
     return texts;
 }

@@ -27,7 +27,6 @@ class SourceInfo(TypedDict):
 
 @type_check_only
 class Layout(TypedDict):
-    encoding: str
     rows: int
     width: int
     qubits: int
@@ -40,7 +39,6 @@ class LoaderInfo(TypedDict):
     epoch: int
     step: int
     label_dtype: str | None
-    label_width: int
     class_count: int
     order_version: int
     warning: str | None
