@@ -127,7 +127,8 @@ def test_every_batch_has_the_features_of_the_first(ray):
     batch = qdp.ray.encode(dataset, keep="id", batch_size=1, nulls="zero", concurrency=1).take_batch()
     found = batch["state"].view(np.complex64)[np.argsort(batch["id"]), :, 0]
     np.testing.assert_allclose(found, qdp.encode(rows), atol=1e-6)
-    found = qdp.ray.kernel(dataset, block_rows=1, nulls="zero", concurrency=1)
+    with pytest.warns(qdp.DataWarning, match="'id'"):
+        found = qdp.ray.kernel(dataset, block_rows=1, nulls="zero", concurrency=1)
     np.testing.assert_allclose(found, qdp.kernel(np.c_[range(4), rows]), atol=1e-5)
 
 
