@@ -119,7 +119,7 @@ typedef struct {
     void *data;             /**< The element at index (0, 0, ...). */
     qdp_dtype dtype;        /**< The type of every element. */
     qdp_place place;        /**< Whether `data` points to the host's memory or a GPU's. */
-    int device;             /**< The GPU's index for #QDP_PLACE_CUDA. */
+    int device;             /**< The GPU's index for QDP_PLACE_CUDA. */
     int ndim;               /**< The entries of `shape` and of `strides`. */
     const int64_t *shape;   /**< The length of each dimension. */
     const int64_t *strides; /**< In bytes, of any sign; NULL for row-major without gaps. */
@@ -276,7 +276,7 @@ typedef struct {
     const char *const *columns;
     size_t column_count; /**< The entries of `columns`. */
     const char *labels;  /**< A column that a loader yields beside the states; never a feature by default. */
-    qdp_nulls nulls;     /**< Default #QDP_NULLS_REJECT. */
+    qdp_nulls nulls;     /**< Default QDP_NULLS_REJECT. */
     const char *const *exclude; /**< Columns that are no features. */
     size_t exclude_count;       /**< The entries of `exclude`. */
     /** The text of each class, in the order of its number; any other label is an error. NULL: those that the
@@ -284,7 +284,7 @@ typedef struct {
     const char *const *classes;
     size_t class_count;    /**< The entries of `classes`. */
     const char *delimiter; /**< One character, where " " is any run of blanks; NULL: guess. */
-    qdp_header header;     /**< Default #QDP_HEADER_GUESS. */
+    qdp_header header;     /**< Default QDP_HEADER_GUESS. */
     int has_skip;          /**< 0: guess which lines stand above the table. */
     int64_t skip;          /**< Lines above the header, or above the first row if there is none. */
 } qdp_source_options;
@@ -696,7 +696,7 @@ typedef struct {
     const qdp_option *options; /**< The encoding's own. */
     size_t option_count;       /**< The entries of `options`. */
     int qubits;                /**< 0: the fewest that fit. */
-    qdp_dtype dtype;           /**< #QDP_COMPLEX64 (default) or #QDP_COMPLEX128. */
+    qdp_dtype dtype;           /**< QDP_COMPLEX64 (default) or QDP_COMPLEX128. */
     /** Where the states go, on the engine's device: rows x 2^qubits of `dtype`, row-major without gaps. NULL:
      * the engine's pool. After a failure it holds no defined values. */
     const qdp_array *out;
@@ -713,8 +713,8 @@ typedef struct {
     /** Real numbers of any shape, read row-major: those of `circuit`, and then those of `then`. They lie in
      * host memory, which is copied at once, or on the engine's GPU. */
     const qdp_array *weights;
-    /** The result is then rows x outputs real values in place of the states, float32 for #QDP_COMPLEX64 and
-     * float64 for #QDP_COMPLEX128. So is `out`. */
+    /** The result is then rows x outputs real values in place of the states, float32 for QDP_COMPLEX64 and
+     * float64 for QDP_COMPLEX128. So is `out`. */
     qdp_readout *readout;
     int64_t shots; /**< Estimates the read-out from this many samples; 0: exact values. */
     /** Of the samples, which depend on it and on the row's number alone. A loader numbers the rows as it
@@ -836,7 +836,7 @@ typedef struct {
     int qubits;         /**< Of each state. */
     qdp_dtype dtype;    /**< Complex for states, and real for a read-out. */
     qdp_place place;    /**< Where they lie. */
-    int device;         /**< The GPU's index for #QDP_PLACE_CUDA. */
+    int device;         /**< The GPU's index for QDP_PLACE_CUDA. */
     int64_t width;      /**< Values in a row. */
 } qdp_states_info;
 
