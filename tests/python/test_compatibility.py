@@ -45,18 +45,13 @@ SEEDED = "#define qdp_loader_options_init(opt, size) (qdp_loader_options_init(op
     [
         ("int64_t row;", "double row;", "C types", "qdp_error.row is int64_t"),
         ("uint64_t seed;", "int64_t seed;", "C types", "qdp_loader_options.seed is uint64_t"),
-        ("*name, *value;", "*name, **value;", "C types", "qdp_option.value is const char *"),
+        ("char *value;", "char **value;", "C types", "qdp_option.value is const char *"),
         ("(*release)(void *owner)", "(*release)(void)", "C types", "qdp_array.release is void (*)(void *)"),
         ("} qdp_nulls;", "} qdp_null_rule;", "C types", "QDP_NULLS_ZERO is a qdp_nulls"),
         ("QDP_ERR_IO = 4", "QDP_ERR_IO = 8", "C constants", "QDP_ERR_IO = 4"),
         ("CHECKPOINT_BYTES 1024", "CHECKPOINT_BYTES 2048", "C constants", "QDP_CHECKPOINT_BYTES = 1024"),
         ("(intptr_t)-1", "(intptr_t)-2", "C constants", "QDP_STREAM_NONE = -1"),
-        (
-            "int rank, world_size;",
-            "int world_size, rank;",
-            "C layouts",
-            "qdp_loader_options.rank at 32, 4 bytes",
-        ),
+        ("int rank;", "int first, rank;", "C layouts", "qdp_loader_options.rank at 32, 4 bytes"),
         ("message[1024];", "message[1024]; int64_t column;", "C layouts", "qdp_error has 1040 bytes"),
         ("qdp_nulls nulls;", "qdp_nulls nulls; int more;", "C layouts", "qdp_source_options.nulls is padded"),
         (
