@@ -776,7 +776,7 @@ QDP_API qdp_status qdp_encode_vjp(qdp_engine *engine, const qdp_array *input, co
                                   const qdp_array *cotangent, const qdp_array *gradient, qdp_error *err);
 
 /** Computes the vector-Jacobian product by the input, by the weights or by both.
- * @param engine, input, opt As for qdp_encode_vjp().
+ * @param engine As for qdp_encode_vjp(). @param input Likewise. @param opt Likewise.
  * @param cotangent Likewise. With a read-out it is real.
  * @param input_gradient As that function's `gradient`, or NULL.
  * @param weights_gradient Gets one float32 or float64 for each weight, summed over the rows in a fixed order;
@@ -805,8 +805,8 @@ QDP_API qdp_status qdp_encode_factors(qdp_engine *engine, qdp_source *source, co
 
 /** Computes the fidelities between two sets of factors, on the CPU.
  * @param engine Any engine.
- * @param x, y Results of qdp_encode_factors().
- * @param x_rows, y_rows Their rows, at least 1 each.
+ * @param x A result of qdp_encode_factors(). @param x_rows Its rows, at least 1.
+ * @param y Another. @param y_rows Its rows, at least 1.
  * @param qubits Of each row.
  * @param[out] fidelity `fidelity[i * y_rows + j] = |<x_i|y_j>|^2`, in host memory.
  * @fails */

@@ -1,4 +1,8 @@
-"""Rows of classical data in, quantum state vectors out."""
+"""Rows of classical data in, quantum state vectors out.
+
+`encode` makes the states of some data, `measure` their measurements, and `kernel` their fidelities. A
+`Circuit` is an encoding of your own, a `Dataset` says how to read the data, and a `Loader` batches it.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

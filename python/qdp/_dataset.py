@@ -196,7 +196,11 @@ class Dataset:
         return self._label_column if self._label_array is None else self._label_array
 
     def __len__(self) -> int:
-        """The rows. Counting reads a text file through, and holds a stream in memory."""
+        """Counts the rows, which reads a text file through, and holds a stream in memory.
+
+        Returns:
+            The count.
+        """
         total = self._count_source()
         return total if self._rows is None else len(self._rows.numbers(total))
 

@@ -231,7 +231,14 @@ class Loader:
             self._source = self._classes = None
 
     def __len__(self) -> int:
-        """The batches in an epoch, which are the same on every rank."""
+        """Counts the batches in an epoch.
+
+        Returns:
+            The count, which is the same on every rank.
+
+        Raises:
+            TypeError: For a stream that can be read only once.
+        """
         if self._is_one_shot:
             raise InputTypeError("a loader over a one-shot stream has no len()")
         return self._open().describe()["steps"]

@@ -45,7 +45,11 @@ class Result(Generic[_Element]):
         return name_of(self._handle.device)
 
     def __len__(self) -> int:
-        """The rows."""
+        """Counts the rows, without waiting.
+
+        Returns:
+            The count.
+        """
         return self.shape[0]
 
     def __repr__(self) -> str:
