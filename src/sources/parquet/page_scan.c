@@ -102,6 +102,10 @@ static void scan_end(void *state) {
     free(scan);
 }
 
-const qdp_source_ops qdp_pq_page_scan = {scan_begin, scan_next,      scan_read,
-                                         scan_end,   qdp_pq_destroy, .read_labels = qdp_pq_read_labels,
-.estimate = qdp_pq_estimate};
+const qdp_source_ops qdp_pq_page_scan = {scan_begin,
+                                         scan_next,
+                                         scan_read,
+                                         scan_end,
+                                         qdp_pq_destroy,
+                                         .read_labels = qdp_pq_read_labels,
+                                         .estimate = qdp_pq_estimate};
