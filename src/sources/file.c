@@ -27,6 +27,12 @@ struct qdp_file {
     char *mapped;    /* what keeps a private file once it is parked */
 };
 
+/* This thread's run of reads. */
+static _Thread_local struct {
+    int depth;
+    qdp_file *file; /* a reference to the one of which it is a user, or NULL */
+} reads;
+
 static qdp_file *file_create(const char *name) {
     qdp_file *file = qdp_calloc(1, sizeof *file);
     if (!file || !(file->name = qdp_strdup(name))) {
@@ -109,9 +115,9 @@ int64_t qdp_file_size(const qdp_file *file) { return file->size; }
 bool qdp_file_is_remote(const qdp_file *file) { return file->reader.read != NULL; }
 
 /* Finds a way to the bytes that needs no descriptor. */
-static bool keep_in_reach(qdp_file *file) {
+static bool keep_in_reach(qdp_file *file, const char *path) {
     if (!file->is_private) {
-        file->path = realpath(file->name, NULL);
+        file->path = path ? qdp_strdup(path) : NULL;
         return file->path != NULL;
     }
     if (file->size == 0) return true;
@@ -120,8 +126,8 @@ static bool keep_in_reach(qdp_file *file) {
     return file->mapped != NULL;
 }
 
-void qdp_file_park(qdp_file *file) {
-    if (qdp_file_is_remote(file) || file->parked || !keep_in_reach(file)) return;
+void qdp_file_park(qdp_file *file, const char *path) {
+    if (qdp_file_is_remote(file) || file->parked || !keep_in_reach(file, path)) return;
     file->parked = true;
     close(file->fd);
     file->fd = -1;
@@ -139,7 +145,8 @@ static qdp_status compare_status(const qdp_file *file, const struct stat *now, q
 qdp_status qdp_file_check_unchanged(qdp_file *file, qdp_error *err) {
     struct stat now;
     if (qdp_file_is_remote(file) || file->is_private) return QDP_OK;
-    if (file->parked ? stat(file->path, &now) : fstat(file->fd, &now))
+    bool is_open = !file->parked || reads.file == file;
+    if (is_open ? fstat(file->fd, &now) : stat(file->path, &now))
         return qdp_fail_os(err, errno, "cannot check the file");
     return compare_status(file, &now, err);
 }
@@ -169,12 +176,6 @@ static qdp_status unpark(qdp_file *file, qdp_error *err) {
     pthread_mutex_unlock(&file->lock);
     return rc;
 }
-
-/* This thread's run of reads. */
-static _Thread_local struct {
-    int depth;
-    qdp_file *file; /* a reference to the one of which it is a user, or NULL */
-} reads;
 
 static void park_again(void) {
     qdp_file *file = reads.file;

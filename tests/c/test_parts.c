@@ -1,5 +1,6 @@
 /* Many files as one input. */
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -239,6 +240,40 @@ static void test_more_files_than_descriptors(void **state) {
     qdp_source_destroy(source);
 }
 
+/* A file without a descriptor is still the one that was opened, or else an error. */
+static void test_files_that_are_opened_again(void **state) {
+    (void)state;
+    enum { FILES = 12 };
+    char name[32], home[PATH_MAX];
+    for (int i = 0; i < FILES; i++) {
+        (void)snprintf(name, sizeof name, "v1/%02d/a.npy", i);
+        put_rows(name, "<f8", 10 * i, 10, 5);
+    }
+    put_rows("last.npy", "<f8", 10 * FILES, 10, 5);
+    temp_path last = temp_file("last.npy");
+    struct rlimit before;
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &before), 0);
+    assert_non_null(getcwd(home, sizeof home));
+    assert_int_equal(symlink("v1", temp_file("latest").text), 0);
+    assert_int_equal(chdir(temp_file("").text), 0);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){48, before.rlim_max}), 0);
+    qdp_error err;
+    qdp_source *linked = NULL, *mixed = NULL;
+    qdp_status rc = qdp_source_open((const char *[]){"latest"}, 1, NULL, &linked, &err);
+    if (!rc) rc = qdp_source_open((const char *[]){"v1", last.text}, 2, NULL, &mixed, &err);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &before) | chdir(home), 0);
+    assert_ok(rc);
+    assert_int_equal(unlink(temp_file("latest").text), 0);
+    assert_pattern(linked, 10 * FILES, 5);
+    assert_pattern(mixed, 10 * (FILES + 1), 5);
+
+    put_rows("other.npy", "<f8", 10 * FILES, 10, 5);
+    assert_int_equal(rename(temp_file("other.npy").text, last.text), 0);
+    assert_fails(read_pattern(mixed, 0, mixed->rows, &err), QDP_ERR_IO, "last.npy: the file was changed");
+    qdp_source_destroy(linked);
+    qdp_source_destroy(mixed);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_directories_and_globs),
@@ -250,6 +285,7 @@ int main(void) {
         cmocka_unit_test(test_files_that_the_caller_opens),
         cmocka_unit_test(test_vectors),
         cmocka_unit_test(test_more_files_than_descriptors),
+        cmocka_unit_test(test_files_that_are_opened_again),
     };
     return cmocka_run_group_tests(tests, start_readers, stop_readers);
 }

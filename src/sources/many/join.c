@@ -58,6 +58,7 @@ static qdp_status adopt_notes(qdp_parts *parts, size_t index, qdp_error *err) {
     qdp_part *part = &parts->parts[index];
     size_t first = part->notes_adopted;
     part->notes_adopted = qdp_source_count_notes(part->source);
+    if (part->notes_adopted == first) return QDP_OK;
     return qdp_source_adopt_notes(&parts->base, part->source, first, name_of(parts, index).text, err);
 }
 

@@ -49,20 +49,20 @@ static qdp_status check_kind(const qdp_file_system *system, const char *director
                     kinds[kind].reader);
 }
 
-/* The directory is the file's first `length` bytes: nothing, or up to and with a slash. One listing answers
- * for every kind of table. Where that is denied, as it may be above the search, each kind is looked for. */
+/* The directory is the file's first `length` bytes: nothing, or up to and with a slash. In the caller's file
+ * system, one listing answers for every kind of table. Where that is denied, as it may be above the search,
+ * and locally, where a look is cheaper, each kind is looked for. */
 static qdp_status check_directory(const qdp_file_system *system, const char *file, size_t length,
                                   qdp_error *err) {
     char *directory = qdp_strndup(file, length);
     if (!directory) return qdp_fail_alloc(err, length);
-    qdp_listing entries = {0}, files = {0};
+    qdp_listing entries = {0};
     qdp_error told;
-    qdp_status rc = qdp_tree_list_apart(system, directory, false, &entries, &files, &told);
-    qdp_listing_clear(&files);
-    bool denied = is_denied(rc, &told);
-    rc = rc && !denied ? qdp_fail_with(err, &told) : QDP_OK;
+    qdp_status rc = system ? qdp_tree_list(system, directory, false, &entries, &told) : QDP_OK;
+    bool looks = !system || is_denied(rc, &told);
+    rc = rc && !looks ? qdp_fail_with(err, &told) : QDP_OK;
     for (size_t i = 0; !rc && i < QDP_COUNTOF(kinds); i++)
-        if (denied || has_match(&entries, kinds[i].folder)) rc = check_kind(system, directory, i, err);
+        if (looks || has_match(&entries, kinds[i].folder)) rc = check_kind(system, directory, i, err);
     qdp_listing_clear(&entries);
     free(directory);
     return rc;

@@ -1,14 +1,14 @@
 #include "sources/many/listing.h"
 
-#include <stdio.h>
-
 #include "base/alloc.h"
 
 char *qdp_join_path(const char *directory, const char *name, size_t name_length) {
-    size_t length = strlen(directory), bytes = length + name_length + 2;
-    char *path = qdp_malloc(bytes);
-    const char *slash = length && directory[length - 1] != '/' ? "/" : "";
-    if (path) (void)snprintf(path, bytes, "%s%s%.*s", directory, slash, (int)name_length, name);
+    size_t length = strlen(directory);
+    char *path = qdp_malloc(length + name_length + 2);
+    if (!path) return NULL;
+    char *end = mempcpy(path, directory, length);
+    if (length && directory[length - 1] != '/') *end++ = '/';
+    *(char *)mempcpy(end, name, name_length) = '\0';
     return path;
 }
 
