@@ -31,6 +31,23 @@ static void test_packed_bytes_from_any_place_in_a_run(void **state) {
     }
 }
 
+static void test_packed_words_from_any_place_in_a_run(void **state) {
+    (void)state;
+    enum { COUNT = 400 };
+    uint64_t seed = 6;
+    test_engine(); /* skips where the processor lacks the instructions */
+    for (uint32_t bits = 9; bits <= 32; bits++) {
+        const uint8_t *packed = random_bytes(COUNT / 8 * bits + QDP_PQ_SLACK, 256, &seed);
+        qdp_pq_rle r = qdp_pq_rle_packed((qdp_bytes){packed, packed + COUNT / 8 * bits}, bits, COUNT);
+        uint32_t got[COUNT + QDP_PQ_RLE_EXCESS / sizeof(uint32_t)];
+        for (int64_t done = 0, step = 1; done < COUNT; done += step++)
+            assert_int_equal(qdp_pq_rle_read(&r, step, got + done), qdp_min(step, COUNT - done));
+        for (uint32_t bit = 0; bit < COUNT * bits; bit++)
+            assert_int_equal(got[bit / bits] >> bit % bits & 1, packed[bit / 8] >> bit % 8 & 1);
+        for (int i = 0; i < COUNT; i++) assert_int_equal((uint64_t)got[i] >> bits, 0);
+    }
+}
+
 static void test_look_up_by_bytes(void **state) {
     (void)state;
     uint64_t seed = 2;
@@ -117,6 +134,7 @@ static void test_streamed_values_start_and_end_anywhere(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_packed_bytes_from_any_place_in_a_run),
+        cmocka_unit_test(test_packed_words_from_any_place_in_a_run),
         cmocka_unit_test(test_look_up_by_bytes),
         cmocka_unit_test(test_look_up_of_values_that_seldom_repeat),
         cmocka_unit_test(test_narrow_and_wide_columns_make_the_same_rows),

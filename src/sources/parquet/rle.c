@@ -1,5 +1,6 @@
 #include "sources/parquet/rle.h"
 
+#include "base/isa.h"
 #include "base/size.h"
 
 enum { WORD_BITS = 56 }; /* what one load gives, wherever in a byte it starts */
@@ -121,7 +122,36 @@ __attribute__((always_inline)) static inline void unpack_as(const uint8_t *restr
         break;
 #define UNPACK_4(n) UNPACK(n) UNPACK((n) + 1) UNPACK((n) + 2) UNPACK((n) + 3)
 
+#ifdef __x86_64__
+#include <immintrin.h>
+
+enum { MOST_SHUFFLED_BITS = 25 }; /* such a value lies within four bytes, wherever it starts */
+
+/* Each half of a vector gets the bytes of four values, and each lane picks its own from those. */
+QDP_TARGET_AVX2 static void unpack_by_shuffles(const uint8_t *in, int bits, int64_t count, uint32_t *out) {
+    const int half = bits / 2, late = bits % 2 * 4; /* the byte and the bit at which the fifth value starts */
+    __m256i starts =
+        _mm256_setr_epi32(0, bits, 2 * bits, 3 * bits, late, late + bits, late + 2 * bits, late + 3 * bits);
+    __m256i first_bytes = _mm256_mullo_epi32(_mm256_srli_epi32(starts, 3), _mm256_set1_epi32(0x01010101));
+    __m256i picks = _mm256_add_epi32(first_bytes, _mm256_set1_epi32(0x03020100));
+    __m256i shifts = _mm256_and_si256(starts, _mm256_set1_epi32(7)),
+            mask = _mm256_set1_epi32((1 << bits) - 1);
+    for (int64_t done = 0; done < count; done += 8, in += bits) {
+        __m256i bytes =
+            _mm256_set_m128i(_mm_loadu_si128((const void *)(in + half)), _mm_loadu_si128((const void *)in));
+        __m256i values = _mm256_srlv_epi32(_mm256_shuffle_epi8(bytes, picks), shifts);
+        _mm256_storeu_si256((void *)(out + done), _mm256_and_si256(values, mask));
+    }
+}
+#endif
+
 static void unpack(const uint8_t *in, uint32_t bits, int64_t count, uint32_t *out) {
+#ifdef __x86_64__
+    if (bits <= MOST_SHUFFLED_BITS && qdp_isa_best() >= QDP_ISA_AVX2) {
+        unpack_by_shuffles(in, (int)bits, count, out);
+        return;
+    }
+#endif
     switch (bits) { UNPACK_4(9) UNPACK_4(13) UNPACK_4(17) default : unpack_as(in, bits, count, out); }
 }
 
