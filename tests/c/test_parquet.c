@@ -141,8 +141,8 @@ static void test_remote_files_take_few_requests(void **state) {
     assert_ok(qdp_read_rows(source, 0, 1200, workers, NULL, values, &err));
     for (int i = 0; i < 1200 * 1000; i += 7)
         assert_true(values[i] == (float)((i / 1000 * 2000 + 1000 + i % 1000) % PATTERN_PERIOD));
-    assert_int_equal(s.requests, 4); /* two for the footer, and two spans */
-    assert_in_range(s.fetched, 0, s.size / 2 + 1000);
+    assert_int_equal(s.requests, 3); /* the footer, and two extents */
+    assert_in_range(s.fetched, 0, s.size / 2 + 5000);
     qdp_source_destroy(source);
     qdp_file_release(file);
     qdp_workers_destroy(workers);

@@ -74,8 +74,8 @@ static qdp_column_kind kind_of(const qdp_arrow_field *field) {
     return qdp_arrow_holds_bytes(field) ? QDP_COLUMN_BLOB : QDP_COLUMN_OTHER;
 }
 
-static qdp_status add_column(const qdp_arrow_field *field, const char *name, qdp_columns *columns,
-                             qdp_error *err) {
+static qdp_status add_column(const qdp_arrow_field *field, const char *name, size_t member_at,
+                             qdp_columns *columns, qdp_error *err) {
     const qdp_arrow_field *leaf = leaf_of(field);
     bool numeric = is_number(leaf);
     qdp_column_kind kind = kind_of(field);
@@ -83,6 +83,7 @@ static qdp_status add_column(const qdp_arrow_field *field, const char *name, qdp
     if (kind == QDP_COLUMN_NULL) dtype = QDP_FLOAT64;
     QDP_TRY(qdp_columns_add(columns, name, strlen(name), describe(field).text, kind, dtype, err));
     qdp_column *column = &columns->items[columns->count - 1];
+    column->member_at = member_at;
     if (!numeric && holds_numbers(field)) qdp_column_set_unreadable(column, form_of(field));
     if (is_type(leaf, "json")) qdp_column_set_unreadable(column, QDP_FORM_JSON);
     column->is_category = field->layout == QDP_ARROW_DICTIONARY && numeric;
@@ -149,8 +150,7 @@ static qdp_status list_field(lister *l, qdp_arrow_field *field, int depth, size_
         name = l->name;
     }
     if (!is_split(field)) {
-        QDP_TRY(add_column(field, name, l->columns, err));
-        l->columns->items[l->columns->count - 1].member_at = prefix;
+        if (l->columns) QDP_TRY(add_column(field, name, prefix, l->columns, err));
         return move_field(l, field, depth, err);
     }
     l->name[prefix + length] = '.';

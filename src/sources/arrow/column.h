@@ -5,7 +5,7 @@
 #include "sources/arrow/field.h"
 
 /* Appends a column for each child of the schema, and for each member of those that are structs. The schema
- * then has a child for each column. */
+ * then has a child for each column. With NULL `columns`, it does only that. */
 qdp_status qdp_arrow_list_columns(qdp_arrow_field *schema, qdp_columns *columns, qdp_error *err);
 
 /* Whether it is of a binary type, or has one inside it but for in a map. */

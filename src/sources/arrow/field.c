@@ -127,8 +127,8 @@ static bool set_parameters(qdp_arrow_field *field, const char *parameters) {
 }
 
 static bool fits(const char *pattern, const char *format) {
-    size_t length = strcspn(pattern, "*");
-    return strncmp(pattern, format, length + !pattern[length]) == 0;
+    while (*pattern && *pattern != '*' && *pattern == *format) pattern++, format++;
+    return *pattern == '*' || *pattern == *format;
 }
 
 qdp_status qdp_arrow_field_set_format(qdp_arrow_field *field, const char *format, qdp_error *err) {

@@ -96,6 +96,6 @@ qdp_status qdp_ipc_parse_schema(qdp_flat_table table, qdp_arrow_field *schema, q
     qdp_status rc = parse_children(fields, schema, 0, err);
     if (!rc) rc = qdp_arrow_list_columns(schema, columns, err);
     qdp_arrow_text pandas = qdp_ipc_metadata(table, SCHEMA_METADATA, "pandas");
-    if (!rc && pandas.bytes) qdp_columns_mark_pandas_index(columns, pandas.bytes, pandas.length);
+    if (!rc && columns && pandas.bytes) qdp_columns_mark_pandas_index(columns, pandas.bytes, pandas.length);
     return qdp_ipc_check(table.flat, rc, err);
 }

@@ -30,7 +30,8 @@ qdp_arrow_text qdp_ipc_string(qdp_flat_table table, int field);
 /* The value of a key in the custom metadata that is this field of the table. */
 qdp_arrow_text qdp_ipc_metadata(qdp_flat_table table, int field, const char *key);
 
-/* Makes the columns of a Schema table the children of `schema`, and lists them in `columns`. */
+/* Makes the columns of a Schema table the children of `schema`, and lists them in `columns` unless that is
+ * NULL. */
 qdp_status qdp_ipc_parse_schema(qdp_flat_table table, qdp_arrow_field *schema, qdp_columns *columns,
                                 qdp_error *err);
 

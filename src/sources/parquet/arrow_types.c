@@ -28,6 +28,12 @@ static int64_t decode_base64(qdp_bytes in, uint8_t *out) {
     memset(values, UINT8_MAX, sizeof values);
     for (uint8_t i = 0; i < 64; i++) values[(uint8_t)digits[i]] = i;
     int64_t count = 0;
+    for (; qdp_bytes_left(&in) >= 4; in.at += 4, count += 3) {
+        uint32_t a = values[in.at[0]], b = values[in.at[1]], c = values[in.at[2]], d = values[in.at[3]];
+        if ((a | b | c | d) >= 64) break;
+        uint32_t three = __builtin_bswap32(a << 26 | b << 20 | c << 14 | d << 8);
+        memcpy(out + count, &three, sizeof three); /* `out` is as long as the text */
+    }
     for (uint32_t pending = 0, bits = 0; in.at < in.end && values[*in.at] < 64; in.at++) {
         pending = pending << 6 | values[*in.at];
         if ((bits += 6) >= 8) out[count++] = (uint8_t)(pending >> (bits -= 8));
@@ -106,18 +112,16 @@ qdp_status qdp_pq_apply_arrow_types(qdp_bytes encoded, qdp_pq_schema *schema, qd
     if (!message) return qdp_fail_alloc(err, qdp_bytes_left(&encoded));
     int64_t bytes = decode_base64(encoded, message) - MESSAGE_PREFIX;
     qdp_arrow_field root = {0};
-    qdp_columns unused = {0};
     qdp_status rc = QDP_OK;
     if (bytes > 0) {
         qdp_flat flat;
         qdp_error cause;
         qdp_flat_table header =
             qdp_flat_child(qdp_flat_open(&flat, message + MESSAGE_PREFIX, bytes), MESSAGE_HEADER_FIELD);
-        qdp_status parsed = qdp_ipc_parse_schema(header, &root, &unused, &cause);
+        qdp_status parsed = qdp_ipc_parse_schema(header, &root, NULL, &cause);
         if (parsed == QDP_ERR_MEMORY) rc = qdp_fail_with(err, &cause);
         if (parsed == QDP_OK) rc = apply_all(&root, schema, columns, err);
     }
-    qdp_columns_clear(&unused);
     qdp_arrow_field_clear(&root);
     free(message);
     return rc;

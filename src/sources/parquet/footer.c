@@ -7,6 +7,12 @@
 
 enum { MAGIC_BYTES = 4, TRAILER_BYTES = 8 };
 
+/* The end of a file, which holds the whole footer of a small one. */
+typedef struct {
+    uint8_t bytes[4096];
+    int64_t count;
+} tail;
+
 static void parse_logical_type(qdp_thrift *t, int type, qdp_pq_element *e) {
     for (qdp_thrift_field f = qdp_thrift_struct(t, type); qdp_thrift_next(t, &f);) {
         int64_t values[3] = {0};
@@ -207,10 +213,14 @@ static qdp_status parse(qdp_thrift *t, qdp_pq_footer *footer, qdp_error *err) {
     return QDP_OK;
 }
 
-static qdp_status read_length(qdp_file *file, int64_t *length, qdp_error *err) {
-    int64_t room = qdp_file_size(file) - MAGIC_BYTES - TRAILER_BYTES;
+static qdp_status read_length(qdp_file *file, tail *end, int64_t *length, qdp_error *err) {
+    int64_t size = qdp_file_size(file), room = size - MAGIC_BYTES - TRAILER_BYTES;
     uint8_t trailer[TRAILER_BYTES] = {0};
-    if (room >= 0) QDP_TRY(qdp_file_read(file, room + MAGIC_BYTES, sizeof trailer, trailer, err));
+    if (room >= 0) {
+        end->count = qdp_min(size, sizeof end->bytes);
+        QDP_TRY(qdp_file_read(file, size - end->count, (size_t)end->count, end->bytes, err));
+        memcpy(trailer, end->bytes + end->count - TRAILER_BYTES, TRAILER_BYTES);
+    }
     if (memcmp(trailer + 4, "PARE", MAGIC_BYTES) == 0)
         return qdp_fail(err, QDP_ERR_UNSUPPORTED, "the Parquet file is encrypted; save a decrypted copy");
     if (memcmp(trailer + 4, "PAR1", MAGIC_BYTES) != 0)
@@ -228,10 +238,13 @@ static qdp_status read_length(qdp_file *file, int64_t *length, qdp_error *err) {
 
 qdp_status qdp_pq_footer_read(qdp_file *file, qdp_pq_footer *footer, qdp_error *err) {
     int64_t length;
-    QDP_TRY(read_length(file, &length, err));
+    tail end;
+    QDP_TRY(read_length(file, &end, &length, err));
     footer->offset = qdp_file_size(file) - TRAILER_BYTES - length;
     if (!(footer->buffer = qdp_malloc((size_t)length))) return qdp_fail_alloc(err, length);
-    QDP_TRY(qdp_file_read(file, footer->offset, (size_t)length, footer->buffer, err));
+    int64_t held = qdp_min(length, end.count - TRAILER_BYTES);
+    QDP_TRY(qdp_file_read(file, footer->offset, (size_t)(length - held), footer->buffer, err));
+    memcpy(footer->buffer + length - held, end.bytes + end.count - TRAILER_BYTES - held, (size_t)held);
     return parse(&(qdp_thrift){.in = {footer->buffer, footer->buffer + length}}, footer, err);
 }
 

@@ -36,12 +36,12 @@ static header parse(const uint8_t *bytes, int64_t count) {
 
 static qdp_status read_and_parse(qdp_pq_input *input, int64_t offset, int64_t count, bool alone, header *h,
                                  qdp_error *err) {
-    uint8_t *bytes = qdp_malloc((size_t)count);
+    uint8_t usual[USUAL_BYTES], *bytes = count <= USUAL_BYTES ? usual : qdp_malloc((size_t)count);
     if (!bytes) return qdp_fail_alloc(err, count);
     qdp_status rc = alone ? qdp_file_read(input->file, offset, (size_t)count, bytes, err)
                           : qdp_pq_input_read(input, offset, count, bytes, err);
     if (!rc) *h = parse(bytes, count);
-    free(bytes);
+    if (bytes != usual) free(bytes);
     return rc;
 }
 

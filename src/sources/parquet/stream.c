@@ -259,6 +259,8 @@ qdp_status qdp_pq_stream_open(qdp_pq_stream *s, qdp_pq_input *input, qdp_codec c
                      (qdp_codec_flows(codec) && s->size > (s->wants_start ? LARGEST_GLANCED : LARGEST_WHOLE));
     QDP_TRY(qdp_codec_check_size(s->codec, s->page_bytes - s->body, s->size, err));
     if (page->has_crc) QDP_TRY(verify_checksum(s, page->crc, err));
+    if (page->level_bytes[0] && page->level_bytes[1] && s->body <= FRAGMENT) /* one read for both */
+        QDP_TRY(borrow_stored(s, 0, s->body, 0, &(qdp_bytes){0}, err));
     QDP_TRY(start_over(s, err));
     if (s->size <= LARGEST_TRUSTED || s->size / HIGHEST_TRUSTED_RATIO <= s->page_bytes) return QDP_OK;
     QDP_TRY(qdp_pq_stream_skip(s, s->size, err));
