@@ -3,7 +3,7 @@
 import functools
 import operator
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def dtype_name(dtype: Any) -> str:
     return name
 
 
-def _is_by_size(value: Any) -> bool:
+def _is_by_size(value: Any) -> TypeGuard[Mapping[int, Any]]:
     return isinstance(value, Mapping) and any(hasattr(key, "__index__") for key in value)
 
 
