@@ -14,9 +14,7 @@ qdp_isa qdp_isa_best(void);
 #define QDP_TARGET_AVX512 __attribute__((target("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")))
 #endif
 
-#ifdef QDP_TESTING
-/* Reads QDP_CPU again. No work may be running. */
+/* In test builds only: reads QDP_CPU again. No work may be running. */
 void qdp_isa_refresh(void);
-#endif
 
 #endif
