@@ -13,6 +13,7 @@
 #include "base/workers.h"
 #include "sources/columns.h"
 #include "sources/cost.h"
+#include "sources/label.h"
 #include "sources/sink.h"
 
 /* One pass over a range of rows. Several may be open on one seekable source, on any threads. */
@@ -32,29 +33,6 @@ typedef struct {
     void *object;
     int64_t words[12];
 } qdp_piece;
-
-typedef struct {
-    enum { QDP_LABEL_NULL, QDP_LABEL_INTEGER, QDP_LABEL_REAL, QDP_LABEL_TEXT } kind;
-    int64_t integer; /* bool too */
-    double real;
-    const char *text; /* valid during the call */
-    size_t length;
-} qdp_label;
-
-typedef qdp_status qdp_label_fn(void *arg, const qdp_label *label, qdp_error *err);
-
-/* Passes labels on, and keeps the consumer's failure apart from the source's, whose row counts differently.
- */
-typedef struct {
-    qdp_label_fn *put;
-    void *arg;
-    qdp_status status;
-} qdp_label_relay;
-
-static inline qdp_status qdp_relay_label(void *arg, const qdp_label *label, qdp_error *err) {
-    qdp_label_relay *relay = arg;
-    return relay->status = relay->put(relay->arg, label, err);
-}
 
 /* Where a row came from, for a message. */
 typedef struct {

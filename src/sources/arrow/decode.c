@@ -184,13 +184,7 @@ static qdp_status read_number(qdp_arrow_reader *reader, const qdp_arrow_field *f
                               qdp_error *err) {
     double bytes[1] = {0}; /* room for any number */
     QDP_TRY(read_numbers(reader, field, array, element, 1, bytes, err));
-    int64_t stored;
-    memcpy(&stored, bytes, sizeof stored);
-    qdp_convert(field->dtype, bytes, sizeof bytes, 1, QDP_FLOAT64, &label->real);
-    label->kind = QDP_LABEL_REAL;
-    if (!qdp_dtype_is_integer(field->dtype) || (field->dtype == QDP_UINT64 && stored < 0)) return QDP_OK;
-    label->kind = QDP_LABEL_INTEGER;
-    label->integer = field->size == sizeof stored ? stored : (int64_t)label->real;
+    *label = qdp_label_of_number(field->dtype, bytes);
     return QDP_OK;
 }
 

@@ -6,18 +6,11 @@
 enum { STEP = 256 };
 
 static qdp_label make_label(qdp_dtype dtype, const uint8_t *value) {
-    if (!dtype) {
-        qdp_bytes text;
-        memcpy(&text, value, sizeof text);
-        return (qdp_label){
-            .kind = QDP_LABEL_TEXT, .text = (const char *)text.at, .length = (size_t)qdp_bytes_left(&text)};
-    }
-    qdp_label label = {.kind = QDP_LABEL_REAL};
-    qdp_convert(dtype, value, 0, 1, QDP_FLOAT64, &label.real);
-    if (!qdp_dtype_is_integer(dtype)) return label;
-    label.integer = qdp_dtype_size(dtype) == 8 ? (int64_t)qdp_load64(value) : (int64_t)label.real;
-    if (dtype != QDP_UINT64 || label.integer >= 0) label.kind = QDP_LABEL_INTEGER;
-    return label;
+    if (dtype) return qdp_label_of_number(dtype, value);
+    qdp_bytes text;
+    memcpy(&text, value, sizeof text);
+    return (qdp_label){
+        .kind = QDP_LABEL_TEXT, .text = (const char *)text.at, .length = (size_t)qdp_bytes_left(&text)};
 }
 
 /* Reads up to `most` labels that are all null or all there. Text comes singly, since the next may take its
