@@ -7,6 +7,7 @@
 #   make test-frameworks   those that need PyTorch, JAX, PennyLane, Qiskit or Ray
 #   make test-large        those that need many GB
 #   make test-install      cmake --install, a wheel and a git URL, outside the checkout
+#   make test-aarch64      the C tests for 64-bit Arm, under qemu (Debian only)
 #   make sanitize          the C tests under ASan and UBSan, and under TSan
 #   make fuzz              each parser, for FUZZ_SECONDS
 #   make lint, make format
@@ -34,6 +35,7 @@ FUZZ_TARGETS = $(patsubst fuzz/fuzz_%.c,%,$(wildcard fuzz/fuzz_*.c))
 FOR_BUILD := cc=gcc libc6-dev cmake=cmake
 FOR_CODECS := libzstd1 liblz4-1 zlib1g libbrotli1
 FOR_TESTS := libcmocka-dev $(FOR_CODECS)
+FOR_AARCH64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user $(FOR_TESTS:=:arm64)
 FOR_FUZZ := clang=clang libclang-rt-dev $(FOR_CODECS)
 FOR_INSTALL := git=git pkg-config=pkg-config
 FOR_TIDY := clang-tidy=clang-tidy libcmocka-dev
@@ -46,7 +48,7 @@ ctest = ctest --test-dir build/$(1) -j $(JOBS) --output-on-failure && scripts/c-
 TESTED := -DQDP_TESTS=ON -DQDP_PYTHON=ON -DQDP_WERROR=ON -DPython_EXECUTABLE=$(PYTHON_IN_VENV)
 
 .PHONY: all tools system-packages demo install test-build test test-frameworks test-large test-install \
-        sanitize fuzz-build fuzz tidy lint format record-interface bench clean
+        test-aarch64 sanitize fuzz-build fuzz tidy lint format record-interface bench clean
 .NOTPARALLEL:
 
 all: tools
@@ -89,6 +91,11 @@ test-large: test-build $(VENV)/has-test $(VENV)/has-frameworks
 test-install: all $(VENV)/has-test
 	@scripts/need $(FOR_INSTALL)
 	CMAKE_ARGS="$(CMAKE_FLAGS)" scripts/check-install build/release $(PYTHON_IN_VENV)
+
+test-aarch64: tools
+	@scripts/need $(FOR_AARCH64)
+	$(call build,aarch64,-DCMAKE_TOOLCHAIN_FILE=cmake/aarch64.cmake -DQDP_TESTS=ON -DQDP_WERROR=ON -DQDP_CUDA=OFF)
+	$(call ctest,aarch64)
 
 SANITIZED := -DQDP_TESTS=ON -DQDP_WERROR=ON -DQDP_CUDA=OFF -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
 
