@@ -1,14 +1,19 @@
-# The extension qdp._native, built against CPython's limited API.
+# The extension qdp._native.
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/qdp)
 file(GLOB native CONFIGURE_DEPENDS native/*.c)
 add_library(qdp_python MODULE ${native})
-target_compile_definitions(qdp_python PRIVATE Py_LIMITED_API=0x030B0000)
+if(Python_SOABI MATCHES "^cpython-[0-9]+t") # free-threaded, which lacks the limited API
+  set(abi ${Python_SOABI})
+else()
+  set(abi abi3)
+  target_compile_definitions(qdp_python PRIVATE Py_LIMITED_API=0x030B0000)
+endif()
 target_include_directories(qdp_python PRIVATE ${PROJECT_SOURCE_DIR}/src) # for bindings/ alone
 target_link_libraries(qdp_python PRIVATE qdp_static Python::Module)
 target_link_options(qdp_python PRIVATE LINKER:--exclude-libs,ALL)
-set_target_properties(qdp_python PROPERTIES OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so
+set_target_properties(qdp_python PROPERTIES OUTPUT_NAME _native PREFIX "" SUFFIX .${abi}.so
                                             LIBRARY_OUTPUT_DIRECTORY ${package})
 
 # Links to the sources make the build folder an importable package.
@@ -30,6 +35,9 @@ file(WRITE ${package}.dist-info/entry_points.txt "[pennylane.plugins]\n${entry_p
 file(WRITE ${package}.dist-info/METADATA "Metadata-Version: 2.1\nName: qdp\nVersion: ${PROJECT_VERSION}\n")
 
 if(SKBUILD)
-  install(TARGETS qdp_python LIBRARY DESTINATION qdp COMPONENT wheel)
-  install(PROGRAMS $<TARGET_FILE:qdp_cli> DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+  # An RPATH, since a RUNPATH would hide Python's own, by which the codecs of a conda environment are found.
+  target_link_libraries(qdp_static PUBLIC qdp_kernels)
+  target_link_options(qdp_static INTERFACE LINKER:--disable-new-dtags)
+  set_target_properties(qdp_python qdp_cli PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS qdp_python qdp_cli qdp_kernels DESTINATION qdp COMPONENT wheel)
 endif()
