@@ -11,6 +11,7 @@
 #   make sanitize          the C tests under ASan and UBSan, and under TSan
 #   make fuzz              each parser, for FUZZ_SECONDS
 #   make lint, make format
+#   make docs              the manual and the reference, as a site in build/site
 #   make record-interface  add what is newly public to tests/data/interface.txt
 #   make bench             with BENCH_FLAGS
 
@@ -39,6 +40,7 @@ FOR_AARCH64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user $(FOR_TESTS
 FOR_FUZZ := clang=clang libclang-rt-dev $(FOR_CODECS)
 FOR_INSTALL := git=git pkg-config=pkg-config
 FOR_TIDY := clang-tidy=clang-tidy libcmocka-dev
+FOR_DOCS := doxygen=doxygen
 FOR_BENCH := dataset-fashion-mnist
 
 # $(call build,FOLDER,FLAGS)
@@ -48,7 +50,7 @@ ctest = ctest --test-dir build/$(1) -j $(JOBS) --output-on-failure && scripts/c-
 TESTED := -DQDP_TESTS=ON -DQDP_PYTHON=ON -DQDP_WERROR=ON -DPython_EXECUTABLE=$(PYTHON_IN_VENV)
 
 .PHONY: all tools system-packages demo install test-build test test-frameworks test-large test-install \
-        test-aarch64 sanitize fuzz-build fuzz tidy lint format record-interface bench clean
+        test-aarch64 sanitize fuzz-build fuzz tidy lint format docs record-interface bench clean
 .NOTPARALLEL:
 
 all: tools
@@ -58,7 +60,7 @@ tools:
 	@scripts/need $(FOR_BUILD)
 
 system-packages:
-	@scripts/need $(sort $(FOR_BUILD) $(FOR_TESTS) $(FOR_FUZZ) $(FOR_INSTALL) $(FOR_TIDY) $(FOR_BENCH))
+	@scripts/need $(sort $(FOR_BUILD) $(FOR_TESTS) $(FOR_FUZZ) $(FOR_INSTALL) $(FOR_TIDY) $(FOR_DOCS) $(FOR_BENCH))
 
 demo: all
 	build/release/qdp inspect examples/digits.parquet
@@ -131,6 +133,10 @@ lint: tidy $(VENV)/has-test $(VENV)/has-frameworks $(VENV)/has-lint
 format: $(VENV)/has-lint
 	$(VENV)/bin/clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format .
+
+docs: test-build $(VENV)/has-docs
+	@scripts/need $(FOR_DOCS)
+	PATH=$(CURDIR)/build/test:$$PATH $(IN_TREE) -m sphinx -q -E -W -c docs -d build/doctrees . build/site
 
 record-interface: test-build $(VENV)/has-test $(VENV)/has-frameworks
 	$(IN_TREE) tests/python/interface.py
