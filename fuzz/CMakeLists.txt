@@ -7,3 +7,7 @@ foreach(source IN LISTS targets)
   target_link_libraries(${name} PRIVATE qdp_static)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
+
+# No target runs the vector loops, which would take a quarter of this build's time.
+file(GLOB loops ${PROJECT_SOURCE_DIR}/src/backends/cpu/loops/*.c)
+set_source_files_properties(${loops} TARGET_DIRECTORY qdp_objects PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
