@@ -238,7 +238,7 @@ static qdp_status read_length(qdp_file *file, tail *end, int64_t *length, qdp_er
 
 qdp_status qdp_pq_footer_read(qdp_file *file, qdp_pq_footer *footer, qdp_error *err) {
     int64_t length;
-    tail end;
+    tail end = {0};
     QDP_TRY(read_length(file, &end, &length, err));
     footer->offset = qdp_file_size(file) - TRAILER_BYTES - length;
     if (!(footer->buffer = qdp_malloc((size_t)length))) return qdp_fail_alloc(err, length);
