@@ -69,6 +69,7 @@ autodoc_mock_imports = [
     "torch",
 ]
 _MockObject.__or__ = lambda self, other: typing.Union[self, other]  # noqa: UP007 (for `torch.Tensor | None`)
+del _MockObject.__new__  # whose signature would stand for that of each subclass
 
 breathe_projects = {"qdp": TREE / "build/doxygen/xml"}
 breathe_default_project = "qdp"
@@ -81,9 +82,9 @@ def read_header(app):
     subprocess.run(["doxygen", "docs/reference/Doxyfile"], cwd=TREE, check=True)
 
 
-def skip_disabled(app, kind, name, thing, *_):
-    """As by `__iter__ = None`."""
-    return True if thing is None and name.startswith("__") else None
+def skip_fields(app, kind, name, thing, *_):
+    """A class's docstring describes those, as its arguments."""
+    return None if callable(thing) or isinstance(thing, property | classmethod) else True
 
 
 def shown_signature(app, kind, name, *_):
@@ -113,6 +114,6 @@ def check_contract(app, kind, name, thing, options, lines):
 
 def setup(app):
     app.connect("builder-inited", read_header)
-    app.connect("autodoc-skip-member", skip_disabled)
+    app.connect("autodoc-skip-member", skip_fields)
     app.connect("autodoc-process-signature", shown_signature)
     app.connect("autodoc-process-docstring", check_contract, priority=0)  # before Napoleon rewrites it

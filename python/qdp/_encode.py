@@ -242,7 +242,7 @@ def read(
 
     Returns:
         A new 2-D NumPy array. It has the input's element type if NumPy has that type and all columns share
-            it, and float64 otherwise. A Dataset's transform gives float64.
+        it, and float64 otherwise. A Dataset's transform gives float64.
 
     Raises:
         Error: If the data is empty, damaged or unreadable, or has a null that `nulls` does not allow.

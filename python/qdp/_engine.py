@@ -151,7 +151,7 @@ class Engine(_devices.EngineOwner):
 
         Returns:
             The time per stage, the waits, the commits and the use of each pool. The keys are the fields of
-                `qdp_stats` in the C interface.
+            `qdp_stats` in the C interface.
         """
         return self._handle.stats()
 

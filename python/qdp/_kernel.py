@@ -159,7 +159,7 @@ def kernel(
         memory_budget: The most bytes for two tiles and their product. The default is 1 GiB.
 
     Returns:
-        The finished matrix, with a row for each of `x`: `out`, or else a new float64 NumPy array.
+        The finished matrix, with a row for each of `x`. It is `out`, or else a new float64 NumPy array.
 
     Raises:
         Error: As `encode` does, with "x" or "y" before the message; and if their features do not match.

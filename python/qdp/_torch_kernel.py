@@ -119,7 +119,8 @@ def kernel(
         dtype: As for `measure`.
 
     Returns:
-        The fidelities, with a row for each of `x`: float32 for complex64, and float64 for complex128.
+        The fidelities, with a row for each of `x`. They are float32 for complex64, and float64 for
+        complex128.
 
     Raises:
         qdp.Error: As `encode` does, and if the two differ in their features, or in their device without

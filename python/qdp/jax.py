@@ -43,7 +43,7 @@ def encode(
 
     Returns:
         The states, with gradients by the weights and, but for "basis", by the input. There is no second
-            derivative, and no forward mode.
+        derivative, and no forward mode.
 
     Raises:
         qdp.Error: For a bad argument, and in a plain call for a bad row. Under a transformation such as
@@ -76,7 +76,8 @@ def measure(
         seed: Shots need one: an integer or a key of `jax.random`, which may be traced.
 
     Returns:
-        The values, with the gradients of `encode`: float32 for complex64, and float64 for complex128.
+        The values, with the gradients of `encode`. They are float32 for complex64, and float64 for
+        complex128.
 
     Raises:
         qdp.Error: As `encode` and `qdp.measure` do.
@@ -108,7 +109,8 @@ def kernel(
         encoding, then, weights, qubits, dtype, **options: As for `encode`.
 
     Returns:
-        The fidelities, with a row for each of `x`: float32 for complex64, and float64 for complex128.
+        The fidelities, with a row for each of `x`. They are float32 for complex64, and float64 for
+        complex128.
 
     Raises:
         qdp.Error: As `encode` does, and if the two differ in their features.

@@ -95,7 +95,7 @@ class FidelityKernel(_Encoding):
 
         Returns:
             The matrix. Two single samples of one dimension, as `KernelPCA` and `KernelRidge` pass them, give
-                a number.
+            a number.
         """
         given = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
         matrix: NDArray[np.float64] = kernel(x, y, **given | self._options())

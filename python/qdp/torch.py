@@ -42,7 +42,7 @@ def encode(
 
     Returns:
         The states, with gradients by the weights and, but for "basis", by the input. There is no second
-            derivative, and no forward mode.
+        derivative, and no forward mode.
 
     Raises:
         qdp.Error: As `qdp.encode` does. If memory runs out, it is PyTorch's `OutOfMemoryError` too.
@@ -74,7 +74,8 @@ def measure(
         dtype: By default complex128 for input of float64 or complex128, and complex64 for any other.
 
     Returns:
-        The values, with the gradients of `encode`: float32 for complex64, and float64 for complex128.
+        The values, with the gradients of `encode`. They are float32 for complex64, and float64 for
+        complex128.
 
     Raises:
         qdp.Error: As `encode` and `qdp.measure` do.
