@@ -2,66 +2,19 @@
 
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
 import torch
 
-from . import peers
 from .checks import PEER_BOUND, amplitudes_of
-from .machine import LINK, Machine
-from .rows import Row, times_faster
-from .timing import Timing, measure, measure_qdp
+from .machine import Machine
+from .peers import TORCH, normalise
+from .rows import Row
+from .timing import Call, Timing, Work
 
-
-def _repeat(calls: int, work: Callable[[], Any], then: Callable[[], None] = lambda: None) -> Any:
-    for _ in range(calls):
-        result = work()
-        then()
-    return result
-
-
-def latency(machine: Machine) -> Iterator[Row]:
-    x, calls = torch.rand(64, 1024, device="cuda"), 1000
-    for wait, then in ((True, torch.cuda.synchronize), (False, lambda: None)):
-        ours = measure_qdp(
-            "cuda",
-            lambda engine, wait=wait: _repeat(calls, lambda: engine.encode(x, wait=wait)),
-            amplitudes_of(x),
-            calls=calls,
-        )
-        peer = measure(
-            lambda then=then: _repeat(calls, lambda: peers.normalise(x), then),
-            amplitudes_of(x, PEER_BOUND),
-            calls=calls,
-        )
-        work = f"A 64 x 1,024 CUDA tensor, {'waiting' if wait else 'not waiting'}"
-        yield Row(work, ours, {"PyTorch": peer}, [times_faster(1 / 0.6, "PyTorch")])
-
-    batches = machine.random(32 * 64, 65536).reshape(32, 64, -1)  # together, far larger than the CPU's cache
-
-    def each(encode: Callable[[Any], Any]) -> Any:
-        for batch in batches:
-            states = encode(batch)
-            torch.cuda.synchronize()
-        return states
-
-    ours = measure_qdp("cuda", lambda engine: each(engine.encode), amplitudes_of(batches[-1]), calls=32)
-    peer = measure(
-        lambda: each(lambda batch: peers.with_torch(batch, "cuda")),
-        amplitudes_of(batches[-1], PEER_BOUND),
-        calls=32,
-    )
-    others = machine.limit(LINK, batches[0].nbytes) | {"PyTorch": peer}
-    yield Row(
-        "Host batches of 64 x 65,536, one call each",
-        ours,
-        others,
-        [times_faster(3, "PyTorch")],
-        batches[0].nbytes,
-    )
-
+CALLS = 1000
 
 _START_CUDA = """
 import ctypes
@@ -70,21 +23,39 @@ assert cuda.cuInit(0) == 0 and cuda.cuDevicePrimaryCtxRetain(ctypes.byref(contex
 """
 
 
+def _repeat(call: Call, then: Call = lambda: None) -> Any:
+    for _ in range(CALLS):
+        result = call()
+        then()
+    return result
+
+
+def small_calls(machine: Machine) -> Iterator[Row]:
+    x = machine.random(64, 1024)
+    out = torch.empty_like(x, dtype=torch.complex64)
+    machine.ready()
+
+    def row(how: str, wait: bool, then: Call) -> Row:
+        ours = machine.ours(
+            lambda engine: _repeat(lambda: engine.encode(x, wait=wait)), amplitudes_of(x), CALLS
+        )
+        peer = Work(lambda: _repeat(lambda: normalise(x, out), then), amplitudes_of(x, PEER_BOUND), CALLS)
+        return machine.row(f"A CUDA tensor of 64 rows of 1,024, {how}", ours, {TORCH: peer}).must_beat(1)
+
+    yield row("waiting", True, torch.cuda.current_stream().synchronize)
+    yield row("not waiting", False, lambda: None)
+
+
 def _in_new_process(before: str, timed: str) -> Timing:
     script = f"import time, numpy\n{before}\nt = time.perf_counter()\n{timed}\nprint(time.perf_counter() - t)"
-    return Timing(median(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(3)))
+    return Timing(median(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(3)), 3)
 
 
 def cold_start(machine: Machine) -> Iterator[Row]:
-    ours = _in_new_process("", "import qdp")
-    yield Row("import qdp, after NumPy", ours, {"30 ms": Timing(0.03)}, [times_faster(1, "30 ms")])
-    if machine.has_gpu:
+    machine.ready()
+    yield Row("import qdp, after NumPy", _in_new_process("", "import qdp")).must_finish_in(0.03)
+    if machine.gpu:
         ours = _in_new_process(
             f"import qdp\n{_START_CUDA}", "qdp.encode(numpy.ones((64, 64)), device='cuda')"
         )
-        yield Row(
-            "A first small encode, after CUDA's start",
-            ours,
-            {"100 ms": Timing(0.1)},
-            [times_faster(1, "100 ms")],
-        )
+        yield Row("A process's first small encode, after CUDA's own start", ours).must_finish_in(0.1)

@@ -1,7 +1,5 @@
 """The benchmarks' circuits: in OpenQASM for qdp, and as users write them for PyTorch, JAX and PennyLane."""
 
-import functools
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +7,8 @@ import numpy as np
 import torch
 
 import qdp
+
+from .peers import Array, bits, constant, library_of
 
 LAYERS = 4
 
@@ -28,26 +28,36 @@ def each_qubit(qubits: int, paulis: str = "Z") -> list[str]:
 
 def _signs(qubits: int) -> np.ndarray:
     """Z of each qubit, for each index."""
-    return 1 - 2 * (np.arange(1 << qubits)[:, None] >> np.arange(qubits) & 1)
+    return 1 - 2 * bits(qubits)
 
 
-def z_by_torch(states: torch.Tensor) -> torch.Tensor:
-    squares = states.real.square() + states.imag.square()
-    return squares @ torch.as_tensor(_signs(states.shape[1].bit_length() - 1)).to(squares)
+def z_of(states: Array) -> Array:
+    squares = states.real**2 + states.imag**2
+    return squares @ constant(squares, _signs, states.shape[1].bit_length() - 1)
 
 
-def paulis_by_torch(states: torch.Tensor) -> torch.Tensor:
+def paulis_of(states: Array) -> Array:
     """X, Y and Z of each qubit."""
-    halves = [states.view(len(states), -1, 2, 1 << k) for k in range(states.shape[1].bit_length() - 1)]
-    products = torch.stack([2 * (half[:, :, 0].conj() * half[:, :, 1]).sum((1, 2)) for half in halves], 1)
-    return torch.cat([products.real, products.imag, z_by_torch(states)], 1)
+    library = library_of(states)
+    halves = [states.reshape(len(states), -1, 2, 1 << k) for k in range(states.shape[1].bit_length() - 1)]
+    products = library.stack([2 * (half[:, :, 0].conj() * half[:, :, 1]).sum((1, 2)) for half in halves], 1)
+    return library.concatenate([products.real, products.imag, z_of(states)], 1)
 
 
-def _rotate(library: Any, states: Any, qubit: int, a: Any, b: Any) -> Any:
+def _rotate(states: Array, qubit: int, a: Array, b: Array) -> Array:
     """Applies [[a, -conj b], [b, conj a]], of which each row may have its own."""
     halves = states.reshape(len(states), -1, 2, 1 << qubit)
     u, v, a, b = halves[:, :, 0], halves[:, :, 1], a.reshape(-1, 1, 1), b.reshape(-1, 1, 1)
-    return library.stack([a * u - b.conj() * v, b * u + a.conj() * v], 2).reshape(len(states), -1)
+    return library_of(states).stack([a * u - b.conj() * v, b * u + a.conj() * v], 2).reshape(len(states), -1)
+
+
+def _from_zeros(columns: list[tuple[Array, Array]]) -> Array:
+    """The first rotation of each qubit makes a product state, from the first column of its matrix."""
+    library = library_of(columns[0][0])
+    states = library.ones_like(columns[0][0][:, None]) + 0j
+    for a, b in columns:
+        states = library.concatenate([states * a[:, None], states * b[:, None]], 1)
+    return states
 
 
 def reuploading(qubits: int, layers: int) -> str:
@@ -59,15 +69,21 @@ def reuploading(qubits: int, layers: int) -> str:
     return qasm(qubits, layers * qubits, gates)
 
 
-def reuploading_by_torch(x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-    ones = _signs(x.shape[1]) < 0
-    ring = torch.as_tensor(1 - 2 * ((ones & np.roll(ones, 1, 1)).sum(1) % 2)).to(x)
-    phases = torch.exp(0.5j * weights)
-    states = phases.new_zeros(len(x), len(ring))
-    states[:, 0] = 1
+def _ring_of_cz(qubits: int) -> np.ndarray:
+    return (-1) ** (bits(qubits) & np.roll(bits(qubits), 1, 1)).sum(1)
+
+
+def reuploading_by_hand(x: Array, weights: Array) -> Array:
+    library, qubits = library_of(x), x.shape[1]
+    cos, sin, phases = library.cos(x / 2), library.sin(x / 2), library.exp(0.5j * weights)
+    states, ring = None, constant(x, _ring_of_cz, qubits)
     for layer in phases:
-        for k, phase in enumerate(layer):
-            states = _rotate(torch, states, k, (x[:, k] / 2).cos() / phase, (x[:, k] / 2).sin() * phase)
+        columns = [(cos[:, k] / layer[k], sin[:, k] * layer[k]) for k in range(qubits)]
+        if states is None:
+            states = _from_zeros(columns)
+        else:
+            for k, column in enumerate(columns):
+                states = _rotate(states, k, *column)
         states = states * ring
     return states
 
@@ -87,71 +103,26 @@ def classifier(qubits: int) -> qdp.Circuit:
     return parse(qasm(qubits, 3 * LAYERS * qubits, gates), 3 * LAYERS * qubits)
 
 
-def _classify(library: Any, x: Any, weights: Any) -> Any:
-    """The same by hand, in PyTorch or JAX. The embedding is a product, and a ring of CNOT one gather."""
-    qubits = x.shape[1]
-    states = library.ones_like(x[:, :1]) + 0j
-    for k in range(qubits):
-        half = x[:, k : k + 1] / 2
-        states = library.concatenate([states * library.cos(half), states * (-1j * library.sin(half))], 1)
+def classifier_by_hand(x: Array, weights: Array) -> Array:
+    """The same, and Z of each qubit. A ring of CNOT is one gather."""
+    library, qubits = library_of(x), x.shape[1]
+    states = _from_zeros([(library.cos(x[:, k] / 2), -1j * library.sin(x[:, k] / 2)) for k in range(qubits)])
     for layer in range(LAYERS):
         for k in range(qubits):
             phi, theta, omega = weights[layer, k] / 2
             a = library.exp(-1j * (phi + omega)) * library.cos(theta)
-            states = _rotate(library, states, k, a, library.exp(-1j * (phi - omega)) * library.sin(theta))
+            states = _rotate(states, k, a, library.exp(-1j * (phi - omega)) * library.sin(theta))
         sources = np.arange(1 << qubits)
         for control, target in reversed(_ring(qubits, layer)):
             sources ^= (sources >> control & 1) << target
         states = states[:, sources]
-    return states
+    return z_of(states)
 
 
-def classifier_by_torch(x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-    return z_by_torch(_classify(torch, x, weights))
-
-
-def step_by_torch(
-    model: Callable[..., torch.Tensor], x: torch.Tensor, y: torch.Tensor, weights: torch.Tensor
-) -> Callable[[], torch.Tensor]:
-    """A squared loss and its gradient by the weights."""
-    weights = weights.detach().requires_grad_()
-    return lambda: torch.autograd.grad(torch.nn.functional.mse_loss(model(x, weights), y), weights)[0]
-
-
-def classifier_by_jax(x: Any, weights: Any) -> Any:
-    import jax.numpy as jnp
-
-    states = _classify(jnp, x, weights)
-    return jnp.dot(states.real**2 + states.imag**2, _signs(x.shape[1]).astype("f4"), precision="highest")
-
-
-@functools.cache
-def _jitted_step(model: Callable[[Any, Any], Any]) -> Callable[..., Any]:
-    """One for each model, so that a size which two benchmarks share is compiled once."""
-    import jax
-
-    return jax.jit(jax.grad(lambda weights, x, y: ((model(x, weights) - y) ** 2).mean()))
-
-
-def step_by_jax(
-    x: torch.Tensor,
-    y: torch.Tensor,
-    weights: torch.Tensor,
-    model: Callable[[Any, Any], Any] = classifier_by_jax,
-) -> Callable[[], Any]:
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    import jax
-
-    step = _jitted_step(model)
-    device = jax.devices("gpu" if x.is_cuda else "cpu")[0]
-    arrays = [jax.device_put(tensor.cpu().numpy(), device) for tensor in (weights, x, y)]
-    return lambda: step(*arrays).block_until_ready()
-
-
-def classifier_by_pennylane(qubits: int, device: str) -> Callable[..., torch.Tensor]:
+def classifier_by_pennylane(qubits: int, device: str, **options: Any) -> Callable[..., torch.Tensor]:
     import pennylane as qml
 
-    @qml.qnode(qml.device(device, wires=qubits), interface="torch")
+    @qml.qnode(qml.device(device, wires=qubits), interface="torch", **options)
     def circuit(x: torch.Tensor, weights: torch.Tensor) -> list[Any]:
         qml.AngleEmbedding(x, range(qubits))
         qml.StronglyEntanglingLayers(weights, range(qubits))
@@ -159,6 +130,6 @@ def classifier_by_pennylane(qubits: int, device: str) -> Callable[..., torch.Ten
 
     def model(x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
         with x.device:
-            return torch.stack(circuit(x, weights), 1).to(x.dtype)
+            return torch.stack(circuit(x, weights), 1)
 
     return model

@@ -9,11 +9,11 @@ import qdp
 
 from .checks import PEER_BOUND
 from .machine import Machine
-from .rows import Row, times_faster
-from .timing import Check, WrongResult, measure, measure_qdp
+from .peers import COMPILE, TORCH, by_torch_compile, zz_feature_map
+from .rows import Row
+from .timing import Check, Work, WrongResult, attempt
 
 BOUND = 1e-5
-LINE, LOOP = "one line of PyTorch", "a PyTorch loop over the qubits"
 SAMPLE = slice(None, None, 97)
 
 
@@ -28,53 +28,46 @@ def _near(want: torch.Tensor, bound: float) -> Check:
     return check
 
 
-def _by_states(x: torch.Tensor, dtype: str = "complex64", rows: slice = slice(None)) -> torch.Tensor:
-    states = qdp.encode(x, "zz-feature-map", dtype=dtype).torch()
+def _of_states(states: torch.Tensor, rows: slice = slice(None)) -> torch.Tensor:
     return (states[rows] @ states.mH).abs().square()
 
 
-def _by_qubits(x: torch.Tensor, rows: slice = slice(None)) -> torch.Tensor:
-    matrix = x.new_ones(len(x[rows]), len(x))
-    for column in x.T:
-        matrix *= (column[rows, None] - column).cos_().square_()
+def _by_qubits(x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    matrix = x.new_ones(len(x), len(y))
+    for k in range(x.shape[1]):
+        matrix *= (x[:, k, None] - y[:, k]).cos_().square_()
     return matrix
 
 
 def fidelity(machine: Machine) -> Iterator[Row]:
-    rows = 20_000 >> machine.shrink
-
-    def on_gpu(x: torch.Tensor, encoding: str, check: Check) -> Any:
-        def work(engine: qdp.Engine) -> Any:
-            out = x.new_empty((rows, rows), dtype=torch.float64)
-            return qdp.kernel(x, encoding=encoding, device=engine, out=out)
-
-        return measure_qdp(machine.device, work, check)
-
+    rows = machine.scaled(20_000)
     # Close together, so that the entries are not all near 0.
-    x = torch.from_numpy(machine.random(rows, 10)).to(machine.device) / 20
-    want = _by_states(x, "complex128", SAMPLE)
-    yield Row(
-        "Kernel of 20,000 rows of a 10-qubit zz-feature-map, left on the GPU",
-        on_gpu(x, "zz-feature-map", _near(want, BOUND)),
-        {LINE: measure(lambda: _by_states(x), _near(want, PEER_BOUND))},
-        [times_faster(1.5, LINE)],
-    )
-    yield Row(
-        "The same kernel, to NumPy",
-        measure_qdp(
-            machine.device,
-            lambda engine: qdp.kernel(x, encoding="zz-feature-map", device=engine),
-            _near(want, BOUND),
-        ),
-        {LINE: measure(lambda: _by_states(x).cpu().numpy(), _near(want, PEER_BOUND))},
-        [times_faster(3, LINE)],
-    )
+    x, angles = machine.random(rows, 10) / 20, (machine.random(20, rows) / 2).T
+    compiled = None if machine.is_quick else attempt(by_torch_compile, _by_qubits, angles, angles)
+    pinned = torch.empty(rows, rows, pin_memory=bool(machine.gpu))
+    machine.ready()
+    there, want = x.new_empty(rows, rows), _of_states(zz_feature_map(x.double()), SAMPLE)
 
-    x = torch.from_numpy(machine.random(rows, 20)).to(machine.device) / 2
-    want = _by_qubits(x.double(), SAMPLE)
-    yield Row(
-        "Kernel of 20,000 rows of angle on 20 qubits, left on the GPU",
-        on_gpu(x, "angle", _near(want, 1e-12)),
-        {LOOP: measure(lambda: _by_qubits(x), _near(want, PEER_BOUND))},
-        [times_faster(10, LOOP)],
-    )
+    def ours(x: torch.Tensor, encoding: str, out: torch.Tensor | None, want: torch.Tensor) -> Work:
+        return machine.ours(
+            lambda engine: qdp.kernel(x, encoding=encoding, device=engine, out=out), _near(want, BOUND)
+        )
+
+    def row(work: str, out: torch.Tensor | None, finish: Any) -> Row:
+        """The peer is one line of PyTorch over qdp's states."""
+        line = Work(
+            lambda: finish(_of_states(qdp.encode(x, "zz-feature-map").torch())), _near(want, PEER_BOUND)
+        )
+        work = f"Kernel of a 10-qubit zz-feature-map, {work}"
+        return machine.row(work, ours(x, "zz-feature-map", out, want), {TORCH: line})
+
+    yield row("left on the GPU", there, lambda matrix: matrix).must_beat(1.5)
+    yield row("to a new NumPy array", None, lambda matrix: matrix.cpu().numpy()).must_beat(3)
+    yield row("into pinned host memory", pinned, pinned.copy_)
+
+    want = _by_qubits(angles[SAMPLE].double(), angles.double())
+    loops = {TORCH: Work(lambda: _by_qubits(angles, angles), _near(want, PEER_BOUND))}
+    if compiled:
+        loops[COMPILE] = Work(compiled, _near(want, PEER_BOUND))
+    work = "Kernel of angle on 20 qubits, left on the GPU"
+    yield machine.row(work, ours(angles.contiguous(), "angle", there, want), loops).must_beat(10, TORCH)

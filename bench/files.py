@@ -1,149 +1,125 @@
 """From files and host arrays to amplitude states."""
 
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet as pq
+import torch
 
-from . import peers
 from .checks import PEER_BOUND, amplitudes_of
 from .machine import LINK, Machine
-from .rows import Row, Target, share_of, times_faster
-from .timing import Timing, measure, measure_qdp
+from .peers import TORCH, normalise, state_size
+from .readers import Uploader
+from .rows import Row
+from .timing import Work, synchronize
 
-PYARROW, POLARS = "pyarrow + PyTorch", "polars + PyTorch"
-
-
-def as_lists(x: np.ndarray) -> pa.Table:
-    offsets = np.arange(0, x.size + 1, x.shape[1], dtype=np.int32)
-    return pa.table({"x": pa.ListArray.from_arrays(offsets, x.reshape(-1))})
+TENTH = "ten calls on a tenth"
 
 
-def as_columns(x: np.ndarray) -> pa.Table:
-    return pa.table({f"x{i}": column for i, column in enumerate(np.ascontiguousarray(x.T))})
+def _states_for(machine: Machine, x: np.ndarray) -> torch.Tensor:
+    return torch.empty((len(x), state_size(x.shape[1])), dtype=torch.complex64, device=machine.device)
 
 
-def _by(read: Callable[[Path], np.ndarray], machine: Machine, path: Path, x: np.ndarray) -> Timing:
-    return measure(lambda: peers.with_torch(read(path), machine.device), amplitudes_of(x, PEER_BOUND))
+def _row(machine: Machine, work: str, data: Callable[[], Any], x: np.ndarray, peers: dict[str, Work]) -> Row:
+    ours = machine.ours(lambda engine: engine.encode(data()), amplitudes_of(x))
+    return machine.row(work, ours, peers, machine.link(x.nbytes), input_bytes=x.nbytes)
 
 
-def _file_row(machine: Machine, work: str, path: Path, x: np.ndarray, *targets: Target) -> Row:
-    ours = measure_qdp(machine.device, lambda engine: engine.encode(path), amplitudes_of(x))
-    others = machine.limit(LINK, x.nbytes)
-    others[PYARROW] = _by(peers.read_by_pyarrow, machine, path, x)
-    others[POLARS] = _by(peers.read_by_polars, machine, path, x)
-    return Row(work, ours, others, list(targets) if machine.has_gpu else [], x.nbytes)
+def file_row(
+    machine: Machine, work: str, x: np.ndarray, ours: Callable[[], Path], theirs: Callable[[], Path]
+) -> Row:
+    out = _states_for(machine, x)
+    check = amplitudes_of(x, PEER_BOUND)
+    peers = Uploader(machine, x.shape).peers(theirs, lambda rows: normalise(rows, out), check)
+    return _row(machine, work, ours, x, peers)
 
 
-def parquet(machine: Machine) -> Iterator[Row]:
-    x, path = machine.random(1 << 18 - machine.shrink, 1024), machine.folder / "lists.parquet"
-    pq.write_table(as_lists(x), path)
-    targets = share_of(0.5, LINK), times_faster(50, PYARROW)
-    row = _file_row(machine, "Parquet, 1 GiB of list<float32>", path, x, *targets)
-    if machine.with_slow_peers:
-        pq.write_table(as_lists(x), path, row_group_size=len(x) // (2 * machine.cores))
-        row.others[f"{PYARROW}, rewritten in many row groups"] = _by(peers.read_by_pyarrow, machine, path, x)
-    yield row
-
-
-def fashion(machine: Machine) -> Iterator[Row]:
-    x, path = machine.fashion_mnist[0], machine.folder / "fashion.parquet"
-    pq.write_table(as_lists(x), path)
-    if machine.has_gpu:
-        yield _file_row(machine, "Parquet, Fashion-MNIST as lists", path, x, times_faster(30, PYARROW))
-    ours = measure_qdp("cpu", lambda engine: engine.encode(path), amplitudes_of(x))
-    peer = measure(lambda: peers.with_numpy(peers.read_by_pyarrow(path)), amplitudes_of(x, PEER_BOUND))
-    name = "pyarrow + NumPy"
-    yield Row(
-        "Parquet, Fashion-MNIST as lists, CPU only", ours, {name: peer}, [times_faster(3, name)], x.nbytes
-    )
+def files(machine: Machine) -> Iterator[Row]:
+    """The peers decode a list column with one thread to a row group, so they get a copy that has many."""
+    inputs = machine.inputs
+    noise, half, fashion = inputs.noise, inputs.half, inputs.fashion
+    cases = [  # the work, the data, qdp's file, the peers' file, and the share of the link to reach
+        ("Parquet by pyarrow, 1 GiB of noise", noise, "parquet", "groups.parquet", 0.85),
+        ("Parquet by pyarrow, Fashion-MNIST", fashion, "parquet", "groups.parquet", 0.8),
+        (
+            "Parquet by pyarrow, Fashion-MNIST as 784 columns",
+            fashion,
+            "columns.parquet",
+            "columns.parquet",
+            0.65,
+        ),
+        ("Parquet by DuckDB, Fashion-MNIST", fashion, "duckdb.parquet", "groups.parquet", 0.6),
+        ("Parquet by polars, Fashion-MNIST", fashion, "polars.parquet", "zstd-groups.parquet", 0.45),
+        ("Parquet by pyarrow with zstd, 512 MiB of noise", half, "zstd.parquet", "zstd-groups.parquet", 0.5),
+        ("Parquet by DuckDB, 512 MiB of noise", half, "duckdb.parquet", "groups.parquet", 0.6),
+        ("2,048 Parquet files, 512 MiB of noise", half, "parts", "parts", 0.25),
+        ("Arrow IPC, 512 MiB of noise", half, "arrow", "arrow", None),
+        ("CSV, 262,144 rows of 64 decimals", inputs.decimals, "csv", "csv", None),
+    ]
+    paths = iter(inputs.write((data, kind) for _, data, *kinds, _ in cases for kind in kinds))
+    machine.ready()
+    for work, data, _, _, share in cases:
+        row = file_row(machine, work, data.x, next(paths).result, next(paths).result)
+        yield row.must_reach(share, LINK) if share else row.must_beat(1)
 
 
 def arrays(machine: Machine) -> Iterator[Row]:
-    x, path = machine.random(1 << 19 - machine.shrink, 1024), machine.folder / "array.npy"
-    np.save(path, x)
-    for work, data, load in (
-        ("NumPy array, 2 GiB", x, lambda: x),
-        (".npy, 2 GiB", path, lambda: np.load(path, "r")),
-    ):
-        ours = measure_qdp(machine.device, lambda engine, data=data: engine.encode(data), amplitudes_of(x))
-        peer = measure(
-            lambda load=load: peers.with_torch(load(), machine.device), amplitudes_of(x, PEER_BOUND)
+    x = machine.inputs.noise.x
+    path = machine.inputs.write([(machine.inputs.noise, "npy")])[0].result()
+    uploader, out = Uploader(machine, x.shape), _states_for(machine, x)
+    pinned = torch.from_numpy(x).pin_memory() if machine.gpu else None
+    machine.ready()
+
+    def row(work: str, data: Any, upload: Callable[[], torch.Tensor]) -> Row:
+        peer = Work(lambda: normalise(upload(), out), amplitudes_of(x, PEER_BOUND))
+        return _row(machine, work, lambda: data, x, {TORCH: peer})
+
+    yield row("A NumPy array, 1 GiB", x, lambda: uploader.array(x)).must_reach(0.75, LINK)
+    yield row("A .npy file, 1 GiB", path, lambda: uploader.array(np.load(path, "r"))).must_reach(0.75, LINK)
+    if pinned is not None:
+        yield row("A pinned tensor, 1 GiB", pinned, lambda: pinned.cuda(non_blocking=True)).must_reach(
+            0.95, LINK
         )
-        others = machine.limit(LINK, x.nbytes) | {"PyTorch": peer}
-        yield Row(work, ours, others, [share_of(0.75, LINK)] if machine.has_gpu else [], x.nbytes)
 
+    batches = machine.inputs.half.x.reshape(
+        32, -1, 65536 >> machine.shrink
+    )  # far larger than the CPU's cache
 
-def _write_ipc(table: pa.Table, path: Path) -> None:
-    with pa.ipc.new_file(str(path), table.schema) as writer:
-        writer.write_table(table)
+    def each(encode: Callable[[np.ndarray], Any]) -> Any:
+        for batch in batches:
+            states = encode(batch)
+            synchronize()
+        return states
 
-
-def write_by_duckdb(table: pa.Table, path: Path) -> None:
-    import duckdb
-
-    duckdb.from_arrow(table).write_parquet(str(path))
-
-
-def _time_by_rows(machine: Machine, path: Path, x: np.ndarray) -> Timing:
-    match path.suffix:
-        case ".parquet":
-            pq.write_table(as_lists(x), path)
-        case ".arrow":
-            _write_ipc(as_lists(x), path)
-        case ".csv":
-            pyarrow.csv.write_csv(as_columns(x), path)
-        case _:
-            np.save(path, x)
-    with path.open("rb") as file:
-        os.fsync(file.fileno())  # or the kernel would write it out on the cores that are being timed
-    seconds = 4 / (1 << machine.shrink)  # the two sizes differ by less than a short run's noise
-    return measure_qdp(machine.device, lambda engine: engine.encode(path), amplitudes_of(x), seconds=seconds)
+    small, size = Uploader(machine, batches[0].shape), batches[0].nbytes
+    ours = machine.ours(lambda engine: each(engine.encode), amplitudes_of(batches[-1]), len(batches))
+    peer = Work(
+        lambda: each(lambda batch: normalise(small.array(batch))),
+        amplitudes_of(batches[-1], PEER_BOUND),
+        len(batches),
+    )
+    work = "NumPy batches of 64 rows of 65,536, one call each"
+    yield machine.row(work, ours, {TORCH: peer}, machine.link(size), input_bytes=size).must_beat(1)
 
 
 def scaling(machine: Machine) -> Iterator[Row]:
-    """Even the tenth is larger than most caches, or it would be unduly fast."""
-    name = "the rate on a tenth"
-    for suffix, rows in (
-        (".parquet", 6_000_000),
-        (".arrow", 6_000_000),
-        (".npy", 6_000_000),
-        (".csv", 1_500_000),
-    ):
-        x, path = machine.random(rows >> machine.shrink, 64), machine.folder / f"rows{suffix}"
-        tenth = _time_by_rows(machine, path, x[: len(x) // 10]).seconds
-        others = {name: Timing(tenth and 10 * tenth)}
-        ours = _time_by_rows(machine, path, x)
-        yield Row(f"{rows:,} rows of 64 from {suffix}", ours, others, [share_of(10 / 11, name)])
+    inputs = machine.inputs
+    cases = [
+        ("1 GiB of Parquet", inputs.noise, "parquet"),
+        ("1 GiB of .npy", inputs.noise, "npy"),
+        ("512 MiB of Arrow IPC", inputs.half, "arrow"),
+        ("262,144 rows of CSV", inputs.decimals, "csv"),
+    ]
+    paths = iter(inputs.write((part, kind) for _, data, kind in cases for part in (data, data.tenth())))
+    machine.ready()
 
+    def encode(x: np.ndarray, path: Path, count: float) -> Work:
+        return machine.ours(lambda engine: engine.encode(path), amplitudes_of(x), count)
 
-def formats(machine: Machine) -> Iterator[Row]:
-    def row(work: str, path: Path, x: np.ndarray, least: float) -> Row:
-        return _file_row(machine, work, path, x, times_faster(least, PYARROW, POLARS))
-
-    x, images = machine.random(1 << 17 - machine.shrink, 1024), machine.fashion_mnist[0]
-    pq.write_table(as_lists(x), path := machine.folder / "table.parquet", compression="zstd")
-    yield row("Parquet, 512 MiB of lists, zstd", path, x, 10)
-    pq.write_table(as_columns(images), path)
-    yield row("Parquet, Fashion-MNIST as 784 columns", path, images, 5)
-    try:
-        write_by_duckdb(as_lists(images), path)
-    except ImportError:
-        yield Row(
-            "Parquet from DuckDB", Timing(problem="duckdb is not installed"), {}, [times_faster(3, PYARROW)]
+    for work, data, _ in cases:
+        ours, tenth = (
+            encode(data.x, next(paths).result(), 1),
+            encode(data.tenth().x, next(paths).result(), 0.1),
         )
-    else:
-        yield row("Parquet from DuckDB, Fashion-MNIST as lists", path, images, 3)
-        write_by_duckdb(as_lists(x), path)
-        yield row("Parquet from DuckDB, 512 MiB of random lists", path, x, 3)
-
-    _write_ipc(as_lists(x), path := machine.folder / "table.arrow")
-    yield row("Arrow IPC, 512 MiB of lists", path, x, 3)
-
-    decimals = x.reshape(-1, 64)[: 1 << 18 - machine.shrink].astype(np.float64).round(6)
-    pyarrow.csv.write_csv(as_columns(decimals), path := machine.folder / "table.csv")
-    yield row("CSV, 262,144 rows of 64 decimals", path, decimals, 1)
+        yield machine.row(work, ours, limits={TENTH: tenth}).must_stay_within(1.1, TENTH)

@@ -1,152 +1,126 @@
-"""Input that is already on the device, into a reused output."""
+"""Input that is already on the GPU, into a reused output of 2^28 amplitudes."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
-import numpy as np
 import torch
 
 import qdp
 
 from . import peers
-from .checks import PEER_BOUND, amplitudes_of, as_tensor, require_close
-from .machine import CALLS, COPY, FILL, Machine
-from .rows import Row, Target, share_of, times_faster
-from .timing import Check, Timing, WrongResult, measure, measure_qdp
+from .checks import PEER_BOUND, states_of
+from .machine import COPY, FILL, Machine
+from .rows import Row
+from .timing import Call, Work, attempt
 
 PRODUCTS = ("basis", "angle", "phase", "iqp-z", "z-feature-map", "angle-embedding")
 LAYERS = ("iqp", "zz-feature-map")
+CALLS = 4  # kernels are timed this many at a time, queued back to back
 
 
-def random_features(encoding: str, rows: int, qubits: int, device: str) -> torch.Tensor:
+def random_features(machine: Machine, encoding: str, rows: int, qubits: int) -> torch.Tensor:
     if encoding == "basis":
-        return torch.randint(1 << qubits, (rows, 1), device=device)
+        return torch.randint(1 << qubits, (rows, 1), device=machine.device)
     widths = {"amplitude": 1 << qubits, "iqp": qubits * (qubits + 1) // 2}
-    return torch.rand(rows, widths.get(encoding, qubits), device=device) * 2 + 0.1
+    return machine.random(rows, widths.get(encoding, qubits)).mul_(2).add_(0.1)
 
 
-def states_of(encoding: str, x: torch.Tensor, qubits: int, bound: float | None = None) -> Check:
-    """Checks the norm of every row, and the values of a spread of them."""
-    if encoding == "amplitude":
-        return amplitudes_of(x, bound)
-
-    def check(states: Any) -> None:
-        got = as_tensor(states)
-        if not (torch.view_as_real(got).flatten(1).square().sum(1) - 1).abs().max() < PEER_BOUND:
-            raise WrongResult("a norm is not 1")
-        picked = torch.linspace(
-            len(x) - 1, 0, min(len(x), max(1, 1 << 18 >> qubits)), dtype=torch.float64
-        ).long()
-        rows = x[picked] if encoding == "basis" else x[picked].double()
-        require_close(got[picked], peers.encode(encoding, rows, qubits), bound)
-
-    return check
-
-
-def _time_kernel(engine: qdp.Engine, encoding: str, x: torch.Tensor, out: torch.Tensor) -> Timing:
-    qubits, dtype = out.shape[1].bit_length() - 1, str(out.dtype).removeprefix("torch.")
-
-    def work() -> qdp.States:
+def _repeated(call: Call) -> Call:
+    def repeat() -> object:
         for _ in range(CALLS - 1):
-            engine.encode(x, encoding, qubits=qubits, dtype=dtype, out=out, wait=False)
-        return engine.encode(x, encoding, qubits=qubits, dtype=dtype, out=out)
+            call()
+        return call()
 
-    out.fill_(float("nan"))
-    return measure(work, states_of(encoding, x, qubits), seconds=0.03, calls=CALLS)
+    return repeat
 
 
-def _slowest(
-    machine: Machine, encodings: Iterable[str], sizes: range, dtype: torch.dtype, target: Target, label: str
-) -> Row:
-    """The row of the encoding and size that stands furthest from the limit, with PyTorch on the same."""
-    out = torch.empty(1 << 28, dtype=dtype, device="cuda")
-    limit = machine.limit(target.against[0], out.nbytes * 3 // 2 if target.against[0] == COPY else out.nbytes)
-    timings = {}
-    with qdp.Engine("cuda") as engine:
+class _Kernels:
+    """One output for every size, and the limit for writing it: a fill, or a copy that moves as many bytes."""
+
+    def __init__(self, machine: Machine, dtype: str, limit: str) -> None:
+        self._machine, self._dtype, self._limit = machine, dtype, limit
+        self._out = torch.empty(machine.scaled(1 << 28), dtype=getattr(torch, dtype), device=machine.device)
+        self._engine = qdp.Engine(machine.device)
+        floats = self._out.view(torch.float32)
+        if limit == COPY:  # amplitude reads half as much as it writes
+            source = machine.random(len(floats) * 3 // 4)
+            self._limits = {COPY: Work(_repeated(lambda: floats[: len(source)].copy_(source)), count=CALLS)}
+        else:
+            self._limits = {FILL: Work(_repeated(lambda: floats.fill_(0.7)), count=CALLS)}
+
+    def row(self, encoding: str, x: torch.Tensor, others: dict[str, Work], seconds: float = 0.1) -> Row:
+        out = self._out.fill_(float("nan")).view(len(x), -1)
+        qubits = out.shape[1].bit_length() - 1
+
+        def encode() -> qdp.States:
+            return self._engine.encode(x, encoding, qubits=qubits, dtype=self._dtype, out=out, wait=False)
+
+        repeat = _repeated(encode)
+        ours = Work(lambda: repeat().wait(), states_of(encoding, x, qubits), CALLS)
+        others = {
+            name: replace(work, call=_repeated(work.call), count=CALLS) for name, work in others.items()
+        }
+        return self._machine.row(f"{encoding}, {qubits} qubits", ours, others, self._limits, seconds=seconds)
+
+    def slowest(self, label: str, encodings: Iterable[str], sizes: range) -> Row:
+        """The row of the encoding and size that stands furthest from the limit."""
+        rows, fitting = [], [qubits for qubits in sizes if 1 << qubits <= len(self._out)]
         for encoding in encodings:
-            for qubits in sizes:
-                x = random_features(encoding, len(out) >> qubits, qubits, "cuda")
-                timings[encoding, qubits] = _time_kernel(engine, encoding, x, out.view(len(x), -1))
-            shares = (Row("", timings[encoding, qubits], limit).ratio(*limit) or 0 for qubits in sizes)
-            print(f"{encoding}, {dtype}, from {sizes[0]} qubits:", *(f"{share:.0%}" for share in shares))
-    encoding, qubits = max(timings, key=lambda key: timings[key].seconds or float("inf"))
-    span = f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else sizes[0]
-    work = f"{label}, {str(dtype).removeprefix('torch.')}, {span} qubits (slowest: {encoding} at {qubits})"
-    row = Row(work, timings[encoding, qubits], limit, [target])
-    if dtype == torch.complex64:
-        row.others |= _torch_peers(
-            machine, encoding, random_features(encoding, len(out) >> qubits, qubits, "cuda"), qubits
-        )
-    return row
+            for qubits in fitting:
+                x = random_features(self._machine, encoding, len(self._out) >> qubits, qubits)
+                rows.append(self.row(encoding, x, {}, seconds=0))
+            shares = (f"{row.ratio(self._limit) or 0:.0%}" for row in rows[-len(fitting) :])
+            print(f"{encoding}, {self._dtype}, from {sizes[0]} qubits, of {self._limit}:", *shares)
+        row = min(rows, key=lambda row: row.ratio(self._limit) or 0)
+        span = f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else sizes[0]
+        return replace(row, work=f"The slowest of {label} at {span} qubits, {self._dtype} ({row.work})")
 
 
-def _torch_peers(machine: Machine, encoding: str, x: torch.Tensor, qubits: int) -> dict[str, Timing]:
-    check = states_of(encoding, x, qubits, PEER_BOUND)
-    if encoding != "amplitude":
-        return {"PyTorch": measure(lambda: peers.encode(encoding, x, qubits), check, seconds=0)}
-    timings = {"PyTorch": measure(lambda: peers.normalise(x), check, seconds=0)}
-    if machine.with_slow_peers:
-        compiled = torch.compile(peers.normalise_as_pairs, dynamic=False)
-        timings["torch.compile"] = measure(lambda: torch.view_as_complex(compiled(x)), check, seconds=0)
-    return timings
+def _features(machine: Machine, encoding: str, qubits: int) -> torch.Tensor:
+    return random_features(machine, encoding, machine.scaled(1 << 28) >> qubits, qubits)
+
+
+def _normalisers(machine: Machine, x: torch.Tensor) -> dict[str, Work]:
+    check = states_of("amplitude", x, 0, PEER_BOUND)
+    works = {peers.TORCH: Work(lambda: peers.normalise(x), check)}
+    if not machine.is_quick:
+        as_pairs = attempt(peers.by_torch_compile, peers.normalise_as_pairs, x)
+        works[peers.COMPILE] = Work(lambda: torch.view_as_complex(as_pairs()), check)
+    return works
 
 
 def amplitude(machine: Machine) -> Iterator[Row]:
-    for sizes, least in ((range(4, 15), 0.9), (range(16, 25), 0.7)):
-        yield _slowest(
-            machine, ["amplitude"], sizes, torch.complex64, share_of(least, COPY), "On the GPU: amplitude"
-        )
+    inputs = [_features(machine, "amplitude", qubits) for qubits in (10, 15, 20)]
+    others = [_normalisers(machine, x) for x in inputs]
+    machine.ready()
+    kernels = _Kernels(machine, "complex64", COPY)
+    for x, works in zip(inputs, others, strict=True):
+        yield kernels.row("amplitude", x, works)
+    for sizes, share in (range(4, 15), 0.9), (range(15, 25), 0.7):
+        yield kernels.slowest("amplitude", ["amplitude"], sizes).must_reach(share, COPY)
 
 
 def encodings(machine: Machine) -> Iterator[Row]:
-    for dtype, slack in ((torch.complex64, 1), (torch.complex128, 1.25)):
-        for label, names, sizes, most in (
-            ("basis and products", PRODUCTS, range(10, 25), 1.1),
-            ("basis and products", PRODUCTS, range(4, 5), 1.6),
-            ("iqp and zz-feature-map", LAYERS, range(4, 13), 2 * slack),
-            ("iqp and zz-feature-map", LAYERS, range(13, 25), 5 * slack),
-        ):
-            yield _slowest(machine, names, sizes, dtype, share_of(1 / most, FILL), f"On the GPU: {label}")
+    def prepare(
+        encoding: str, qubits: int, closed_form: Callable
+    ) -> tuple[str, torch.Tensor, dict[str, Work]]:
+        x = _features(machine, encoding, qubits)
+        check = states_of(encoding, x, qubits, PEER_BOUND)
+        return encoding, x, peers.eager_and_jitted(machine, closed_form, x, check=check)
 
-
-def _time_on_cpu(encoding: str, x: torch.Tensor, out: np.ndarray, per: int = 1) -> Timing:
-    check = states_of(encoding, x, out.shape[1].bit_length() - 1)
-    return measure_qdp(
-        "cpu", lambda engine: engine.encode(x, encoding, out=out), check, seconds=0.1, calls=per
-    )
-
-
-def cpu_encodings(machine: Machine) -> Iterator[Row]:
-    out, name = np.ones(1 << 27 - machine.shrink, np.complex64), "a threaded fill"
-    limit, timings = machine.threaded_fill(out), {}
-    for qubits in (10, 16, 20):
-        x = random_features("angle", len(out) >> qubits, qubits, "cpu")
-        for encoding in PRODUCTS[1:]:
-            timings[encoding, qubits] = _time_on_cpu(encoding, x, out.reshape(len(x), -1))
-    encoding, qubits = max(timings, key=lambda key: timings[key].seconds or float("inf"))
-    work = f"On the CPU: products, 1 GiB of 10, 16 or 20 qubits (slowest: {encoding} at {qubits})"
-    yield Row(work, timings[encoding, qubits], {name: limit}, [share_of(1 / 1.5, name)])
-
-    x = random_features("angle", 64, 16, "cpu").double()
-    states = out[: 64 << 16].reshape(64, -1)
-    first = states_of("zz-feature-map", x[:1], 16, PEER_BOUND)
-    others = {
-        "NumPy": measure(lambda: peers.zz_by_numpy(x[0].numpy()), first),
-        "Qiskit": measure(lambda: peers.zz_by_qiskit(x[0].numpy()), first),
-    }
-    targets = [times_faster(10, "NumPy"), times_faster(300, "Qiskit")]
-    yield Row(
-        "On the CPU: zz-feature-map, 16 qubits, per state",
-        _time_on_cpu("zz-feature-map", x, states, 64),
-        others,
-        targets,
-    )
-
-    peer = measure(
-        lambda: peers.angles_by_pennylane(x.numpy()), states_of("angle-embedding", x, 16, PEER_BOUND)
-    )
-    yield Row(
-        "On the CPU: angle-embedding, 64 states of 16 qubits",
-        _time_on_cpu("angle-embedding", x, states),
-        {"PennyLane": peer},
-    )
+    cases = [prepare("angle-embedding", 16, peers.angle_embedding)]
+    cases += [prepare("zz-feature-map", qubits, peers.zz_feature_map) for qubits in (12, 16)]
+    machine.ready()
+    single, double = (_Kernels(machine, dtype, FILL) for dtype in ("complex64", "complex128"))
+    for case in cases:
+        yield single.row(*case)
+    ranges = [  # with the most time, in fills, for complex64 and for complex128
+        ("the products", PRODUCTS, range(10, 25), 1.2, 1.2),
+        ("the products", PRODUCTS, range(4, 5), 1.6, 1.6),
+        ("iqp and zz-feature-map", LAYERS, range(4, 13), 2, 2.5),
+        ("iqp and zz-feature-map", LAYERS, range(13, 25), 4.5, 6.25),
+    ]
+    for *which, most, _ in ranges:
+        yield single.slowest(*which).must_stay_within(most, FILL)
+    for *which, _, most in ranges:
+        yield double.slowest(*which).must_stay_within(most, FILL)

@@ -1,93 +1,118 @@
-"""The machine's limits, and the data that several benchmarks share."""
+"""What a benchmark runs on: the device, the cores, and the limits of both."""
 
-import gzip
+import ctypes
 import os
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, Self
 
-import numpy as np
+import pyarrow as pa
 import torch
+from threadpoolctl import threadpool_limits
 
 import qdp
 
-from .timing import Timing, measure
+from .inputs import Inputs
+from .rows import Row
+from .timing import Check, Timing, Work, in_turn
 
-LINK, COPY, FILL = "the pinned copy rate", "copy bandwidth", "fill bandwidth"
-CALLS = 4  # kernels are timed this many at a time, queued back to back
+LINK, COPY, FILL = "the link", "a copy", "a fill"
+
+_LINK_BYTES = 256 << 20
+_SLOW_SECONDS = 0.75  # work that has had this much gets no more turns
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
+
+
+def find_gpu() -> str | None:
+    """Its name. This starts CUDA, after which a process cannot fork."""
+    with qdp.Engine() as engine:
+        return torch.cuda.get_device_name() if engine.device != "cpu" and torch.cuda.is_available() else None
 
 
 @dataclass
 class Machine:
-    folder: Path  # for files
-    fashion_folder: Path
-    shrink: int  # sizes are divided by 2**shrink
-    with_slow_peers: bool
-
-    cores = len(os.sched_getaffinity(0))
-
-    @cached_property
-    def has_gpu(self) -> bool:
-        with qdp.Engine() as engine:
-            return engine.device != "cpu" and torch.cuda.is_available()
+    gpu: str | None
+    inputs: Inputs
+    shrink: int  # sizes, and the time that is spent on each, are divided by 2**shrink
+    is_quick: bool  # only to see that it works: no peer compiles, or is given its threads
+    cores: int = field(default_factory=lambda: len(os.sched_getaffinity(0)))
+    ready: Callable[[], None] = lambda: None  # ends a benchmark's preparation, and returns at its turn
 
     @property
     def device(self) -> str:
-        return "cuda" if self.has_gpu else "cpu"
+        return "cuda" if self.gpu else "cpu"
 
     def describe(self) -> str:
         lines = Path("/proc/cpuinfo").read_text().splitlines()
         cpu = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), "CPU")
-        return f"{torch.cuda.get_device_name() if self.has_gpu else 'no GPU'}, {self.cores} cores of {cpu}"
+        return f"{self.gpu or 'no GPU'}, {self.cores} cores of {cpu}"
 
-    @cached_property
-    def _seconds_per_byte(self) -> dict[str, float]:
-        size = 1 << 31
-        here, there = (torch.randint(255, (size,), dtype=torch.uint8, device="cuda") for _ in range(2))
-        pinned = torch.empty(size // 4, dtype=torch.uint8, pin_memory=True).copy_(here[: size // 4])
-        floats = there.view(torch.float32)
-        timings = {
-            LINK: (
-                measure(lambda: there[: size // 4].copy_(pinned, non_blocking=True), seconds=0.1),
-                size // 4,
-            ),
-            COPY: (
-                measure(lambda: [there.copy_(here) for _ in range(CALLS)], seconds=0.05),
-                CALLS * 2 * size,
-            ),
-            FILL: (measure(lambda: [floats.fill_(0.7) for _ in range(CALLS)], seconds=0.05), CALLS * size),
+    def start(self) -> None:
+        """Sets up a benchmark's process."""
+        os.environ |= {
+            "JAX_DEFAULT_MATMUL_PRECISION": "highest",  # float32, and not TF32
+            "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+            "TORCHINDUCTOR_COMPILE_THREADS": "1",  # a pool of them would outlast the preparation
+            "HF_HUB_OFFLINE": "1",
         }
-        return {name: (timing.seconds or 0) / moved for name, (timing, moved) in timings.items()}
+        if not self.is_quick:  # a quick run may share its cores, and PyTorch's threads then spin for long
+            self._give_peers_the_cores()
 
-    def limit(self, name: str, moved_bytes: int) -> dict[str, Timing]:
-        """The time that the GPU would take to move these bytes; a copy's are those read and written."""
-        return {name: Timing(self._seconds_per_byte[name] * moved_bytes)} if self.has_gpu else {}
+    def _give_peers_the_cores(self) -> None:
+        os.environ["OMP_NUM_THREADS"] = str(self.cores)
+        torch.set_num_threads(self.cores)
+        pa.set_cpu_count(self.cores)
 
-    def threaded_fill(self, array: np.ndarray) -> Timing:
-        """The faster of PyTorch's fill and NumPy's on every core."""
-        values = array.reshape(-1).view(np.float32)
-        parts = np.array_split(values, self.cores)
-        with ThreadPoolExecutor(self.cores) as pool:
-            by_numpy = measure(lambda: list(pool.map(lambda part: part.fill(0.7), parts)))
-        by_torch = measure(lambda: torch.from_numpy(values).fill_(0.7))
-        return Timing(min(by_numpy.seconds or 0, by_torch.seconds or 0))
+    def on_cpu(self) -> Self:
+        """qdp's pools reuse memory, as PyTorch does on a GPU. From here on, so does every array."""
+        ctypes.CDLL(None).mallopt(_M_MMAP_MAX, 0)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+        return replace(self, gpu=None)
 
-    def random(self, rows: int, width: int) -> np.ndarray:
-        torch.manual_seed(rows + width)
-        values = np.empty((rows, width), np.float32)
-        torch.from_numpy(values).copy_(torch.rand(rows, width, device=self.device))
-        return values
+    def one_core(self, which: int) -> Self:
+        """For peers that use one thread. Call it before any library has started its own."""
+        os.sched_setaffinity(0, {sorted(os.sched_getaffinity(0))[which]})
+        os.environ["JAX_PLATFORMS"] = "cpu"
+        threadpool_limits(1)
+        machine = replace(self.on_cpu(), cores=1)
+        machine._give_peers_the_cores()
+        return machine
 
-    @cached_property
-    def fashion_mnist(self) -> tuple[np.ndarray, np.ndarray]:
-        """The 60,000 training images (Zalando Research, MIT licence) as float32 rows, and their labels."""
+    def scaled(self, size: int) -> int:
+        return max(size >> self.shrink, 1)
 
-        def load(name: str, header: int) -> np.ndarray:
-            return np.frombuffer(
-                gzip.decompress((self.fashion_folder / name).read_bytes()), np.uint8, offset=header
-            )
+    def random(self, *shape: int) -> torch.Tensor:
+        """From 0 to 1, on the device."""
+        generator = torch.Generator(self.device).manual_seed(sum(shape))
+        return torch.rand(shape, generator=generator, device=self.device)
 
-        rows = 60000 >> self.shrink
-        images = load("train-images-idx3-ubyte.gz", 16).reshape(-1, 784)[:rows].astype(np.float32)
-        return images, load("train-labels-idx1-ubyte.gz", 8)[:rows].astype(np.int64)
+    def ours(self, call: Callable[[qdp.Engine], Any], check: Check, count: float = 1) -> Work:
+        """On a new engine, so that the first call pays for its threads and pools."""
+        engine = qdp.Engine(self.device)
+        return Work(lambda: call(engine), check, count, engine)
+
+    def link(self, size: int) -> dict[str, Work]:
+        """The limit for that many bytes from the host: a copy from pinned memory."""
+        if not self.gpu:
+            return {}
+        pinned = torch.ones(min(size, _LINK_BYTES), dtype=torch.uint8, pin_memory=True)
+        there = torch.empty_like(pinned, device="cuda")
+        return {LINK: Work(lambda: there.copy_(pinned, non_blocking=True), count=len(pinned) / size)}
+
+    def time(self, works: dict[str, Work], seconds: float = 0.3) -> dict[str, Timing]:
+        return in_turn(works, seconds / 2**self.shrink, max(seconds, _SLOW_SECONDS) / 2**self.shrink)
+
+    def row(
+        self,
+        work: str,
+        ours: Work,
+        peers: dict[str, Work] | None = None,
+        limits: dict[str, Work] | None = None,
+        *,
+        input_bytes: int = 0,
+        seconds: float = 0.3,
+    ) -> Row:
+        timings = self.time({"qdp": ours} | (limits or {}) | (peers or {}), seconds)
+        theirs = ({name: timings[name] for name in works or {}} for works in (peers, limits))
+        return Row(work, timings["qdp"], *theirs, input_bytes)

@@ -1,11 +1,11 @@
-"""Timing one piece of work, after checking its output."""
+"""Timing several pieces of work in turn, after checking their outputs."""
 
-import gc
 import re
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -14,8 +14,11 @@ import torch
 
 import qdp
 
-Work = Callable[[], Any]
+Call = Callable[[], Any]
 Check = Callable[[Any], None]
+
+TURNS = 5
+WRONG, FAILED = "wrong result", "failed"
 
 
 class WrongResult(Exception):
@@ -23,12 +26,34 @@ class WrongResult(Exception):
 
 
 @dataclass
+class Work:
+    call: Call
+    check: Check | None = None
+    count: float = 1  # how many times over a call does what the row names; its time is divided by this
+    engine: qdp.Engine | None = None  # one that serves only this work, and is closed after it
+
+
+@dataclass
 class Timing:
     seconds: float | None = None  # the median of the warm calls
+    calls: int = 0  # how many those were
     first: float | None = None
     host_bytes: int = 0  # how far the first call raised the resident memory
-    device_bytes: int = 0  # the most that it held on the GPU
+    device_bytes: int = 0  # the most that it held on the GPU, by PyTorch and the engine
     problem: str | None = None
+    stats: dict[str, Any] = field(default_factory=dict)  # the engine's, over all the calls
+
+
+def attempt(make: Callable[..., Call], *arguments: Any) -> Call:
+    """Sets a peer up now. If that fails, the error waits for its call, and so costs only that peer."""
+    try:
+        return make(*arguments)
+    except Exception as error:
+
+        def fail(error: Exception = error) -> None:
+            raise error
+
+        return fail
 
 
 def status_bytes(key: str) -> int:
@@ -36,77 +61,75 @@ def status_bytes(key: str) -> int:
     return int(found[1]) * 1024 if found else 0
 
 
-def _synchronize() -> None:
+def synchronize() -> None:
     if torch.cuda.is_initialized():
         torch.cuda.synchronize()
 
 
-def _once(work: Work) -> tuple[float, Any]:
+def _once(call: Call) -> tuple[float, Any]:
     began = time.perf_counter()
-    result = work()
-    _synchronize()
+    result = call()
+    synchronize()
     return time.perf_counter() - began, result
 
 
-def _first_call(work: Work, check: Check | None) -> Timing:
+def _first_call(work: Work) -> Timing:
     on_gpu = torch.cuda.is_initialized()
     with suppress(OSError):
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     resident, allocated = status_bytes("VmRSS"), torch.cuda.memory_allocated() if on_gpu else 0
     if on_gpu:
         torch.cuda.reset_peak_memory_stats()
-    _synchronize()
-    first, result = _once(work)
+    synchronize()
+    first, result = _once(work.call)
     timing = Timing(
-        first=first,
+        first=first if work.count == 1 else None,
         host_bytes=max(0, status_bytes("VmHWM") - resident),
         device_bytes=torch.cuda.max_memory_allocated() - allocated if on_gpu else 0,
     )
-    if check:
-        check(result)
+    if on_gpu and work.engine:
+        timing.device_bytes += work.engine.stats()["device"]["peak_bytes"]
+    if work.check:
+        work.check(result)
     return timing
 
 
-def measure(work: Work, check: Check | None = None, *, seconds: float = 0.3, calls: int = 1) -> Timing:
-    """Repeats the work for about `seconds`, and at least three times unless it takes over a second.
+def _problem(error: Exception) -> Timing:
+    if isinstance(error, WrongResult):
+        return Timing(problem=f"{WRONG}: {error}")
+    if isinstance(error, ModuleNotFoundError):
+        return Timing(problem=f"{error.name} is not installed")
+    traceback.print_exception(error)
+    return Timing(problem=f"{FAILED}: {error!r:.200}")
 
-    `calls` is how many calls the work makes; the times are per call.
+
+def in_turn(works: dict[str, Work], seconds: float, most_seconds: float) -> dict[str, Timing]:
+    """Gives each piece of work about `seconds`, in turns, so that all meet the same state of the machine.
+
+    A turn is a run of calls, and not one, because the threads of the work before spin for a while after it.
+    Work that has had `most_seconds` sits out the turns that remain.
     """
-    try:
-        timing = _first_call(work, check)
-    except WrongResult as wrong:
-        return Timing(problem=f"wrong result: {wrong}")
-    except ImportError as missing:
-        return Timing(problem=f"{missing.name} is not installed")
-    assert timing.first is not None
-    gc.disable()
-    try:
-        times = [_once(work)[0]]
-        while (len(times) < 3 and times[0] < 1) or (sum(times) < seconds and len(times) < 200):
-            times.append(_once(work)[0])
-    finally:
-        gc.enable()
-    timing.seconds = median(times) / calls
-    timing.first /= calls
-    return timing
-
-
-def measure_in_turn(works: dict[str, tuple[Work, Check | None]], *, turns: int = 11) -> dict[str, Timing]:
-    """Gives each piece of work one call in every turn, so that all meet the same state of the machine."""
-    timings = {name: measure(work, check, seconds=0) for name, (work, check) in works.items()}
-    times: dict[str, list[float]] = {name: [] for name in works if timings[name].seconds is not None}
-    for _ in range(turns):
+    timings, times = {}, {name: [] for name in works}
+    for name, work in works.items():
+        try:
+            timings[name] = _first_call(work)
+        except Exception as error:
+            timings[name] = _problem(error)
+    for _ in range(TURNS):
         for name, own in times.items():
-            own.append(_once(works[name][0])[0])
-    for name, own in times.items():
-        timings[name].seconds = median(own)
+            if timings[name].problem or sum(own) >= most_seconds:
+                continue
+            until = time.perf_counter() + seconds / TURNS
+            try:
+                own.append(_once(works[name].call)[0])
+                while time.perf_counter() < until:
+                    own.append(_once(works[name].call)[0])
+            except Exception as error:
+                timings[name] = _problem(error)
+    for name, work in works.items():
+        if not timings[name].problem:
+            timings[name].seconds, timings[name].calls = median(times[name]) / work.count, len(times[name])
+        if work.engine:
+            timings[name].stats = work.engine.stats()
+            work.engine.close()
     return timings
-
-
-def measure_qdp(device: str, work: Callable[[qdp.Engine], Any], check: Check, **how: Any) -> Timing:
-    """On a new engine, so that the first call pays for its threads and pools."""
-    with qdp.Engine(device) as engine:
-        timing = measure(lambda: work(engine), check, **how)
-        if device != "cpu":
-            timing.device_bytes += engine.stats()["device"]["peak_bytes"]
-        return timing
