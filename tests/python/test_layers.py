@@ -69,7 +69,15 @@ def module_graph(folder):
         "src/pipeline",
         "src/pipeline/loader",
         "src/runtime",
+        "src/base",
+        "src/pages",
+        "src/sources/arrow",
+        "src/sources/codec",
+        "src/sources/csv",
+        "src/sources/many",
+        "src/sources/npy",
         "src/sources/parquet",
+        "src/sources/subset",
     ],
 )
 def test_no_cycles(folder):
