@@ -130,8 +130,9 @@ qdp_status qdp_source_from_parts(qdp_source *const *parts, size_t part_count, qd
                                  qdp_error *err) {
     QDP_TRY(clear_out(out, err));
     if (part_count == 0) return qdp_fail(err, QDP_ERR_ARGUMENT, "the input is empty: there are no parts");
+    if (!parts) return qdp_fail(err, QDP_ERR_ARGUMENT, "a part is NULL");
     for (size_t i = 0; i < part_count; i++) {
-        QDP_TRY(qdp_require(parts ? parts[i] : NULL, "a part", err));
+        QDP_TRY(qdp_require(parts[i], "a part", err));
         QDP_TRY(qdp_source_check_plain(parts[i], err));
         if (is_on_gpu(parts[i]))
             return qdp_fail(err, QDP_ERR_ARGUMENT, "part %zu is on a GPU; encode such arrays one by one", i);

@@ -28,9 +28,7 @@ int64_t qdp_runtime_spare_bytes(qdp_runtime *runtime);
 
 qdp_runtime_stats qdp_runtime_read_stats(qdp_runtime *runtime);
 
-#ifdef QDP_TESTING
-/* Stops ordering these hazards, so that a test can show that it would notice. */
+/* In test builds only: stops ordering these hazards, so that a test can show that it would notice. */
 void qdp_runtime_ignore_hazards(qdp_runtime *runtime, unsigned hazards);
-#endif
 
 #endif
