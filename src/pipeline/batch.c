@@ -87,11 +87,11 @@ static qdp_status set_up(qdp_route *route, qdp_feed_batch *batch, bool in_parts,
 qdp_status qdp_feed_batch_create(qdp_route *route, int64_t first_row, int64_t rows, qdp_buffer *out,
                                  bool in_parts, qdp_feed_batch **created, qdp_error *err) {
     qdp_source *source = route->source;
-    qdp_feed_batch *batch = qdp_calloc(1, sizeof *batch);
+    qdp_feed_batch *batch = qdp_malloc(sizeof *batch);
     *created = NULL;
     if (!batch) return qdp_fail_alloc(err, sizeof *batch);
     qdp_row_type type = qdp_plan_type(route->plan, QDP_RESULT);
-    batch->route = route;
+    *batch = (qdp_feed_batch){.route = route};
     batch->result = (qdp_result){.values = out ? qdp_buffer_retain(out) : NULL,
                                  .first_row = first_row,
                                  .rows = rows,

@@ -24,14 +24,12 @@ qdp_status qdp_buffer_create(qdp_runtime *runtime, qdp_mem kind, int64_t bytes, 
 }
 
 qdp_status qdp_buffer_wrap(qdp_runtime *runtime, const qdp_loan *loan, qdp_buffer **out, qdp_error *err) {
-    qdp_buffer *buffer = *out = qdp_calloc(1, sizeof *buffer);
+    qdp_buffer *buffer = *out = qdp_malloc(sizeof *buffer); /* calloc passes over glibc's thread cache */
     if (!buffer) {
         if (loan->release) loan->release(loan->owner);
         return qdp_fail_alloc(err, sizeof *buffer);
     }
-    buffer->runtime = runtime;
-    buffer->memory = *loan;
-    atomic_init(&buffer->references, 1);
+    *buffer = (qdp_buffer){.runtime = runtime, .references = 1, .memory = *loan};
     return QDP_OK;
 }
 

@@ -128,10 +128,12 @@ static void bind(qdp_bundle_entry *entry, int number, qdp_binding binding) {
 
 /* Sets *is_urgent if the bundle should be committed as soon as the operation ends. */
 static qdp_status record(qdp_queue *queue, const qdp_command *command, bool *is_urgent, qdp_error *err) {
-    if (!queue->open) queue->open = qdp_calloc(1, sizeof *queue->open);
+    if (!queue->open) {
+        queue->open = qdp_malloc(sizeof *queue->open);
+        if (!queue->open) return qdp_fail_alloc(err, sizeof *queue->open);
+        *queue->open = (qdp_bundle){.queue = queue};
+    }
     qdp_bundle *bundle = queue->open;
-    if (!bundle) return qdp_fail_alloc(err, sizeof *bundle);
-    bundle->queue = queue;
     qdp_bundle_entry *entry = qdp_malloc(sizeof *entry + command->kernel_bytes);
     if (!entry) return qdp_fail_alloc(err, sizeof *entry + command->kernel_bytes);
     memset(entry, 0,

@@ -1,6 +1,6 @@
 /* Launches Copy: whole rows, rows in parts, and the gradient. */
 #include <math.h>
-#include <stdio.h>
+#include <string.h>
 
 #include "backends/cuda/kernels/copy_params.h"
 #include "backends/cuda/launch.h"
@@ -88,10 +88,13 @@ static qdp_status run(const copying *call, const char *module, const char *funct
 static qdp_status run_typed(const copying *call, const char *module, const char *family, int64_t blocks,
                             qdp_error *err) {
     qdp_dtype dtype = call->kernel->input.dtype;
-    const char *held = qdp_dtype_is_complex(dtype) ? "complex" : is_held_as_float(dtype) ? "float" : "double";
+    const char *held = qdp_dtype_is_complex(dtype) ? "_complex"
+                       : is_held_as_float(dtype)   ? "_float"
+                                                   : "_double";
+    /* snprintf would be a twentieth of a small call's work on the host. */
     char function[64];
-    snprintf(function, sizeof function, "%s_%s_%s", family, held,
-             call->kernel->encoder.dtype == QDP_COMPLEX64 ? "c64" : "c128");
+    stpcpy(stpcpy(stpcpy(function, family), held),
+           call->kernel->encoder.dtype == QDP_COMPLEX64 ? "_c64" : "_c128");
     return run(call, module, function, blocks, err);
 }
 
