@@ -12,7 +12,7 @@ static inline int qdp_fold(char c) {
 
 /* Whether two names are the same but for case, and for `_` against `-`. */
 static inline bool qdp_names_match(const char *a, const char *b) {
-    for (; qdp_fold(*a) == qdp_fold(*b); a++, b++)
+    for (; *a == *b || qdp_fold(*a) == qdp_fold(*b); a++, b++)
         if (!*a) return true;
     return false;
 }
