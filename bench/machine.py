@@ -30,6 +30,12 @@ def find_gpu() -> str | None:
         return torch.cuda.get_device_name() if engine.device != "cpu" and torch.cuda.is_available() else None
 
 
+def _reuse_freed_memory() -> None:
+    """qdp's pools do, as PyTorch does on a GPU. From here on, so do the peers' arrays on the host."""
+    ctypes.CDLL(None).mallopt(_M_MMAP_MAX, 0)
+    ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
 @dataclass
 class Machine:
     gpu: str | None
@@ -56,6 +62,8 @@ class Machine:
             "TORCHINDUCTOR_COMPILE_THREADS": "1",  # a pool of them would outlast the preparation
             "HF_HUB_OFFLINE": "1",
         }
+        if not self.gpu:
+            _reuse_freed_memory()
         if not self.is_quick:  # a quick run may share its cores, and PyTorch's threads then spin for long
             self._give_peers_the_cores()
 
@@ -65,9 +73,7 @@ class Machine:
         pa.set_cpu_count(self.cores)
 
     def on_cpu(self) -> Self:
-        """qdp's pools reuse memory, as PyTorch does on a GPU. From here on, so does every array."""
-        ctypes.CDLL(None).mallopt(_M_MMAP_MAX, 0)
-        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+        _reuse_freed_memory()
         return replace(self, gpu=None)
 
     def one_core(self, which: int) -> Self:

@@ -10,6 +10,7 @@ import multiprocessing
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection, wait
 from typing import Any
@@ -34,6 +35,7 @@ def _serve(benchmark: Benchmark, machine: Machine, parent: Connection) -> None:
         parent.send(_READY)
         if parent not in wait([parent, multiprocessing.parent_process().sentinel]):
             sys.exit(1)
+        parent.recv()
 
     machine.start()
     for row in benchmark(replace(machine, ready=ready)):
@@ -56,7 +58,7 @@ class Job:
                 raise Ended("it ran out of time")
         try:
             return self._child.recv()
-        except EOFError:
+        except (EOFError, OSError):
             self._process.join()
             raise Ended(f"it ended with status {self._process.exitcode}") from None
 
@@ -65,7 +67,7 @@ class Job:
         assert message == _READY, "a benchmark must call machine.ready() before it times anything"
 
     def rows(self, deadline: float) -> Iterator[Row]:
-        if self._process.is_alive():
+        with suppress(OSError):  # it has ended, which is noticed below
             self._child.send(_GO)
         while (message := self._receive(deadline)) != _DONE:
             yield message
