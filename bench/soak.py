@@ -5,6 +5,7 @@ Every result is checked, and memory must stay flat.
 """
 
 import argparse
+import gc
 import random
 import runpy
 import sys
@@ -31,7 +32,7 @@ from .circuit_peers import each_qubit, parse, paulis_of, reuploading, reuploadin
 from .inputs import ROOT, as_columns, as_lists
 from .timing import WrongResult, status_bytes, synchronize
 
-THREADS = 8
+THREADS, ROUNDS = 8, 10
 SHAPES = {  # rows, width and qubits
     "amplitude": (3000, 784, 10),
     "angle": (500, 12, 12),
@@ -184,7 +185,7 @@ def make_steps(engine: qdp.Engine, folder: Path) -> dict[str, list[Step]]:
     }
 
 
-def work(device: str, steps: dict[str, list[Step]], seed: int, until: float) -> Counter[str]:
+def work(device: str, steps: dict[str, list[Step]], until: float, seed: int) -> Counter[str]:
     rng, counts = random.Random(seed), Counter()
     with torch.cuda.stream(torch.cuda.Stream() if device != "cpu" else None):
         while time.monotonic() < until:
@@ -194,7 +195,12 @@ def work(device: str, steps: dict[str, list[Step]], seed: int, until: float) -> 
     return counts
 
 
-def memory(engine: qdp.Engine) -> tuple[int, int]:
+def memory_at_rest(engine: qdp.Engine) -> tuple[int, int]:
+    """Resident and on the device, in MiB. Caches grow with each new peak, so they are emptied first."""
+    gc.collect()
+    synchronize()
+    engine.trim()
+    qdp.trim()
     pool = engine.stats()["device"]
     return status_bytes("VmRSS") >> 20, pool["active_bytes"] + pool["cached_bytes"] >> 20
 
@@ -212,13 +218,12 @@ def main() -> int:
     ):
         steps = make_steps(engine, Path(folder))
         synchronize()
-        until = time.monotonic() + seconds
-        threads = [pool.submit(work, engine.device, steps, seed, until) for seed in range(THREADS)]
-        samples = []
-        for _ in range(10):
-            time.sleep(seconds / 10)
-            samples.append(memory(engine))
-        counts, stats = sum((thread.result() for thread in threads), Counter()), engine.stats()
+        counts, samples = Counter(), []
+        for number in range(ROUNDS):
+            run = partial(work, engine.device, steps, time.monotonic() + seconds / ROUNDS)
+            counts = sum(pool.map(run, range(number * THREADS, (number + 1) * THREADS)), counts)
+            samples.append(memory_at_rest(engine))
+        stats = engine.stats()
         print(f"{counts.total():,} right results on {engine.device} in {seconds:g} s:", dict(counts))
         print(
             f"the GPU unpacked {stats['unpacked_pages']:,} pages, and handed back {stats['reread_pages']:,}"
@@ -227,7 +232,7 @@ def main() -> int:
     is_flat = True
     for name, series in zip(("resident", "device"), zip(*samples, strict=True), strict=True):
         print(f"{name} MiB:", *series)
-        is_flat &= max(series[5:]) <= 1.1 * max(series[:5])  # pools may still meet a new peak
+        is_flat &= max(series[ROUNDS // 2 :]) <= 1.1 * max(series[: ROUNDS // 2])
     print("memory is flat" if is_flat else "MEMORY GREW")
     return not is_flat
 
