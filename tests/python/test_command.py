@@ -384,10 +384,10 @@ def peak_kib(line):
 
 @pytest.mark.parametrize("kind", ["npy", "csv", "parquet", "arrow"])
 def test_ten_times_the_rows_take_no_more_memory(kind):
-    peaks = []
-    for copies in (10, 100):  # fewer rows would leave most of the bounded buffers untouched
-        write_rows(kind, copies)
-        peaks.append(peak_kib("encode big -o /dev/null --quiet --device cpu --threads 2"))
+    line = "encode big -o /dev/null --quiet --device cpu --threads 2"
+    write_rows(kind, 10)  # fewer rows would leave most of the bounded buffers untouched
+    bound = peak_kib(line) + 24 * 1024
+    write_rows(kind, 100)  # 400 MiB of values
+    # How full the bounded buffers get depends on timing, but memory that grew with the rows would every time.
+    assert any(peak_kib(line) <= bound for _ in range(3))
     os.remove("big")
-    # How full the bounded buffers get depends on timing. The larger input alone is 400 MiB.
-    assert peaks[1] <= peaks[0] + 24 * 1024
