@@ -1,6 +1,7 @@
 """Random matrices, written by real libraries under random options, read back exactly."""
 
 import decimal
+import itertools
 
 import numpy as np
 import pyarrow as pa
@@ -259,6 +260,26 @@ def test_pages_of_millions_of_values(path, codec, version, distinct, null_share)
     want[null_rows] = 0
     assert_matrix(path, want, rng, nulls="zero")
     assert_matrix(path, np.column_stack([table["id"], want]), rng, nulls="zero", columns=["id", "x"])
+
+
+@pytest.mark.parametrize("ragged_row", [None, 9900])
+def test_huge_pages_are_surveyed_ahead_of_their_readers(path, ragged_row):
+    """Three pages of 2,500 rows, a small one, and a fourth that may hold a fault for its survey to meet."""
+    want = np.random.default_rng(0).random((10_100, 1000), "float32")
+    offsets = np.arange(0, want.size + 1, 1000, dtype="int32")
+    if ragged_row:
+        offsets[ragged_row + 1] -= 1
+    table = pa.table({"x": pa.ListArray.from_arrays(offsets, want.ravel())})
+    with pq.ParquetWriter(path, table.schema, use_dictionary=False, data_page_size=1 << 30) as writer:
+        for start, end in itertools.pairwise([0, 2500, 5000, 7500, 7600, 10_100]):
+            writer.write_table(table[start:end])
+    with qdp.Engine("cpu", threads=4) as engine:
+        if ragged_row:
+            with pytest.raises(qdp.Error, match="has 999 values") as caught:
+                engine.encode(path)
+            assert caught.value.row == ragged_row
+        else:
+            np.testing.assert_array_equal(engine.encode(path).numpy(), engine.encode(want).numpy())
 
 
 def test_rows_larger_than_a_block(path, device):

@@ -189,9 +189,13 @@ static int64_t pass_rows(qdp_pq_rle *repetition, int64_t entries, int64_t *rows)
 
 qdp_status qdp_pq_levels_skip_to_row(qdp_pq_levels *l, const qdp_pq_field *field, int64_t row,
                                      int64_t *values, qdp_error *err) {
-    int64_t rows = row - qdp_ceil_div(l->position, field->width);
-    int64_t entries = pass_rows(&l->repetition, l->entries, &rows);
+    /* Matching rows against their shape is faster than counting them. */
+    int64_t most = l->zeros ? 0 : qdp_min(l->entries, row * field->width - l->position);
+    int64_t regular = take_regular(&l->repetition, field, l->position, most);
+    int64_t rows = row - qdp_ceil_div(l->position + regular, field->width);
+    int64_t entries = pass_rows(&l->repetition, l->entries - regular, &rows);
     if (entries < 0) return fail_levels(err);
+    entries += regular;
     if (rows)
         return qdp_fail(
             err, QDP_ERR_DATA,

@@ -11,11 +11,14 @@ typedef struct {
     int64_t piece_values;
     bool is_parallel;
     int64_t fetched_to, end_offset; /* in the file */
+    int64_t surveyed_to;            /* the end of the pages that have been looked at for surveys */
+    int64_t survey_lead;            /* how far that keeps ahead of the pieces; 0 if none are handed out */
     qdp_scratch scratch;            /* for finding pages */
 } page_scan;
 
-/* A piece's words. One without a chunk as its object fetches remote bytes for later pieces. */
-enum { COUNT, FETCH_OFFSET };
+/* A piece's words. One without a chunk as its object fetches remote bytes for later pieces, and one
+ * without a count surveys a page for them, up to a position in its chunk. */
+enum { COUNT, FETCH_OFFSET, SURVEY_POSITION };
 
 static qdp_pq_chunk *chunk_at(const page_scan *scan, int64_t position) {
     return qdp_pq_chunk_of(scan->source, qdp_pq_group_of_row(scan->source, position / scan->field->width),
@@ -40,7 +43,31 @@ static qdp_status scan_begin(qdp_source *base, const qdp_scan_request *request, 
     scan->piece_values = qdp_max(1, request->piece_bytes / 2 / (int64_t)qdp_dtype_size(base->dtype));
     scan->is_parallel = request->readers > 1;
     scan->end_offset = estimate_offset(scan, scan->end - 1);
+    scan->surveyed_to = scan->next;
+    if (scan->is_parallel && !qdp_file_is_remote(scan->source->input.file))
+        scan->survey_lead = 2 * request->readers * QDP_PQ_WAYPOINT_STEP;
     return QDP_OK;
+}
+
+/* Gives a piece that surveys a page ahead, if one is due. The first page is left to its own readers, and if
+ * that needs no survey then the others are taken to be like it. A fault waits for the piece that meets it. */
+static bool find_survey(page_scan *scan, qdp_piece *piece) {
+    while (scan->survey_lead && scan->surveyed_to < qdp_min(scan->end, scan->next + scan->survey_lead)) {
+        qdp_pq_chunk *chunk = chunk_at(scan, scan->surveyed_to);
+        int64_t origin = chunk->first_row * scan->field->width, start = scan->surveyed_to - origin, end;
+        bool is_first = scan->surveyed_to <= scan->next, is_needed;
+        if (qdp_pq_find_page_end(scan->field, chunk, start, &scan->scratch, &end, &is_needed, NULL) ||
+            end <= start || (is_first && !is_needed)) {
+            scan->survey_lead = 0;
+            break;
+        }
+        scan->surveyed_to = qdp_min(origin + end, scan->end);
+        if (is_first || !is_needed) continue;
+        piece->object = chunk;
+        piece->words[SURVEY_POSITION] = scan->surveyed_to - origin - 1;
+        return true;
+    }
+    return false;
 }
 
 static qdp_status scan_next(void *state, qdp_piece *piece, bool *done, qdp_error *err) {
@@ -52,6 +79,7 @@ static qdp_status scan_next(void *state, qdp_piece *piece, bool *done, qdp_error
             &scan->source->input, estimate_offset(scan, scan->next), scan->end_offset, &scan->fetched_to);
         if (piece->words[FETCH_OFFSET] >= 0) return QDP_OK;
     }
+    if (find_survey(scan, piece)) return QDP_OK;
     qdp_pq_chunk *chunk = piece->object = chunk_at(scan, scan->next);
     int64_t start = scan->next - chunk->first_row * scan->field->width, count = scan->end - scan->next, end;
     if (count > scan->piece_values || start + count > chunk->rows * scan->field->width) {
@@ -84,6 +112,10 @@ static qdp_status scan_read(void *state, const qdp_piece *piece, qdp_scratch *sc
     qdp_pq_chunk *chunk = piece->object;
     if (!chunk)
         return qdp_pq_input_read(&scan->source->input, piece->words[FETCH_OFFSET], 1, &(char){0}, err);
+    if (piece->words[COUNT] == 0) {
+        (void)qdp_pq_survey_to(scan->field, chunk, piece->words[SURVEY_POSITION], scratch, NULL);
+        return QDP_OK;
+    }
     qdp_pq_cursor c;
     qdp_pq_cursor_start(&c, scan->field, chunk, scratch, scratch);
     QDP_TRY(qdp_pq_blame(scan->field, chunk,

@@ -3,10 +3,6 @@
 #include "base/alloc.h"
 #include "sources/parquet/index.h"
 
-/* Each start from a waypoint reads the page's levels again, so waypoints lie far enough apart to make up for
- * that. */
-#define WAYPOINT_STEP (INT64_C(1) << 21)
-
 typedef struct {
     qdp_pq_levels levels; /* their bytes are given by how many are left */
     int64_t repetition_left, definition_left;
@@ -26,13 +22,14 @@ typedef struct qdp_pq_survey {
 
 /* Waypoints lie at the multiples of this, which start rows where they can. */
 static int64_t waypoint_step(const qdp_pq_field *field) {
-    return field->width > WAYPOINT_STEP ? WAYPOINT_STEP : WAYPOINT_STEP - WAYPOINT_STEP % field->width;
+    return field->width > QDP_PQ_WAYPOINT_STEP ? QDP_PQ_WAYPOINT_STEP
+                                               : QDP_PQ_WAYPOINT_STEP - QDP_PQ_WAYPOINT_STEP % field->width;
 }
 
 /* Null rows take no room, so a page of them could ask for waypoints without end. */
 static bool has_waypoints(const qdp_pq_field *field, const qdp_pq_chunk *chunk, const qdp_pq_place *place) {
     int64_t length = place->end - place->start;
-    return length > WAYPOINT_STEP && length / 2 <= place->page.entries &&
+    return length > QDP_PQ_WAYPOINT_STEP && length / 2 <= place->page.entries &&
            qdp_pq_stream_can_jump(chunk->codec, &place->page) &&
            qdp_pq_values_can_jump(field->leaf, &place->page);
 }
@@ -125,14 +122,20 @@ static qdp_status find_waypoint(const qdp_pq_cursor *asker, const qdp_pq_place *
     return rc;
 }
 
+/* The last waypoint up to a position in the page, or 0 if there is none. */
+static size_t waypoint_before(const qdp_pq_cursor *c, const qdp_pq_place *place, int64_t position) {
+    int64_t step = waypoint_step(c->field);
+    return has_waypoints(c->field, c->chunk, place) ? (size_t)(position / step - place->start / step) : 0;
+}
+
 qdp_status qdp_pq_seek(qdp_pq_cursor *c, int64_t position, qdp_error *err) {
     if (position == 0) return QDP_OK;
     qdp_pq_place place;
     QDP_TRY(qdp_pq_index_find(c->field, c->chunk, position, c->stream.work, &place, err));
-    int64_t step = waypoint_step(c->field), number = position / step - place.start / step;
-    if (number > 0 && has_waypoints(c->field, c->chunk, &place)) {
+    size_t number = waypoint_before(c, &place, position);
+    if (number > 0) {
         waypoint w;
-        QDP_TRY(find_waypoint(c, &place, (size_t)number, &w, err));
+        QDP_TRY(find_waypoint(c, &place, number, &w, err));
         QDP_TRY(resume(c, &place, w, err));
     } else {
         QDP_TRY(qdp_pq_cursor_enter(c, place.number, &place.page, place.start, err));
@@ -156,6 +159,25 @@ qdp_status qdp_pq_find_break(const qdp_pq_field *field, qdp_pq_chunk *chunk, int
     if (use_waypoints && has_waypoints(field, chunk, &place))
         *end = qdp_min(*end, qdp_round_up(goal, waypoint_step(field)));
     return QDP_OK;
+}
+
+qdp_status qdp_pq_find_page_end(const qdp_pq_field *field, qdp_pq_chunk *chunk, int64_t position,
+                                qdp_scratch *scratch, int64_t *end, bool *needs_survey, qdp_error *err) {
+    qdp_pq_place place;
+    QDP_TRY(qdp_pq_index_find(field, chunk, position, scratch, &place, err));
+    *end = place.end;
+    *needs_survey = has_waypoints(field, chunk, &place);
+    return QDP_OK;
+}
+
+qdp_status qdp_pq_survey_to(const qdp_pq_field *field, qdp_pq_chunk *chunk, int64_t position,
+                            qdp_scratch *scratch, qdp_error *err) {
+    qdp_pq_cursor c;
+    qdp_pq_place place;
+    qdp_pq_cursor_start(&c, field, chunk, scratch, scratch);
+    QDP_TRY(qdp_pq_index_find(field, chunk, position, scratch, &place, err));
+    size_t number = waypoint_before(&c, &place, position);
+    return number ? find_waypoint(&c, &place, number, &(waypoint){0}, err) : QDP_OK;
 }
 
 void qdp_pq_surveys_clear(qdp_pq_index *index) {
