@@ -7,7 +7,7 @@ import bisect
 import functools
 import itertools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -82,12 +82,20 @@ def _open(
     """`read_part` gives the array of a part, and `labels` is a table that has their column."""
     starts = [0, *itertools.accumulate(counts)]
 
-    def fetch(row: int) -> bytes | None:
-        part = bisect.bisect_right(starts, row) - 1
-        cell = read_part(part)[row - starts[part]].as_py()
-        contents: bytes | None = cell["bytes"] if isinstance(cell, dict) else cell
-        if contents is not None or cell is None or cell.get("path") is None:
-            return contents
+    def fetch(rows: Sequence[int]) -> Iterator[bytes | None]:
+        """pyarrow gives a run of bytes many times as fast as it gives single cells."""
+        for after, group in itertools.groupby(rows, functools.partial(bisect.bisect_right, starts)):
+            wanted = list(group)
+            cells = read_part(after - 1).slice(wanted[0] - starts[after - 1], wanted[-1] - wanted[0] + 1)
+            kind = cells.type
+            files = (cells if _is_bytes(kind) else cells.flatten()[kind.get_field_index("bytes")]).to_pylist()
+            for row in wanted:
+                contents = files[row - wanted[0]]
+                yield follow_path(row, cells[row - wanted[0]].as_py()) if contents is None else contents
+
+    def follow_path(row: int, cell: dict[str, Any] | None) -> bytes | None:
+        if cell is None or cell.get("path") is None:
+            return None
         try:
             if follows_paths:
                 return Path(cell["path"]).read_bytes()

@@ -59,12 +59,16 @@ def open_files(paths: list[str], found: list[File], selection: Selection) -> _na
     if classes is None and selection.labels is not None:
         raise DataError(f"{name} has no subfolder for each class, so give the labels as an array")
 
-    def fetch(row: int) -> bytes:
+    def read(row: int) -> bytes:
         with reading(files[row].name):
             return files[row].read(0, files[row].size)
 
     source = images.open_images(
-        name, len(files), fetch, lambda row: f"the image {files[row].name!r}", selection
+        name,
+        len(files),
+        lambda rows: map(read, rows),
+        lambda row: f"the image {files[row].name!r}",
+        selection,
     )
     if len(files) < len(found):
         others = listing([file.name for file in found if not _is_image(file)])

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ _PIXELS_BEFORE_WORKERS = 1 << 21  # take about as long to decode as a worker doe
 _BATCH_ROWS = 256
 _LEAST_WORKER_ROWS = 8
 
-Fetch = Callable[[int], bytes | None]  # a row's file; called on several threads
+Fetch = Callable[[Sequence[int]], Iterator[bytes | None]]  # the files of rising rows; on several threads
 _Kept = tuple[NDArray[Any], NDArray[np.bool_]]  # pixels, and the rows that have them
 
 
@@ -43,7 +43,7 @@ class _Images:
         return DataError(f"{self._describe(row)} {problem}", row)
 
     def _decode(self, row: int) -> Any:
-        contents = self._fetch(row)
+        contents = next(self._fetch([row]))
         if contents is None:
             raise self._fail(row, "is null")
         try:
@@ -99,7 +99,9 @@ class _Images:
         """The pixels of the first rows, up to any that has something to be said about it."""
         files: list[bytes] = []
         with contextlib.suppress(Error):
-            while len(files) < len(rows) and (contents := self._fetch(rows[len(files)])) is not None:
+            for contents in self._fetch(rows):
+                if contents is None:
+                    break
                 files.append(contents)
         model = self.model
         pixels = image_workers.decode(files, model.mode, self._size or model.size, self._size is not None)
@@ -125,8 +127,9 @@ class _Images:
 
     def _workers_pay(self, rows: int) -> bool:
         """Not for a small input, nor for a few rows, nor for pixels that are not plain bytes."""
+        own_pixels = self._count * self.model.size[0] * self.model.size[1]
         return (
-            self._gallery.decoded_pixels >= _PIXELS_BEFORE_WORKERS
+            max(own_pixels, self._gallery.decoded_pixels) >= _PIXELS_BEFORE_WORKERS
             and rows >= _LEAST_WORKER_ROWS
             and self.model.mode in ("L", "LA", "RGB", "RGBA")
             and self._gallery.may_use_workers
