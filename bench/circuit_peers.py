@@ -130,6 +130,6 @@ def classifier_by_pennylane(qubits: int, device: str, **options: Any) -> Callabl
 
     def model(x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
         with x.device:
-            return torch.stack(circuit(x, weights), 1)
+            return torch.stack(circuit(x, weights), 1).to(x.dtype)  # Lightning gives PyTorch's default
 
     return model
