@@ -3,6 +3,7 @@
 
 #include "backends/cuda/kernels/product_params.h"
 #include "backends/cuda/launch.h"
+#include "base/assert.h"
 #include "base/size.h"
 
 /* Many amplitudes to a thread save arithmetic, but a small state keeps two lanes to store whole 32-byte
@@ -25,8 +26,9 @@ static bool loops(const qdp_kernel *kernel) {
 static qdp_cuda_tiling tiling_of(const qdp_kernel *kernel) {
     int block_bits = kernel->id == QDP_KERNEL_PRODUCT_VJP ? QDP_PRODUCT_VJP_BLOCK_BITS : QDP_BLOCK_BITS;
     int other_bits = kernel->encoder.qubits - own_bits_of(kernel) - loops(kernel);
-    if (other_bits <= block_bits) return (qdp_cuda_tiling){block_bits, other_bits, 1};
-    return (qdp_cuda_tiling){block_bits, block_bits, (unsigned)((UINT64_C(1) << other_bits) >> block_bits)};
+    QDP_ASSERT(other_bits >= 0 && other_bits < QDP_MAX_QUBITS);
+    int team_bits = (int)qdp_min(other_bits, block_bits);
+    return (qdp_cuda_tiling){block_bits, team_bits, 1U << (other_bits - team_bits)};
 }
 
 /* All but the tiling. */
