@@ -19,8 +19,10 @@ warnings.filterwarnings("ignore", message="The given NumPy array is not writable
 
 _PART = 1 << 20  # values that one thread copies and sends at a time
 
+Part = tuple[Iterable[np.ndarray], bool]  # runs of values, and whether those go column by column
 
-def _by_pyarrow(path: Path, pool: ThreadPoolExecutor) -> Iterable[pa.Table]:
+
+def _tables(path: Path, pool: ThreadPoolExecutor) -> Iterable[pa.Table]:
     if path.is_dir():
         return pool.map(lambda part: pq.ParquetFile(part).read(use_threads=False), sorted(path.iterdir()))
     if path.suffix == ".arrow":
@@ -35,22 +37,24 @@ def _by_pyarrow(path: Path, pool: ThreadPoolExecutor) -> Iterable[pa.Table]:
     return pool.map(read_group, range(metadata.num_row_groups))
 
 
-def _by_polars(path: Path, _: ThreadPoolExecutor) -> Iterable[pa.Table]:
+def _lists(table: pa.Table) -> Part:
+    return [chunk.flatten().to_numpy() for chunk in table[0].chunks], False
+
+
+def _by_pyarrow(path: Path, pool: ThreadPoolExecutor) -> Iterator[Part]:
+    """It joins a column's many chunks without the GIL."""
+    for table in _tables(path, pool):
+        yield (pool.map(np.asarray, table.columns), True) if table.num_columns > 1 else _lists(table)
+
+
+def _by_polars(path: Path, _: ThreadPoolExecutor) -> Iterator[Part]:
     import polars
 
-    read = {".arrow": polars.read_ipc, ".csv": polars.read_csv}.get(path.suffix, polars.read_parquet)
-    return [read(path).to_arrow()]
+    frame = {".arrow": polars.read_ipc, ".csv": polars.read_csv}.get(path.suffix, polars.read_parquet)(path)
+    yield ([frame.to_numpy().T.reshape(-1)], True) if frame.width > 1 else _lists(frame.to_arrow())
 
 
 READERS = {"pyarrow": _by_pyarrow, "polars": _by_polars}
-
-
-def _values(table: pa.Table) -> Iterator[np.ndarray]:
-    """Views of them, a column after the other."""
-    for column in table.columns:
-        for chunk in column.chunks:
-            values = (chunk.flatten() if pa.types.is_nested(chunk.type) else chunk).to_numpy()
-            yield from (values[start : start + _PART] for start in range(0, len(values), _PART))
 
 
 class Uploader:
@@ -78,8 +82,9 @@ class Uploader:
     def file(self, reader: str, path: Path) -> torch.Tensor:
         """Values are sent while later row groups are read. Columns of numbers are transposed by a view."""
         sent, pieces, start, end = [], [], 0, 0
-        for table in READERS[reader](path, self._reading):
-            for values in _values(table):
+        for part in READERS[reader](path, self._reading):
+            runs, by_columns = part
+            for values in (run[at : at + _PART] for run in runs for at in range(0, len(run), _PART)):
                 pieces.append(values)
                 end += len(values)
                 if end - start >= _PART or end == len(self._staged):
@@ -88,9 +93,7 @@ class Uploader:
         assert start == len(self._staged), "the file has fewer values than the matrix"
         for future in sent:
             future.result()
-        return (
-            self._there.view(self._shape) if table.num_columns == 1 else self._there.view(self._shape[::-1]).T
-        )
+        return self._there.view(self._shape[::-1]).T if by_columns else self._there.view(self._shape)
 
     def peers(
         self, path: Callable[[], Path], finish: Callable[[torch.Tensor], Any], check: Check
