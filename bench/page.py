@@ -6,6 +6,7 @@ The page names the benchmarks of each table in a comment, `<!-- bench: files arr
 
 import re
 import sys
+import textwrap
 from pathlib import Path
 
 from .chart import draw_throughput
@@ -13,7 +14,7 @@ from .inputs import ROOT
 from .machine import LINK
 from .report import Record
 from .rows import Row, duration, times
-from .timing import WRONG
+from .timing import WRONG, Timing
 
 PAGE, CHART = ROOT / "docs/performance.md", ROOT / "docs/images/throughput.png"
 
@@ -23,6 +24,11 @@ def _limit(row: Row) -> str:
         return f"{ratio:.0%} of {name}" if name == LINK else f"{times(1 / ratio)} the time of {name}"
 
     return "; ".join(against(name, ratio) for name in row.limits if (ratio := row.ratio(name)))
+
+
+def _host_bytes(timing: Timing) -> int:
+    """Resident memory does not rise where an engine takes over what the one before gave up."""
+    return max(timing.host_bytes, sum(timing.stats[pool]["peak_bytes"] for pool in ("pinned", "host")))
 
 
 def _cells(row: Row) -> dict[str, str]:
@@ -35,7 +41,7 @@ def _cells(row: Row) -> dict[str, str]:
         "Work": row.work,
         "qdp": duration(row.ours.seconds),
         "First call": duration(first) if first and row.ours.stats else "",  # only that of a new engine
-        "Host memory": f"{row.ours.host_bytes >> 20:,} MiB" if LINK in row.limits and first else "",
+        "Host memory": f"{_host_bytes(row.ours) >> 20:,} MiB" if LINK in row.limits and first else "",
         "Limit": _limit(row),
         "Fastest peer": "; ".join(fastest + wrong),
         "Speed-up": times(row.ratio()) if peers else "",
@@ -68,7 +74,8 @@ def absent(record: Record) -> str:
 def section(record: Record, names: list[str]) -> str:
     if names == ["machine"]:
         versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
-        return f"All figures are from one run: {record.machine}. It had {versions}."
+        text = f"The tables of qdp and its peers are from one run: {record.machine}. It had {versions}."
+        return textwrap.fill(text, 120, break_on_hyphens=False)
     if names == ["absent"]:
         return absent(record)
     return table([row for name in names for row in record.rows.get(name, [])])
