@@ -7,6 +7,8 @@
 
 enum { PAIRS = QDP_REGISTERS / 2 };
 
+#define FOR_FOUR(k) _Pragma("GCC unroll 4") for (int k = 0; k < 4; k++)
+
 typedef struct {
     vec w, x, y, z;
 } rotor_lanes;
@@ -21,10 +23,15 @@ static inline uint32_t threads_of(const lanes *all) {
     return 1U << (all->pass->tile_bits - QDP_REGISTER_BITS);
 }
 
-static inline void find_registers(const qdp_round *round, uint32_t thread, uint32_t places[QDP_REGISTERS]) {
-    places[0] = round->low[thread % 16] ^ round->high[thread / 16];
-#pragma GCC unroll 16
-    for (int r = 1; r < QDP_REGISTERS; r++) places[r] = places[r & (r - 1)] ^ round->steps[__builtin_ctz(r)];
+/* Moves the registers' places on from the thread before. */
+INLINE void find_registers(const qdp_round *round, uint32_t thread, uint32_t places[QDP_REGISTERS]) {
+    if (thread == 0) {
+        places[0] = 0;
+        for (int r = 1; r < QDP_REGISTERS; r++)
+            places[r] = places[r & (r - 1)] ^ round->steps[__builtin_ctz(r)];
+    }
+    uint32_t move = places[0] ^ round->low[thread % 16] ^ round->high[thread / 16];
+    for (int r = 0; r < QDP_REGISTERS; r++) places[r] ^= move;
 }
 
 static inline const qdp_term *terms_of(const lanes *all, const qdp_round *round) {
@@ -102,6 +109,31 @@ INLINE void apply_rotor(qdp_rotor_form form, rotor_turn turn, amplitude *state) 
     }
 }
 
+/* Whether an even bit's rotor and the next are both general. Those two go through four amplitudes at a time,
+ * which halves their loads and stores. */
+static inline bool go_together(const qdp_round *round, int bit, int count) {
+    return bit % 2 == 0 && bit + 1 < count && round->rotors[bit].form == QDP_ROTOR_ANY &&
+           round->rotors[bit + 1].form == QDP_ROTOR_ANY;
+}
+
+/* The place of amplitude k of a four, in which those two bits count. */
+INLINE uint32_t place_in_four(rotor_turn turn, int four, int k) {
+    return turn.at[k << turn.bit | four << (2 - turn.bit)];
+}
+
+INLINE void apply_two_rotors(rotor_turn turn, amplitude *state) {
+    rotor_lanes low = turn.q[0], high = turn.q[1];
+    for (int four = 0; four < 4; four++) {
+        amplitude u[4];
+        FOR_FOUR(k) u[k] = state[place_in_four(turn, four, k)];
+        rotate(QDP_ROTOR_ANY, low, &u[0], &u[1]);
+        rotate(QDP_ROTOR_ANY, low, &u[2], &u[3]);
+        rotate(QDP_ROTOR_ANY, high, &u[0], &u[2]);
+        rotate(QDP_ROTOR_ANY, high, &u[1], &u[3]);
+        FOR_FOUR(k) state[place_in_four(turn, four, k)] = u[k];
+    }
+}
+
 /* Also clears the terms' sums. */
 INLINE void load_phases(const lanes *all, const qdp_round *round) {
     const qdp_term *terms = terms_of(all, round);
@@ -128,8 +160,8 @@ LOOP void apply_gates(const lanes *all, const qdp_round *round, amplitude *state
     rotor_lanes rotors[QDP_REGISTER_BITS];
     int count = load_rotors(all, round, 1, rotors);
     load_phases(all, round);
+    uint32_t at[QDP_REGISTERS];
     for (uint32_t thread = 0; thread < threads_of(all); thread++) {
-        uint32_t at[QDP_REGISTERS];
         find_registers(round, thread, at);
         if (round->terms) {
             vec_turns turns[QDP_REGISTERS];
@@ -140,7 +172,12 @@ LOOP void apply_gates(const lanes *all, const qdp_round *round, amplitude *state
         for (int bit = 0; bit < count; bit++) {
             rotor_turn turn = {.q = &rotors[bit], .at = at, .bit = bit};
             if (round->rotors[bit].controls) turn.active = active_registers(all, round->rotors[bit], thread);
-            BY_FORM(round->rotors[bit].form, apply_rotor, turn, state);
+            if (go_together(round, bit, count)) {
+                apply_two_rotors(turn, state);
+                bit++;
+            } else {
+                BY_FORM(round->rotors[bit].form, apply_rotor, turn, state);
+            }
         }
     }
 }
@@ -161,29 +198,58 @@ LOOP void put_terms(const lanes *all, const qdp_round *round) {
             put_tally(all, terms[i].tally, signed_by_tile(all, terms[i].parity, all->terms[i].sum));
 }
 
-/* Also adds Im <adjoint|P|state> to the sums, for those of P = X, Y and Z that the form has. */
+/* Adds Im <l, m|P|u, v> of one pair to the sums, for those of P = X, Y and Z that the form has. It starts
+ * from zero, so that the pairs do not wait for each other. */
+INLINE void add_slopes(qdp_rotor_form form, amplitude l, amplitude m, amplitude u, amplitude v, vec sums[3]) {
+    vec zero = {0};
+    if (form != QDP_ROTOR_ABOUT_Y) sums[QDP_AXIS_X] += plus_cross(plus_cross(zero, l, v), m, u);
+    if (form != QDP_ROTOR_ABOUT_X)
+        sums[QDP_AXIS_Y] += plus_dot(plus_dot(zero, (amplitude){-l.re, -l.im}, v), m, u);
+    if (form == QDP_ROTOR_ANY || form == QDP_ROTOR_CONTROLLED)
+        sums[QDP_AXIS_Z] += plus_cross(plus_cross(zero, l, u), v, m);
+}
+
 INLINE void undo_rotor(qdp_rotor_form form, rotor_turn turn, amplitude *state, amplitude *adjoint,
                        vec sums[3]) {
-    vec zero = {0}, x = zero, y = zero, z = zero;
+    vec zero = {0}, own[3] = {0};
     rotor_lanes q = *turn.q;
     for (int pair = 0; pair < PAIRS; pair++) {
         uint32_t r = pair_starts[turn.bit][pair], first = turn.at[r], second = turn.at[r | 1 << turn.bit];
-        amplitude l = adjoint[first], m = adjoint[second], u = state[first], v = state[second];
+        amplitude u = state[first], v = state[second];
         if (form == QDP_ROTOR_CONTROLLED) {
             vec_bits holds = -(turn.active >> r & 1);
             q = where(holds, *turn.q);
             u = (amplitude){choose(holds, u.re, zero), choose(holds, u.im, zero)};
             v = (amplitude){choose(holds, v.re, zero), choose(holds, v.im, zero)};
         }
-        /* Each pair starts from zero, so that the pairs do not wait for each other. */
-        if (form != QDP_ROTOR_ABOUT_Y) x += plus_cross(plus_cross(zero, l, v), m, u);
-        if (form != QDP_ROTOR_ABOUT_X) y += plus_dot(plus_dot(zero, (amplitude){-l.re, -l.im}, v), m, u);
-        if (form == QDP_ROTOR_ANY || form == QDP_ROTOR_CONTROLLED)
-            z += plus_cross(plus_cross(zero, l, u), v, m);
+        add_slopes(form, adjoint[first], adjoint[second], u, v, own);
         rotate(form, q, &state[first], &state[second]);
         rotate(form, q, &adjoint[first], &adjoint[second]);
     }
-    sums[QDP_AXIS_X] += x, sums[QDP_AXIS_Y] += y, sums[QDP_AXIS_Z] += z;
+    for (int axis = QDP_AXIS_X; axis <= QDP_AXIS_Z; axis++) sums[axis] += own[axis];
+}
+
+INLINE void undo_pair(rotor_lanes q, amplitude *u, amplitude *l, int first, int second, vec sums[3]) {
+    add_slopes(QDP_ROTOR_ANY, l[first], l[second], u[first], u[second], sums);
+    rotate(QDP_ROTOR_ANY, q, &u[first], &u[second]);
+    rotate(QDP_ROTOR_ANY, q, &l[first], &l[second]);
+}
+
+INLINE void undo_two_rotors(rotor_turn turn, amplitude *state, amplitude *adjoint, vec sums[2][3]) {
+    vec own[2][3] = {0};
+    for (int four = 0; four < 4; four++) {
+        amplitude u[4], l[4];
+        FOR_FOUR(k) u[k] = state[place_in_four(turn, four, k)], l[k] = adjoint[place_in_four(turn, four, k)];
+        undo_pair(turn.q[1], u, l, 0, 2, own[1]);
+        undo_pair(turn.q[1], u, l, 1, 3, own[1]);
+        undo_pair(turn.q[0], u, l, 0, 1, own[0]);
+        undo_pair(turn.q[0], u, l, 2, 3, own[0]);
+        FOR_FOUR(k) state[place_in_four(turn, four, k)] = u[k], adjoint[place_in_four(turn, four, k)] = l[k];
+    }
+    for (int axis = QDP_AXIS_X; axis <= QDP_AXIS_Z; axis++) {
+        sums[0][axis] += own[0][axis];
+        sums[1][axis] += own[1][axis];
+    }
 }
 
 LOOP void undo_phases(const lanes *all, const qdp_round *round, uint32_t thread, const uint32_t *at,
@@ -209,10 +275,16 @@ LOOP void undo_gates(const lanes *all, const qdp_round *round, amplitude *state,
     vec sums[QDP_REGISTER_BITS][3] = {0};
     int count = load_rotors(all, round, -1, inverses);
     load_phases(all, round);
+    uint32_t at[QDP_REGISTERS];
     for (uint32_t thread = 0; thread < threads_of(all); thread++) {
-        uint32_t at[QDP_REGISTERS];
         find_registers(round, thread, at);
         for (int bit = count - 1; bit >= 0; bit--) {
+            if (bit > 0 && go_together(round, bit - 1, count)) {
+                bit--;
+                undo_two_rotors((rotor_turn){.q = &inverses[bit], .at = at, .bit = bit}, state, adjoint,
+                                &sums[bit]);
+                continue;
+            }
             rotor_turn turn = {.q = &inverses[bit], .at = at, .bit = bit};
             if (round->rotors[bit].controls) turn.active = active_registers(all, round->rotors[bit], thread);
             BY_FORM(round->rotors[bit].form, undo_rotor, turn, state, adjoint, sums[bit]);
@@ -233,8 +305,8 @@ LOOP void undo_gates(const lanes *all, const qdp_round *round, amplitude *state,
 LOOP void read_strings(const lanes *all, const qdp_round *round, const amplitude *state) {
     const qdp_term *terms = terms_of(all, round);
     memset(all->terms, 0, round->terms * sizeof *all->terms);
+    uint32_t at[QDP_REGISTERS];
     for (uint32_t thread = 0; thread < threads_of(all); thread++) {
-        uint32_t at[QDP_REGISTERS];
         vec values[QDP_REGISTERS], zero = {0};
         find_registers(round, thread, at);
         if (round->ends[0]) {
@@ -281,8 +353,8 @@ LOOP void apply_strings(const lanes *all, const qdp_round *round, amplitude *sta
             doubled[lane] = 2 * gradients[all->rows[lane] * all->pass->strings + terms[i].place];
         all->terms[i].value = signed_by_tile(all, terms[i].parity, doubled);
     }
+    uint32_t at[QDP_REGISTERS];
     for (uint32_t thread = 0; thread < threads_of(all); thread++) {
-        uint32_t at[QDP_REGISTERS];
         vec weights[QDP_REGISTERS];
         find_registers(round, thread, at);
         if (round->ends[0]) {
