@@ -7,8 +7,6 @@
 
 enum { PAIRS = QDP_REGISTERS / 2 };
 
-#define FOR_FOUR(k) _Pragma("GCC unroll 4") for (int k = 0; k < 4; k++)
-
 typedef struct {
     vec w, x, y, z;
 } rotor_lanes;
@@ -125,12 +123,14 @@ INLINE void apply_two_rotors(rotor_turn turn, amplitude *state) {
     rotor_lanes low = turn.q[0], high = turn.q[1];
     for (int four = 0; four < 4; four++) {
         amplitude u[4];
-        FOR_FOUR(k) u[k] = state[place_in_four(turn, four, k)];
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++) u[k] = state[place_in_four(turn, four, k)];
         rotate(QDP_ROTOR_ANY, low, &u[0], &u[1]);
         rotate(QDP_ROTOR_ANY, low, &u[2], &u[3]);
         rotate(QDP_ROTOR_ANY, high, &u[0], &u[2]);
         rotate(QDP_ROTOR_ANY, high, &u[1], &u[3]);
-        FOR_FOUR(k) state[place_in_four(turn, four, k)] = u[k];
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++) state[place_in_four(turn, four, k)] = u[k];
     }
 }
 
@@ -239,12 +239,20 @@ INLINE void undo_two_rotors(rotor_turn turn, amplitude *state, amplitude *adjoin
     vec own[2][3] = {0};
     for (int four = 0; four < 4; four++) {
         amplitude u[4], l[4];
-        FOR_FOUR(k) u[k] = state[place_in_four(turn, four, k)], l[k] = adjoint[place_in_four(turn, four, k)];
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++) {
+            u[k] = state[place_in_four(turn, four, k)];
+            l[k] = adjoint[place_in_four(turn, four, k)];
+        }
         undo_pair(turn.q[1], u, l, 0, 2, own[1]);
         undo_pair(turn.q[1], u, l, 1, 3, own[1]);
         undo_pair(turn.q[0], u, l, 0, 1, own[0]);
         undo_pair(turn.q[0], u, l, 2, 3, own[0]);
-        FOR_FOUR(k) state[place_in_four(turn, four, k)] = u[k], adjoint[place_in_four(turn, four, k)] = l[k];
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++) {
+            state[place_in_four(turn, four, k)] = u[k];
+            adjoint[place_in_four(turn, four, k)] = l[k];
+        }
     }
     for (int axis = QDP_AXIS_X; axis <= QDP_AXIS_Z; axis++) {
         sums[0][axis] += own[0][axis];
