@@ -143,9 +143,7 @@ def test_only_a_dataset_object_is_followed_to_its_paths(tmp_path):
         qdp.read(in_form("parquet", table, tmp_path))
 
 
-@pytest.mark.parametrize("part_bytes", [4, 2000], ids=["one at a time", "a few at a time"])
-def test_row_groups_that_do_not_fit_are_read_in_turn(part_bytes, tmp_path, monkeypatch):
-    monkeypatch.setattr(image_columns, "_PART_BYTES", part_bytes)
+def test_row_groups_that_do_not_fit_are_read_in_turn(tmp_path, monkeypatch):
     monkeypatch.setattr(image_columns, "_HELD_BYTES", 1)
     np.testing.assert_array_equal(qdp.read(in_form("parquet", table_of(), tmp_path)), ROWS)
 

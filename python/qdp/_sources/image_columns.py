@@ -20,7 +20,6 @@ from .files import File
 from .selection import Selection, listing
 
 _HELD_BYTES = 256 << 20  # of a Parquet file's row groups, as they are before decoding
-_PART_BYTES = 1 << 20  # smaller row groups are read together, since each read holds up every thread
 
 
 def are_wanted(refusal: UnsupportedError) -> bool:
@@ -133,29 +132,24 @@ def open_table(
 
 
 def _open_parquet(file: File, selection: Selection, refusal: UnsupportedError) -> _native.Source:
-    parquet = _pyarrow("pyarrow.parquet").ParquetFile(file.open(_PART_BYTES // 4), pre_buffer=False)
+    parquet = _pyarrow("pyarrow.parquet").ParquetFile(file.open(), pre_buffer=False)
     column = _choose(parquet.schema_arrow, selection, refusal)
     groups = [parquet.metadata.row_group(index) for index in range(parquet.num_row_groups)]
-    sizes = [group.total_byte_size for group in groups]
-    offsets = [0, *itertools.accumulate(sizes)]
-    parts = [
-        list(run) for _, run in itertools.groupby(range(len(groups)), lambda k: offsets[k] // _PART_BYTES)
-    ]
-    counts = [sum(groups[k].num_rows for k in part) for part in parts]
-    most_held = max(2, _HELD_BYTES // (_PART_BYTES + max(sizes, default=0)))
-    lock = threading.Lock()  # so that a part is read once, and the stream has one reader
+    counts = [group.num_rows for group in groups]
+    most_held = max(2, _HELD_BYTES // max([1, *(group.total_byte_size for group in groups)]))
+    lock = threading.Lock()  # so that a group is read once, and the stream has one reader
 
     @functools.lru_cache(most_held)
-    def read_groups(index: int) -> Any:
+    def read_group(index: int) -> Any:
         with reading(file.name):
-            return parquet.read_row_groups(parts[index], [column], use_threads=False)[column]
+            return parquet.read_row_group(index, [column], use_threads=False)[column]
 
     def read_part(index: int) -> Any:
         with lock:
-            return read_groups(index)
+            return read_group(index)
 
     labels = None if selection.labels is None else parquet.read([selection.labels], use_threads=False)
-    chunk_rows = 0 if len(parts) <= most_held else max(counts)
+    chunk_rows = 0 if len(groups) <= most_held else max(counts)
     return _open(file.name, column, counts, read_part, labels, selection, refusal, chunk_rows=chunk_rows)
 
 
