@@ -7,7 +7,7 @@ static qdp_status open_unpacked(qdp_file *file, const qdp_source_options *opt, q
                                 qdp_error *err) {
     qdp_status rc = qdp_file_is_remote(file) ? qdp_gzip_unpack(file, err) : QDP_OK;
     if (rc) return rc;
-    if (opt->nulls == QDP_NULLS_ZERO) qdp_file_park(file, NULL);
+    if (opt->nulls == QDP_NULLS_ZERO) qdp_file_park(file);
     return qdp_open_file(file, opt, out, err);
 }
 

@@ -115,9 +115,9 @@ int64_t qdp_file_size(const qdp_file *file) { return file->size; }
 bool qdp_file_is_remote(const qdp_file *file) { return file->reader.read != NULL; }
 
 /* Finds a way to the bytes that needs no descriptor. */
-static bool keep_in_reach(qdp_file *file, const char *path) {
+static bool keep_in_reach(qdp_file *file) {
     if (!file->is_private) {
-        file->path = path ? qdp_strdup(path) : NULL;
+        file->path = realpath(file->name, NULL);
         return file->path != NULL;
     }
     if (file->size == 0) return true;
@@ -126,8 +126,8 @@ static bool keep_in_reach(qdp_file *file, const char *path) {
     return file->mapped != NULL;
 }
 
-void qdp_file_park(qdp_file *file, const char *path) {
-    if (qdp_file_is_remote(file) || file->parked || !keep_in_reach(file, path)) return;
+void qdp_file_park(qdp_file *file) {
+    if (qdp_file_is_remote(file) || file->parked || !keep_in_reach(file)) return;
     file->parked = true;
     close(file->fd);
     file->fd = -1;

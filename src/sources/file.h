@@ -32,9 +32,8 @@ qdp_status qdp_file_check_unchanged(qdp_file *file, qdp_error *err);
 void qdp_file_replace(qdp_file *file, int fd, int64_t size);
 
 /* Gives the descriptor back, so that an input may have more files than the process may hold open. From then
- * on the file is open only while it is being read, by the absolute `path`. One that needs a path and gets
- * NULL stays open. */
-void qdp_file_park(qdp_file *file, const char *path);
+ * on the file is open only while it is being read. */
+void qdp_file_park(qdp_file *file);
 
 /* Between these two, the parked file that this thread read last stays open for its next read. Pairs may be
  * nested. */

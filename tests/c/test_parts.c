@@ -249,6 +249,10 @@ static void test_files_that_are_opened_again(void **state) {
         (void)snprintf(name, sizeof name, "v1/%02d/a.npy", i);
         put_rows(name, "<f8", 10 * i, 10, 5);
     }
+    /* One of them is a link, which is gone by the time that it is read. */
+    temp_path link = temp_file("v1/11/a.npy");
+    assert_int_equal(rename(link.text, temp_file("target.npy").text), 0);
+    assert_int_equal(symlink(temp_file("target.npy").text, link.text), 0);
     put_rows("last.npy", "<f8", 10 * FILES, 10, 5);
     temp_path last = temp_file("last.npy");
     struct rlimit before;
@@ -264,6 +268,7 @@ static void test_files_that_are_opened_again(void **state) {
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &before) | chdir(home), 0);
     assert_ok(rc);
     assert_int_equal(unlink(temp_file("latest").text), 0);
+    assert_int_equal(unlink(link.text), 0);
     assert_pattern(linked, 10 * FILES, 5);
     assert_pattern(mixed, 10 * (FILES + 1), 5);
 

@@ -1,7 +1,6 @@
 /* Opens local files, directories and globs as one source. */
 #include <sys/resource.h>
 
-#include "base/alloc.h"
 #include "base/size.h"
 #include "base/system.h"
 #include "sources/formats.h"
@@ -13,8 +12,6 @@ enum { FILES_PER_THREAD = 32, MOST_THREADS = 16 };
 typedef struct {
     qdp_listing found;
     size_t kept_open; /* the first so many keep their descriptors */
-    size_t shared;    /* the length of the directories that start every path */
-    char *resolved;   /* those without links, and from the root; or NULL */
 } local_files;
 
 /* How many descriptors an input may hold, beside the one that is being opened. The rest of the limit is left
@@ -25,27 +22,6 @@ static size_t descriptor_budget(void) {
     return limit.rlim_cur / 16 < 256 ? limit.rlim_cur / 16 : 256;
 }
 
-/* Once for all files, since it takes a system call for each directory on the way. */
-static void resolve_shared(local_files *files) {
-    char *const *paths = files->found.paths;
-    size_t length = (size_t)(qdp_base_name(paths[0]) - paths[0]);
-    for (size_t i = 1; i < files->found.count; i++)
-        while (length > 0 && (paths[0][length - 1] != '/' || strncmp(paths[i], paths[0], length) != 0))
-            length--;
-    char *directory = qdp_strndup(paths[0], length);
-    files->shared = length;
-    files->resolved = directory ? realpath(length ? directory : ".", NULL) : NULL;
-    free(directory);
-}
-
-static void park(const local_files *files, const char *path, qdp_file *file) {
-    const char *rest = path + files->shared;
-    const char *directory = files->shared == 0 && *path == '/' ? "" : files->resolved;
-    char *whole = directory ? qdp_join_path(directory, rest, strlen(rest)) : NULL;
-    qdp_file_park(file, whole);
-    free(whole);
-}
-
 static qdp_status open_local(void *arg, size_t index, const qdp_source_options *opt, qdp_source **out,
                              qdp_error *err) {
     const local_files *files = arg;
@@ -53,7 +29,7 @@ static qdp_status open_local(void *arg, size_t index, const qdp_source_options *
     qdp_file *file;
     QDP_TRY(qdp_file_explain(path, qdp_file_open(path, &file, err), err));
     qdp_status rc = qdp_open_file(file, opt, out, err);
-    if (index >= files->kept_open) park(files, path, file);
+    if (index >= files->kept_open) qdp_file_park(file);
     qdp_file_release(file);
     return rc;
 }
@@ -74,7 +50,6 @@ qdp_status qdp_open_paths(const char *const *paths, size_t count, const qdp_sour
     size_t budget = descriptor_budget();
     int threads = count_threads(files.found.count, budget);
     files.kept_open = budget - (size_t)(threads - 1);
-    if (!rc && files.found.count > files.kept_open) resolve_shared(&files);
     qdp_file_list list = {.paths = paths,
                           .path_count = count,
                           .files = (const char *const *)files.found.paths,
@@ -83,6 +58,5 @@ qdp_status qdp_open_paths(const char *const *paths, size_t count, const qdp_sour
                           .owner = &files};
     if (!rc) rc = qdp_open_files(&list, threads, opt, out, err);
     qdp_listing_clear(&files.found);
-    free(files.resolved);
     return rc;
 }
