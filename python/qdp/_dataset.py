@@ -280,9 +280,9 @@ class Dataset:
 
         Args:
             fitted: scikit-learn's StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler, PCA,
-                IncrementalPCA or TruncatedSVD, or a Pipeline of those. Or a pair: `(scale, offset)` gives `x
-                * scale + offset`, and `(matrix, offset)` gives `x @ matrix + offset`. Its numbers are copied.
-                It follows any transform that the Dataset has.
+                IncrementalPCA or TruncatedSVD, or a Pipeline of those. Or a pair: `(scale, offset)` gives
+                `x * scale + offset`, and `(matrix, offset)` gives `x @ matrix + offset`. Its numbers are
+                copied. It follows any transform that the Dataset has.
 
         Returns:
             A new Dataset of the same rows and labels. Features that do not fit are an error at its first use.

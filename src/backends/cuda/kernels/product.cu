@@ -54,7 +54,7 @@ template <typename Complex> __device__ inline void product(const qdp_product_par
     tabulate_factors<false, Complex>(p, seat, table, nullptr);
     if (seat.row >= p.input.view.rows) return;
     RowFactors<Complex> u = {table + seat.team, QDP_BLOCK_BITS - p.tiling.team_bits};
-    if (RUN < Complex >> 1 && p.loops) return write_products<QDP_PRODUCT_OWN_BITS, 1>(p, seat, u);
+    if (RUN<Complex> == 2 && p.loops) return write_products<QDP_PRODUCT_OWN_BITS, 1>(p, seat, u);
     switch (p.own_bits) {
     case 1: write_products<1, 0>(p, seat, u); break;
     case 2: write_products<2, 0>(p, seat, u); break;
