@@ -28,6 +28,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 add_compile_options(-std=c11)
 if(QDP_SANITIZE)
   add_compile_options(-fsanitize=${QDP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  # A flag or a pointer that was never set then holds a value that the sanitizers refuse.
+  add_compile_options($<$<C_COMPILER_ID:Clang>:-ftrivial-auto-var-init=pattern>)
   add_link_options(-fsanitize=${QDP_SANITIZE})
 endif()
 if(QDP_TESTS)

@@ -37,7 +37,7 @@ FOR_BUILD := cc=gcc libc6-dev cmake=cmake
 FOR_CODECS := libzstd1 liblz4-1 zlib1g libbrotli1
 FOR_TESTS := libcmocka-dev $(FOR_CODECS)
 FOR_AARCH64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user $(FOR_TESTS:=:arm64)
-FOR_FUZZ := clang=clang libclang-rt-dev $(FOR_CODECS)
+FOR_SANITIZERS := clang=clang libclang-rt-dev $(FOR_CODECS)
 FOR_INSTALL := git=git pkg-config=pkg-config
 FOR_TIDY := clang-tidy=clang-tidy libcmocka-dev
 FOR_DOCS := doxygen=doxygen
@@ -60,7 +60,7 @@ tools:
 	@scripts/need $(FOR_BUILD)
 
 system-packages:
-	@scripts/need $(sort $(FOR_BUILD) $(FOR_TESTS) $(FOR_FUZZ) $(FOR_INSTALL) $(FOR_TIDY) $(FOR_DOCS) $(FOR_BENCH))
+	@scripts/need $(sort $(FOR_BUILD) $(FOR_TESTS) $(FOR_SANITIZERS) $(FOR_INSTALL) $(FOR_TIDY) $(FOR_DOCS) $(FOR_BENCH))
 
 demo: all
 	build/release/qdp inspect examples/digits.parquet
@@ -100,24 +100,22 @@ test-aarch64: tools
 	$(call ctest,aarch64)
 
 SANITIZED := -DQDP_TESTS=ON -DQDP_WERROR=ON -DQDP_CUDA=OFF -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1
+# By clang, since gcc's UBSan lets NULL + 0 pass.
+ASAN_AND_UBSAN := $(SANITIZED) -DCMAKE_C_COMPILER=clang -DQDP_SANITIZE=address,undefined
 
 sanitize: tools
-	@scripts/need $(FOR_TESTS)
-	$(call build,asan,$(SANITIZED) '-DQDP_SANITIZE=address$(comma)undefined')
+	@scripts/need $(sort $(FOR_TESTS) $(FOR_SANITIZERS))
+	$(call build,asan,$(ASAN_AND_UBSAN))
 	$(call ctest,asan)
 	$(call build,tsan,$(SANITIZED) -DQDP_SANITIZE=thread)
 	$(call ctest,tsan)
 
 fuzz-build: tools
-	@scripts/need $(FOR_FUZZ)
-	$(call build,fuzz,$(SANITIZED) -DQDP_TESTS=OFF -DQDP_FUZZ=ON -DCMAKE_C_COMPILER=clang '-DQDP_SANITIZE=address$(comma)undefined')
+	@scripts/need $(FOR_SANITIZERS)
+	$(call build,fuzz,$(ASAN_AND_UBSAN) -DQDP_TESTS=OFF -DQDP_FUZZ=ON)
 
 fuzz: fuzz-build
-	mkdir -p $(addprefix build/fuzz/corpus/,$(FUZZ_TARGETS))
-	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -I NAME sh -c 'build/fuzz/fuzz/fuzz_NAME -verbosity=0 \
-	    -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1 -artifact_prefix=build/fuzz/ \
-	    build/fuzz/corpus/NAME fuzz/seeds/NAME >build/fuzz/NAME.log 2>&1; \
-	    status=$$?; sed "s/^/NAME: /" build/fuzz/NAME.log; exit $$status'
+	@printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -n 1 scripts/fuzz build/fuzz $(FUZZ_SECONDS)
 
 tidy: tools | $(VENV)/bin/python
 	@scripts/need $(FOR_TIDY)
@@ -147,5 +145,3 @@ bench: test-build $(VENV)/has-test $(VENV)/has-frameworks
 
 clean:
 	rm -rf build
-
-comma := ,

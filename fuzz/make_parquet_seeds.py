@@ -51,6 +51,17 @@ def main():
         **encoded("BYTE_STREAM_SPLIT", "DELTA_LENGTH_BYTE_ARRAY"),
     )
 
+    with_null = MATRIX.tolist()  # so only the levels of a page say which rows it holds
+    with_null[0][0] = None
+    save(
+        "null_pages",
+        {"x": with_null},
+        compression="zstd",
+        use_dictionary=False,
+        data_page_size=1,
+        write_batch_size=4,
+    )
+
     nested = MATRIX.reshape(6, 2, 2).tolist()
     nested[0][0][0] = None
     save(

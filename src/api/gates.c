@@ -75,9 +75,11 @@ static qdp_status find_pauli_map(qdp_core *core, qdp_job *job, qdp_error *err) {
     const qdp_encode_options *opt = &job->options;
     qdp_constants_key key = {{QDP_KERNEL_COUNT, (uint64_t)job->encoder.qubits, 1, 2}};
     for (uint64_t *hash = key.words + 2; hash < key.words + 4; hash++)
-        for (const qdp_option *option = opt->options; option < opt->options + opt->option_count; option++)
-            *hash = qdp_hash_bytes(qdp_hash_bytes(*hash, option->name, strlen(option->name)), option->value,
-                                   strlen(option->value));
+        for (size_t i = 0; i < opt->option_count; i++) {
+            qdp_option option = opt->options[i];
+            *hash = qdp_hash_bytes(*hash, option.name, strlen(option.name));
+            *hash = qdp_hash_bytes(*hash, option.value, strlen(option.value));
+        }
     qdp_constants kept = qdp_constants_find(&core->pipeline, &key);
     if (!kept.buffer) {
         qdp_circuit *circuit;

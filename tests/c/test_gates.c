@@ -115,6 +115,20 @@ static void test_strings_are_read_from_states_without_gates(void **state) {
     }
 }
 
+static void test_an_empty_circuit_changes_nothing(void **state) {
+    (void)state;
+    uint64_t seed = 6;
+    for (int reads_out = 0; reads_out < 2; reads_out++) {
+        qdp_encode_options opt = options_of("amplitude", 3, precisions[reads_out]);
+        opt.then = parse_circuit("OPENQASM 3.0; qubit[3] q;");
+        if (reads_out) opt.readout = random_strings(&seed, 3);
+        circuit_call call = call_with(opt, false, 5, 8, &seed);
+        check_call(call);
+        check_gradients(call, &seed);
+        end_call(call);
+    }
+}
+
 /* Many passes, more gradients than one pass has tallies for, and more phases than a round takes. */
 static void test_a_thousand_gates_keep_the_bound(void **state) {
     (void)state;
@@ -279,6 +293,7 @@ int main(void) {
         cmocka_unit_test(test_a_circuit_follows_each_kind_of_encoding),
         cmocka_unit_test(test_one_circuit_follows_another_in_the_order_asked_for),
         cmocka_unit_test(test_strings_are_read_from_states_without_gates),
+        cmocka_unit_test(test_an_empty_circuit_changes_nothing),
         cmocka_unit_test(test_a_thousand_gates_keep_the_bound),
         cmocka_unit_test(test_layers_of_one_axis_are_read_qubit_by_qubit),
         cmocka_unit_test(test_a_row_does_not_depend_on_its_neighbours_or_the_threads),

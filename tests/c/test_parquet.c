@@ -17,7 +17,7 @@ static const struct {
     {"dictionary", QDP_FLOAT32, TEXT_LABELS}, {"pages", QDP_FLOAT64, TEXT_LABELS},
     {"delta", QDP_INT64, TEXT_LABELS},        {"split", QDP_FLOAT32, TEXT_LABELS},
     {"nested", QDP_INT64, "0 null 3 4 5"},    {"table", QDP_FLOAT64, "0 null 1 1 0"},
-    {"vectors", QDP_FLOAT64, TEXT_LABELS},
+    {"vectors", QDP_FLOAT64, TEXT_LABELS},    {"null_pages", QDP_INT64, TEXT_LABELS},
 };
 
 static void test_small_files(void **state) {

@@ -104,7 +104,8 @@ static bool add_circuit(qdp_frame *frame, const qdp_circuit *circuit, int32_t fi
     program->weights += circuit->weights;
     if (circuit->features > program->features) program->features = circuit->features;
 
-    for (const qdp_circuit_gate *gate = circuit->gates; gate < circuit->gates + circuit->gate_count; gate++) {
+    for (size_t i = 0; i < circuit->gate_count; i++) {
+        const qdp_circuit_gate *gate = &circuit->gates[i];
         if (gate->kind == QDP_CIRCUIT_PAULI) {
             if (!add_pauli(frame, gate)) return false;
             continue;

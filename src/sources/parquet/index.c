@@ -54,7 +54,7 @@ qdp_status qdp_pq_index_page(const qdp_pq_field *field, qdp_pq_chunk *chunk, siz
 
 static qdp_status measure(const qdp_pq_field *field, const qdp_pq_chunk *chunk, qdp_scratch *scratch,
                           qdp_pq_place *place, qdp_error *err) {
-    qdp_pq_stream stream;
+    qdp_pq_stream stream = {0};
     qdp_pq_levels levels = {.position = place->start};
     qdp_pq_stream_attach(&stream, scratch, scratch);
     QDP_TRY(qdp_pq_stream_open(&stream, field->input, chunk->codec, &place->page, err));
