@@ -4,7 +4,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from statistics import median
-from typing import Any
 
 import torch
 
@@ -12,7 +11,7 @@ from .checks import PEER_BOUND, amplitudes_of
 from .machine import Machine
 from .peers import TORCH, normalise
 from .rows import Row
-from .timing import Call, Timing, Work
+from .timing import Call, Timing, Work, repeated
 
 CALLS = 1000
 
@@ -23,13 +22,6 @@ assert cuda.cuInit(0) == 0 and cuda.cuDevicePrimaryCtxRetain(ctypes.byref(contex
 """
 
 
-def _repeat(call: Call, then: Call = lambda: None) -> Any:
-    for _ in range(CALLS):
-        result = call()
-        then()
-    return result
-
-
 def small_calls(machine: Machine) -> Iterator[Row]:
     x = machine.random(64, 1024)
     out = torch.empty_like(x, dtype=torch.complex64)
@@ -37,9 +29,9 @@ def small_calls(machine: Machine) -> Iterator[Row]:
 
     def row(how: str, wait: bool, then: Call) -> Row:
         ours = machine.ours(
-            lambda engine: _repeat(lambda: engine.encode(x, wait=wait)), amplitudes_of(x), CALLS
+            lambda engine: repeated(lambda: engine.encode(x, wait=wait), CALLS)(), amplitudes_of(x), CALLS
         )
-        peer = Work(lambda: _repeat(lambda: normalise(x, out), then), amplitudes_of(x, PEER_BOUND), CALLS)
+        peer = Work(repeated(lambda: normalise(x, out), CALLS, then), amplitudes_of(x, PEER_BOUND), CALLS)
         return machine.row(f"A CUDA tensor of 64 rows of 1,024, {how}", ours, {TORCH: peer}).must_beat(1)
 
     yield row("waiting", True, torch.cuda.current_stream().synchronize)

@@ -11,7 +11,7 @@ from . import peers
 from .checks import PEER_BOUND, states_of
 from .machine import COPY, FILL, Machine
 from .rows import Row
-from .timing import Call, Work, attempt
+from .timing import Work, attempt, repeated
 
 PRODUCTS = ("basis", "angle", "phase", "iqp-z", "z-feature-map", "angle-embedding")
 LAYERS = ("iqp", "zz-feature-map")
@@ -25,15 +25,6 @@ def random_features(machine: Machine, encoding: str, rows: int, qubits: int) -> 
     return machine.random(rows, widths.get(encoding, qubits)).mul_(2).add_(0.1)
 
 
-def _repeated(call: Call) -> Call:
-    def repeat() -> object:
-        for _ in range(CALLS - 1):
-            call()
-        return call()
-
-    return repeat
-
-
 class _Kernels:
     """One output for every size, and the limit for writing it: a fill, or a copy that moves as many bytes."""
 
@@ -44,9 +35,10 @@ class _Kernels:
         floats = self._out.view(torch.float32)
         if limit == COPY:  # amplitude reads half as much as it writes
             source = machine.random(len(floats) * 3 // 4)
-            self._limits = {COPY: Work(_repeated(lambda: floats[: len(source)].copy_(source)), count=CALLS)}
+            write = repeated(lambda: floats[: len(source)].copy_(source), CALLS)
         else:
-            self._limits = {FILL: Work(_repeated(lambda: floats.fill_(0.7)), count=CALLS)}
+            write = repeated(lambda: floats.fill_(0.7), CALLS)
+        self._limits = {limit: Work(write, count=CALLS)}
 
     def row(self, encoding: str, x: torch.Tensor, others: dict[str, Work], seconds: float = 0.1) -> Row:
         out = self._out.fill_(float("nan")).view(len(x), -1)
@@ -55,10 +47,10 @@ class _Kernels:
         def encode() -> qdp.States:
             return self._engine.encode(x, encoding, qubits=qubits, dtype=self._dtype, out=out, wait=False)
 
-        repeat = _repeated(encode)
+        repeat = repeated(encode, CALLS)
         ours = Work(lambda: repeat().wait(), states_of(encoding, x, qubits), CALLS)
         others = {
-            name: replace(work, call=_repeated(work.call), count=CALLS) for name, work in others.items()
+            name: replace(work, call=repeated(work.call, CALLS), count=CALLS) for name, work in others.items()
         }
         return self._machine.row(f"{encoding}, {qubits} qubits", ours, others, self._limits, seconds=seconds)
 

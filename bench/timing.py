@@ -56,6 +56,18 @@ def attempt(make: Callable[..., Call], *arguments: Any) -> Call:
         return fail
 
 
+def repeated(call: Call, times: int, after_each: Call = lambda: None) -> Call:
+    """For work too short to time alone. It returns the last result."""
+
+    def repeat() -> Any:
+        for _ in range(times):
+            result = call()
+            after_each()
+        return result
+
+    return repeat
+
+
 def status_bytes(key: str) -> int:
     found = re.search(rf"{key}:\s+(\d+)", Path("/proc/self/status").read_text())
     return int(found[1]) * 1024 if found else 0

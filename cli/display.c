@@ -93,3 +93,9 @@ void print_remarks(const char *kind, const qdp_source *source,
         print(stderr, "\n");
     }
 }
+
+void warn_of_path(const char *path, const char *what, const char *advice) {
+    print(stderr, "qdp: warning: ");
+    print_escaped(stderr, path);
+    print(stderr, " %s; %s\n", what, advice);
+}

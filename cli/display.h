@@ -33,6 +33,9 @@ int print_escaped(FILE *out, const char *text);
 void print_remarks(const char *kind, const qdp_source *source,
                    const char *(*borrow)(const qdp_source *, size_t));
 
+/* A warning that starts with a path, on standard error. */
+void warn_of_path(const char *path, const char *what, const char *advice);
+
 /* In quotes. NULL gives null. */
 void print_json_string(FILE *out, const char *text);
 

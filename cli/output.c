@@ -66,10 +66,14 @@ static char *follow_links(const char *path) {
     return current;
 }
 
-static bool look_at_directory(const char *path, struct stat *info) {
-    char directory[PATH_MAX];
-    (void)snprintf(directory, sizeof directory, "%.*s.", directory_length(path), path);
-    return stat(directory, info) == 0;
+typedef struct {
+    char text[PATH_MAX];
+} directory_path;
+
+static directory_path directory_of(const char *path) {
+    directory_path directory;
+    (void)snprintf(directory.text, sizeof directory.text, "%.*s.", directory_length(path), path);
+    return directory;
 }
 
 bool output_paths_collide(const char *a, const char *b) {
@@ -78,7 +82,8 @@ bool output_paths_collide(const char *a, const char *b) {
     char *first = follow_links(a), *second = follow_links(b);
     bool collide = first && second &&
                    strcmp(first + directory_length(first), second + directory_length(second)) == 0 &&
-                   look_at_directory(first, &x) && look_at_directory(second, &y) && is_same_file(&x, &y);
+                   stat(directory_of(first).text, &x) == 0 && stat(directory_of(second).text, &y) == 0 &&
+                   is_same_file(&x, &y);
     free(first);
     free(second);
     return collide;
@@ -107,9 +112,7 @@ static bool make_hidden(output *out) {
 
 /* A file without a name vanishes even when the process is killed. */
 static int open_nameless(const char *target) {
-    char directory[PATH_MAX];
-    (void)snprintf(directory, sizeof directory, "%.*s.", directory_length(target), target);
-    int fd = open(directory, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    int fd = open(directory_of(target).text, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
     if (fd < 0 || access(path_of_fd(fd).text, F_OK) == 0) return fd;
     close(fd);
     return -1;

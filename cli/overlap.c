@@ -41,9 +41,7 @@ qdp_status overlap_refuse(const arguments *args, qdp_error *err) {
 }
 
 static void warn(const char *path, const char *text) {
-    print(stderr, "qdp: warning: ");
-    print_escaped(stderr, path);
-    print(stderr, " %s; a directory or glob passes over names that start with _\n", text);
+    warn_of_path(path, text, "a directory or glob passes over names that start with _");
 }
 
 void overlap_warn_of_outputs(const arguments *args) {

@@ -7,12 +7,9 @@ static void warn_of_name(const char *path, const char *advice) {
     static const char *const others[] = {
         ".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx", ".parquet",     ".arrow", ".feather", ".npz",
         ".pt",  ".pth", ".h5",  ".hdf5", ".mat",   ".pkl",  ".safetensors", ".gz",    ".zip"};
-    for (size_t i = 0; i < COUNTOF(others); i++) {
-        if (!has_extension(path, others[i])) continue;
-        print(stderr, "qdp: warning: ");
-        print_escaped(stderr, path);
-        print(stderr, " gets a NumPy array (.npy), whatever its name says; %s\n", advice);
-    }
+    for (size_t i = 0; i < COUNTOF(others); i++)
+        if (has_extension(path, others[i]))
+            warn_of_path(path, "gets a NumPy array (.npy), whatever its name says", advice);
 }
 
 static qdp_status open_writer(writer *w, output_role role, const char *path, qdp_error *err) {
