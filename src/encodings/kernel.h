@@ -143,6 +143,7 @@ typedef struct {
     uint64_t first_sample; /* the number that row 0 draws its shots by */
     uint64_t first_key;    /* add QDP_BAD_KEY to it to report a row */
     int64_t part_start;
+    int64_t result_rows;                  /* of the whole result, if the output is some of those; else 0 */
     qdp_view input, features;             /* `rows` is set even where nothing is bound */
     qdp_row_type types[QDP_BIND_SCRATCH]; /* of each binding; zero where nothing is bound */
     const void *constants;                /* the host's half of the stage's; it outlives the launch */

@@ -38,13 +38,14 @@ static qdp_view view_of(const qdp_plan *plan, qdp_operand_id id, const qdp_view 
     return view;
 }
 
-/* All of the kernel but where its rows lie in the source. */
+/* All of the kernel but where its rows lie in the source and the result. */
 static void describe(const qdp_plan *plan, const qdp_stage *stage, const qdp_view *input,
                      qdp_kernel *kernel) {
     kernel->id = stage->kernel;
     kernel->first_row = 0;
     kernel->first_key = (uint64_t)(stage - plan->stages) << QDP_KEY_STAGE_SHIFT;
     kernel->part_start = 0;
+    kernel->result_rows = 0;
     kernel->input = view_of(plan, stage->uses[QDP_BIND_INPUT].operand, input);
     kernel->features = view_of(plan, stage->uses[QDP_BIND_FEATURES].operand, input);
     for (int i = 0; i < QDP_BIND_SCRATCH; i++) {
@@ -115,6 +116,7 @@ static qdp_command command_of(const qdp_group *group, const qdp_stage *stage, qd
     describe(group->plan, stage, &group->view, kernel);
     kernel->first_row = group->first_row;
     kernel->first_sample = group->first_sample;
+    if (stage->uses[QDP_BIND_OUTPUT].operand == QDP_RESULT) kernel->result_rows = group->result->rows;
     kernel->first_key += QDP_BAD_KEY(group->first_row - group->result->first_row, 0, 0);
 
     qdp_command command = {QDP_COMMAND_KERNEL, QDP_LANE_COMPUTE, .kernel = kernel,

@@ -31,6 +31,13 @@ static void test_rows_straddle_slots_and_windows(void **state) {
     qdp_engine_destroy(engine);
 }
 
+/* The CPU writes 32 MiB past its cache, here by launches that start and end inside a cache line. */
+static void test_a_large_result_is_made_window_by_window(void **state) {
+    qdp_engine *engine = open_engine(state, NULL);
+    assert_encodes(engine, (1 << 20) + 1, 3);
+    qdp_engine_destroy(engine);
+}
+
 static struct {
     qdp_backend_ops ops;
     const qdp_backend_ops *real;
@@ -195,6 +202,7 @@ static void test_batches_before_a_read_error_arrive(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EVERY_PATH(test_rows_straddle_slots_and_windows),
+        ON_EVERY_PATH(test_a_large_result_is_made_window_by_window),
         ON_EVERY_PATH(test_a_slow_kernel_keeps_its_window),
         ON_EVERY_PATH(test_staging_is_bounded_and_reused),
         ON_EVERY_PATH(test_the_first_fault_is_the_one_reported),

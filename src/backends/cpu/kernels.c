@@ -141,8 +141,9 @@ void qdp_cpu_kernel_run(const qdp_kernel *kernel, void *const memory[QDP_BIND_CO
     launch->output = memory[QDP_BIND_OUTPUT];
     launch->aux = memory[QDP_BIND_AUX];
     launch->verdict = memory[QDP_BIND_VERDICT];
-    launch->streams = launch->loops->stream && launch->routine->streams &&
-                      kernel->input.rows * launch->state_bytes >= STREAMED_OUTPUT;
+    launch->streams =
+        launch->loops->stream && launch->routine->streams &&
+        qdp_max(kernel->input.rows, kernel->result_rows) * launch->state_bytes >= STREAMED_OUTPUT;
     launch->workers = workers;
     launch->scratch = memory[QDP_BIND_SCRATCH];
     launch->scratch += -(uintptr_t)launch->scratch % QDP_CPU_VECTOR_BYTES;
