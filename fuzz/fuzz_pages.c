@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "backends/cpu/pages.h"
+#include "base/hash.h"
 #include "harness.h"
 #include "sources/parquet/stored.h"
 #include "sources/reading.h"
@@ -24,12 +25,14 @@ static void compare(qdp_source *source, const qdp_manifest *manifest, uint8_t *l
     free(decoded);
 }
 
-static void open_load(qdp_source *source, qdp_manifest *manifest) {
+/* The steps peek past the end of a page, where a GPU's memory holds whatever was there before. */
+static void open_load(qdp_source *source, qdp_manifest *manifest, uint8_t leftover) {
     int64_t bytes = qdp_manifest_bytes(manifest, INT64_MAX);
     if (manifest->sizes.rows == 0 || manifest->sizes.rows * source->width > MOST_VALUES ||
         bytes > MOST_BYTES || qdp_manifest_seal(manifest, bytes, NULL))
         return;
     uint8_t *load = malloc((size_t)bytes);
+    memset(load, leftover, (size_t)bytes);
     if (qdp_pq_read_load(manifest, 0, manifest->upload_bytes, load, NULL) == QDP_OK &&
         qdp_pq_checksums_match(manifest) && qdp_cpu_open_load(load, &manifest->layout))
         compare(source, manifest, load);
@@ -46,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         for (int64_t rows; manifest.sizes.rows < source->rows;)
             if (qdp_pq_list_pages(source, manifest.sizes.rows, false, &manifest, &rows) != QDP_PQ_LISTED)
                 break;
-        open_load(source, &manifest);
+        open_load(source, &manifest, (uint8_t)qdp_hash_bytes(0, data, size));
     }
     qdp_manifest_clear(&manifest);
     qdp_source_destroy(source);
