@@ -125,6 +125,13 @@ qdp_status qdp_slots_acquire(qdp_slots *slots, qdp_buffer **slot, qdp_error *err
     return rc;
 }
 
+qdp_buffer *qdp_slots_try_acquire(qdp_slots *slots) {
+    qdp_mutex_lock(&slots->lock);
+    qdp_buffer *slot = has_one_to_give(slots) ? pop(slots).slot : NULL;
+    pthread_mutex_unlock(&slots->lock);
+    return slot;
+}
+
 void qdp_slots_release(qdp_slots *slots, qdp_buffer *slot, bool may_be_busy) {
     qdp_mutex_lock(&slots->lock);
     push(slots, (entry){slot, may_be_busy});

@@ -17,6 +17,8 @@ void qdp_slots_trim(qdp_slots *slots);
 
 /* Waits for a slot whose last copy is complete. */
 qdp_status qdp_slots_acquire(qdp_slots *slots, qdp_buffer **slot, qdp_error *err);
+/* NULL if none is free now. Its last copy may still be running, so this is for another command to write. */
+qdp_buffer *qdp_slots_try_acquire(qdp_slots *slots);
 /* With may_be_busy, this may follow the submission of the slot's copy at once. */
 void qdp_slots_release(qdp_slots *slots, qdp_buffer *slot, bool may_be_busy);
 
