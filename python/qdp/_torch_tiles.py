@@ -124,19 +124,16 @@ class TorchMultiplier:
             if has_mirror:
                 self._matrix[block.past_diagonal, block.rows] = mirror
             return
-        parts = [self._to_download(entries, block.rows, block.columns)]
+        self.finish()  # first, since from here on the engine's stream waits for this block
+        self._download_later(entries, block.rows, block.columns)
         if has_mirror:
-            parts.append(self._to_download(mirror, block.past_diagonal, block.rows))
-        self.finish()
-        self._waiting = parts
+            self._download_later(mirror, block.past_diagonal, block.rows)
 
-    def _to_download(
-        self, entries: torch.Tensor, rows: slice, columns: slice
-    ) -> tuple[_native.Array, _native.Array]:
+    def _download_later(self, entries: torch.Tensor, rows: slice, columns: slice) -> None:
         """The engine's own stream waits for the entries, and not for blocks that are queued after them."""
         stream = None if self._engine.device == HOST else self._engine.stream()
         block = _arrays.borrow(entries.contiguous(), self._engine, stream)
-        return block, _host.borrow(self._matrix[rows, columns])
+        self._waiting.append((block, _host.borrow(self._matrix[rows, columns])))
 
     def finish(self) -> None:
         while self._waiting:
