@@ -10,8 +10,8 @@
 _Static_assert(1 << QDP_COPY_GRAIN_BITS == QDP_PART_GRAIN, "a block holds a grain");
 _Static_assert(sizeof(qdp_copy_record) == QDP_PART_RECORD_BYTES, "the pipeline allocates the records");
 
-/* Up to here, full shares would leave a team too few lanes to store whole cache lines. */
-enum { SMALL_QUBITS = 8 };
+/* Up to here, full shares would leave a team too few lanes to store two cache lines at a time. */
+enum { SMALL_QUBITS = 7 };
 
 typedef struct {
     qdp_cuda_device *device;
