@@ -1,7 +1,8 @@
 """Input that is already on the GPU, into a reused output of 2^28 amplitudes."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 import torch
 
@@ -16,6 +17,7 @@ from .timing import Work, attempt, repeated
 PRODUCTS = ("basis", "angle", "phase", "iqp-z", "z-feature-map", "angle-embedding")
 LAYERS = ("iqp", "zz-feature-map")
 CALLS = 4  # kernels are timed this many at a time, queued back to back
+SECONDS = 0.1
 
 
 def random_features(machine: Machine, encoding: str, rows: int, qubits: int) -> torch.Tensor:
@@ -40,7 +42,7 @@ class _Kernels:
             write = repeated(lambda: floats.fill_(0.7), CALLS)
         self._limits = {limit: Work(write, count=CALLS)}
 
-    def row(self, encoding: str, x: torch.Tensor, others: dict[str, Work], seconds: float = 0.1) -> Row:
+    def row(self, encoding: str, x: torch.Tensor, others: dict[str, Work], seconds: float = SECONDS) -> Row:
         out = self._out.fill_(float("nan")).view(len(x), -1)
         qubits = out.shape[1].bit_length() - 1
 
@@ -54,16 +56,29 @@ class _Kernels:
         }
         return self._machine.row(f"{encoding}, {qubits} qubits", ours, others, self._limits, seconds=seconds)
 
-    def slowest(self, label: str, encodings: Iterable[str], sizes: range) -> Row:
-        """The row of the encoding and size that stands furthest from the limit."""
-        rows, fitting = [], [qubits for qubits in sizes if 1 << qubits <= len(self._out)]
+    def slowest(self, label: str, encodings: Sequence[str], sizes: range) -> Row:
+        """The row of the encoding and size that stands furthest from the limit.
+
+        Each gets a short timing, and the worst of many of those is often a stall of the host. So whichever
+        stands last is timed in full, until that is one which has been.
+        """
+
+        def timed(encoding: str, qubits: int, seconds: float) -> Row:
+            x = random_features(self._machine, encoding, len(self._out) >> qubits, qubits)
+            return self.row(encoding, x, {}, seconds)
+
+        def share(case: tuple[str, int]) -> float:
+            return rows[case].ratio(self._limit) or 0
+
+        fitting = [qubits for qubits in sizes if 1 << qubits <= len(self._out)]
+        rows, in_full = {case: timed(*case, 0) for case in product(encodings, fitting)}, set()
+        while share(last := min(rows, key=share)) and last not in in_full:
+            rows[last] = timed(*last, SECONDS)
+            in_full.add(last)
         for encoding in encodings:
-            for qubits in fitting:
-                x = random_features(self._machine, encoding, len(self._out) >> qubits, qubits)
-                rows.append(self.row(encoding, x, {}, seconds=0))
-            shares = (f"{row.ratio(self._limit) or 0:.0%}" for row in rows[-len(fitting) :])
+            shares = (f"{share((encoding, qubits)):.0%}" for qubits in fitting)
             print(f"{encoding}, {self._dtype}, from {sizes[0]} qubits, of {self._limit}:", *shares)
-        row = min(rows, key=lambda row: row.ratio(self._limit) or 0)
+        row = rows[last]
         span = f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else sizes[0]
         return replace(row, work=f"The slowest of {label} at {span} qubits, {self._dtype} ({row.work})")
 
