@@ -115,12 +115,15 @@ static qdp_status through_slots(download *d, qdp_workers *workers, qdp_progress 
     qdp_status rc = queue_ahead(d, err); /* the link works while the helpers wake */
     if (!rc && helpers) helpers = qdp_crew_start(&crew, workers, helpers, help, d);
     while (!rc && d->arrived < d->blocks) {
-        rc = queue_ahead(d, err);
-        if (!rc) rc = qdp_buffer_wait(d->slot_of[d->arrived], QDP_READ, progress, err);
+        /* The callback may block, or need a slot itself, so the copies under way arrive before it is called.
+         */
+        bool is_idle = d->queued == d->arrived;
+        if (is_idle) rc = qdp_progress_poll(progress, err);
+        if (!rc && (is_idle || qdp_now() < qdp_progress_deadline(progress))) rc = queue_ahead(d, err);
+        if (!rc) rc = qdp_buffer_wait(d->slot_of[d->arrived], QDP_READ, NULL, err);
         if (rc) break;
         d->arrived++;
         keep_up(d, helpers);
-        rc = qdp_progress_poll(progress, err);
     }
     d->is_over = true;
     help(d, 0, NULL);

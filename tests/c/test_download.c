@@ -123,6 +123,22 @@ static void test_it_can_be_interrupted(void **state) {
     close_rig(r);
 }
 
+static int download_again(void *r, int64_t rows_done, int64_t rows_total) {
+    (void)rows_done, (void)rows_total;
+    return !succeeds(r);
+}
+
+static void test_its_progress_callback_may_download_too(void **state) {
+    rig r = open_rig(state, 3, 6);
+    qdp_progress overdue = {.fn = download_again, .arg = &r, .due = 1};
+    bool is_right;
+    assert_non_null(succeeds(&r));
+    assert_int_equal(download(&r, &overdue, &is_right), QDP_OK);
+    assert_true(is_right);
+    assert_true(overdue.due > 1);
+    close_rig(r);
+}
+
 #define WITH_SLOTS(test) ON_DEVICE(test, "cuda"), ON_DEVICE(test, "slots")
 
 int main(void) {
@@ -131,6 +147,7 @@ int main(void) {
         WITH_SLOTS(test_several_at_once_share_a_few_slots),
         WITH_SLOTS(test_a_failed_copy_is_reported),
         WITH_SLOTS(test_it_can_be_interrupted),
+        WITH_SLOTS(test_its_progress_callback_may_download_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
