@@ -386,8 +386,8 @@ def peak_kib(line):
 def test_ten_times_the_rows_take_no_more_memory(kind):
     line = "encode big -o /dev/null --quiet --device cpu --threads 2"
     write_rows(kind, 10)  # fewer rows would leave most of the bounded buffers untouched
-    bound = peak_kib(line) + 24 * 1024
+    # Two readers have nine windows of 4 MiB, and timing decides how many of those are ever touched.
+    bound = peak_kib(line) + 9 * 4 * 1024
     write_rows(kind, 100)  # 400 MiB of values
-    # How full the bounded buffers get depends on timing, but memory that grew with the rows would every time.
-    assert any(peak_kib(line) <= bound for _ in range(3))
+    assert peak_kib(line) <= bound
     os.remove("big")
