@@ -15,6 +15,11 @@ void check_status(qdp_status got, const qdp_error *err, qdp_status want, const c
 
 void count_release(void *owner) { ++*(int *)owner; }
 
+int stop_when_polled(void *arg, int64_t done, int64_t total) {
+    (void)arg, (void)done, (void)total;
+    return 1;
+}
+
 uint64_t random_bits(uint64_t *state) {
     uint64_t x = *state += UINT64_C(0x9E3779B97F4A7C15);
     x = (x ^ x >> 30) * UINT64_C(0xBF58476D1CE4E5B9);

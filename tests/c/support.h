@@ -19,6 +19,8 @@ void check_status(qdp_status got, const qdp_error *err, qdp_status want, const c
 
 /* A release callback that adds 1 to the int at `owner`. */
 void count_release(void *owner);
+/* A progress callback that ends the call. */
+int stop_when_polled(void *arg, int64_t done, int64_t total);
 
 /* Seeded random numbers. */
 uint64_t random_bits(uint64_t *state);

@@ -107,14 +107,9 @@ static void test_a_failed_copy_is_reported(void **state) {
     close_rig(r);
 }
 
-static int stop(void *arg, int64_t rows_done, int64_t rows_total) {
-    (void)arg, (void)rows_done, (void)rows_total;
-    return 1;
-}
-
 static void test_it_can_be_interrupted(void **state) {
     rig r = open_rig(state, 3, 6);
-    qdp_progress overdue = {.fn = stop, .due = 1};
+    qdp_progress overdue = {.fn = stop_when_polled, .due = 1};
     bool is_right;
     assert_non_null(succeeds(&r)); /* so that the wait for the buffer's writer is over */
     assert_int_equal(download(&r, &overdue, &is_right), QDP_ERR_INTERRUPTED);

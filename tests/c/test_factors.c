@@ -122,17 +122,12 @@ static void test_the_first_bad_row_is_named(void **state) {
     assert_int_equal(err.row, 77);
 }
 
-static int refuse_to_go_on(void *arg, int64_t rows_done, int64_t rows_total) {
-    (void)arg, (void)rows_done, (void)rows_total;
-    return 1;
-}
-
 static void test_progress_can_stop_a_long_computation(void **state) {
     (void)state;
     qdp_error err;
     const recipe r = {"z-feature-map", {{"reps", "1000"}}};
     qdp_encode_options opt = options_for(&r, 100, QDP_COMPLEX64);
-    opt.progress = refuse_to_go_on;
+    opt.progress = stop_when_polled;
     matrix factors;
     assert_int_equal(try_factors(zero_matrix(QDP_FLOAT32, 10000, 100), &opt, &factors, &err),
                      QDP_ERR_INTERRUPTED);

@@ -230,11 +230,6 @@ static int release_when_polled(void *arg, int64_t done, int64_t total) {
     return 0;
 }
 
-static int stop_when_polled(void *arg, int64_t done, int64_t total) {
-    (void)arg, (void)done, (void)total;
-    return 1;
-}
-
 static void test_too_much_in_flight_blocks_the_submitter(void **state) {
     for (int by_bytes = 0; by_bytes < 2; by_bytes++) {
         qdp_error err;
