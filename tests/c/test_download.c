@@ -19,13 +19,17 @@ typedef struct {
     qdp_buffer *host, *device;
 } rig;
 
-static rig open_rig(void **state, int threads, size_t slots) {
+/* `slots` may be 0 for as many as the engine has. */
+static rig open_rig(void **state, int threads, int slots) {
     qdp_error err;
     qdp_engine_options opt = small_engine_options();
     opt.threads = threads;
-    if (slots) opt.pinned_bytes = (slots + 1) * QDP_BLOCK_BYTES - 1;
     rig r = {.engine = open_engine(state, &opt)};
     r.pipeline = &core_of(r.engine)->pipeline;
+    if (slots && r.pipeline->slots) {
+        qdp_slots_destroy(r.pipeline->slots);
+        assert_ok(qdp_slots_create(r.pipeline->runtime, slots, &r.pipeline->slots, &err));
+    }
     int64_t bytes = SKIPPED + (int64_t)ROWS * ROW_BYTES;
     float *values = random_matrix(1, 1, bytes / 4 + 1);
     qdp_loan loan = {.data = values, .bytes = bytes, .release = free, .owner = values};
@@ -68,7 +72,7 @@ static void *succeeds(void *r) {
 static void test_any_number_of_threads_and_slots(void **state) {
     const int threads[] = {1, 2, 8};
     for (size_t i = 0; i < QDP_COUNTOF(threads); i++)
-        for (size_t slots = 0; slots < 2; slots++) {
+        for (int slots = 0; slots < 2; slots++) {
             rig r = open_rig(state, threads[i], slots);
             assert_non_null(succeeds(&r));
             close_rig(r);
