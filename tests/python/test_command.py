@@ -386,8 +386,8 @@ def peak_kib(line):
 def test_ten_times_the_rows_take_no_more_memory(kind):
     line = "encode big -o /dev/null --quiet --device cpu --threads 2"
     write_rows(kind, 10)  # fewer rows would leave most of the bounded buffers untouched
-    # Two readers have nine windows of 4 MiB, and timing decides how many of those are ever touched.
-    bound = peak_kib(line) + 9 * 4 * 1024
+    # Timing decides how many of the windows are ever touched, which moves the peak by up to 25 MiB.
+    bound = peak_kib(line) + 36 * 1024
     write_rows(kind, 100)  # 400 MiB of values
     assert peak_kib(line) <= bound
     os.remove("big")
